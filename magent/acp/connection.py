@@ -1,0 +1,69 @@
+"""One connected client: its sessions, and its Emacs if it is one."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+import trio
+
+from magent.acp.peer import Exchange, Peer, Transport
+from magent.acp.routing import Request, find_route
+from magent.acp.shell import Shell
+from magent.actions.registry import Registry
+from magent.config.errors import MagentError
+from magent.editor.protocol import Editor, EditorError, EditorRequest
+from magent.runtime.runtime import Runtime
+
+R = TypeVar("R")
+
+
+class Connection:
+    def __init__(
+        self, runtime: Runtime, actions: Registry, transport: Transport, nursery: trio.Nursery
+    ) -> None:
+        self.runtime, self.actions = runtime, actions
+        self.peer = Peer(transport)
+        self.nursery = nursery  # its tasks end with the connection
+        self.editor: Editor | None = None
+        self.shells: dict[str, Shell] = {}
+        self.on_close: list[Callable[[], None]] = []
+
+    def shell(self, session_id: str) -> Shell:
+        if not (shell := self.shells.get(session_id)):
+            raise MagentError(
+                f"Session {session_id} is not open on this connection. Load or resume it first.",
+                "not_found",
+            )
+        return shell
+
+    async def ask(self, request: EditorRequest[R], seconds: float = 10) -> R:
+        with trio.move_on_after(seconds):
+            result = await self.peer.request(request.method, request)
+            try:
+                answer: R = msgspec.convert(result, request.returns)
+            except msgspec.ValidationError as error:
+                raise EditorError(f"Emacs's answer to {request.method} is wrong: {error}") from None
+            return answer
+        raise EditorError(f"Emacs did not answer in {seconds:g} s. It may be busy.", "editor_busy")
+
+    def handle(self, method: str, params: Any, exchange: Exchange) -> Any:
+        route = find_route(method)
+        try:
+            arguments: Any = msgspec.convert(params or {}, route.params)
+        except msgspec.ValidationError as error:
+            raise MagentError(f"Bad parameters for {method}: {error}", "invalid") from None
+        return route.handler(Request(self, exchange), arguments)
+
+
+async def serve_connection(runtime: Runtime, actions: Registry, transport: Transport) -> None:
+    """Serve one client until it leaves. Its sessions go on without it."""
+    async with trio.open_nursery() as nursery:
+        connection = Connection(runtime, actions, transport, nursery)
+        try:
+            await connection.peer.serve(connection.handle)
+        finally:
+            for shell in connection.shells.values():
+                shell.session.detach(shell)
+            for clean_up in connection.on_close:
+                clean_up()
+            nursery.cancel_scope.cancel()

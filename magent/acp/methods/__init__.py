@@ -1,0 +1,1 @@
+"""The methods that clients can call, one file for each subject."""

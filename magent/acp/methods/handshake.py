@@ -1,0 +1,45 @@
+"""`initialize`."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+from magent.acp.routing import Request, method
+from magent.config.errors import MagentError
+from magent.version import EDITOR_PROTOCOL, VERSION
+
+
+class _Emacs(Struct, frozen=True):
+    protocol: int
+
+
+class _Meta(Struct, frozen=True):
+    magent: _Emacs | None = None
+
+
+class Initialize(Struct, frozen=True):
+    meta: _Meta | None = field(name="_meta", default=None)
+
+
+@method("initialize")
+def initialize(request: Request, params: Initialize) -> dict[str, Any]:
+    if emacs := params.meta and params.meta.magent:
+        if emacs.protocol != EDITOR_PROTOCOL:
+            older = "magent program" if emacs.protocol > EDITOR_PROTOCOL else "Emacs package"
+            raise MagentError(
+                f"The Emacs package and the magent program ({VERSION}) do not match. "
+                f"Upgrade the {older}, run `magent stop`, and try again.",
+                "version",
+            )
+        request.connection.editor = request.connection
+    return {
+        "protocolVersion": 1,
+        "agentInfo": {"name": "magent", "title": "Magent", "version": VERSION},
+        "authMethods": [],
+        "agentCapabilities": {
+            "loadSession": True,
+            "promptCapabilities": {"embeddedContext": True, "image": True},
+            "sessionCapabilities": {"list": {}, "resume": {}, "close": {}},
+        },
+        "_meta": {"steering": {"supported": True}},
+    }

@@ -1,0 +1,50 @@
+"""Prompting, steering and cancelling."""
+
+from collections.abc import Awaitable
+
+from magent.acp.blocks import ContentBlock, to_blocks
+from magent.acp.routing import Request, SessionParams, method
+from magent.acp.shell import Shell
+from magent.actions.dispatch import dispatch
+from magent.config.errors import MagentError
+from magent.runtime.handle import Ticket
+from magent.runtime.messages import TurnRequest
+
+_STOP_REASONS = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"}
+
+
+class Prompt(SessionParams, frozen=True):
+    prompt: list[ContentBlock]
+
+
+@method("session/prompt")
+def prompt(request: Request, params: Prompt) -> Awaitable[dict[str, str]]:
+    shell = request.connection.shell(params.session_id)
+    turn = TurnRequest(to_blocks(params.prompt), params.origin)
+    ticket = dispatch(request.connection.actions, shell.session, turn)
+    request.exchange.on_cancel = lambda: shell.session.abort(ticket.id)
+    return _stop_reason(shell, ticket)
+
+
+async def _stop_reason(shell: Shell, ticket: Ticket) -> dict[str, str]:
+    try:
+        outcome = await ticket.outcome
+    finally:
+        shell.flush()
+    if outcome.status == "failed":
+        raise MagentError(outcome.text, outcome.code or "error")
+    completed = outcome.status == "completed"
+    return {"stopReason": _STOP_REASONS[outcome.ending] if completed else "cancelled"}
+
+
+@method("_session/steering")
+async def steer(request: Request, params: Prompt) -> dict[str, str]:
+    taken = await request.connection.shell(params.session_id).session.steer(
+        to_blocks(params.prompt)
+    )
+    return {"outcome": "injected" if taken else "promptRequired"}
+
+
+@method("session/cancel")
+def cancel(request: Request, params: SessionParams) -> None:
+    request.connection.shell(params.session_id).session.abort()

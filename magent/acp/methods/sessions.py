@@ -1,0 +1,101 @@
+"""Opening, listing, configuring and closing sessions."""
+
+import datetime
+import math
+from typing import Any
+
+from magent.acp.routing import Params, Request, SessionParams, method
+from magent.acp.shell import Shell
+from magent.config.errors import MagentError
+from magent.config.scope import Scope, find_scope
+from magent.editor.origin import Origin
+from magent.runtime.options import choose
+
+PAGE = 100
+
+
+class NewSession(Params, frozen=True):
+    cwd: str
+
+
+class ListSessions(Params, frozen=True):
+    cwd: str | None = None
+    cursor: str | None = None
+
+
+class SetOption(SessionParams, frozen=True):
+    config_id: str
+    value: str
+
+
+class SetMode(SessionParams, frozen=True):
+    mode_id: str
+
+
+def _scope(cwd: str, params: Params) -> Scope:
+    return find_scope(cwd, params.origin.is_project if params.origin else None)
+
+
+@method("session/new")
+async def new_session(request: Request, params: NewSession) -> dict[str, Any]:
+    scope, shell = _scope(params.cwd, params), Shell(request.connection)
+    shell.adopt(request.connection.runtime.new_session(scope, shell, params.origin or Origin()))
+    return {"sessionId": shell.session.id, **await shell.introduce(request.exchange)}
+
+
+async def _reopen(request: Request, params: SessionParams, replay: bool) -> dict[str, Any]:
+    connection = request.connection
+    shell = connection.shells.get(params.session_id) or Shell(connection, params.session_id)
+    origin = params.origin or Origin()
+    shell.adopt(await connection.runtime.resume_session(params.session_id, shell, origin, replay))
+    return await shell.introduce(request.exchange)
+
+
+@method("session/load")
+async def load_session(request: Request, params: SessionParams) -> dict[str, Any]:
+    return await _reopen(request, params, replay=True)
+
+
+@method("session/resume")
+async def resume_session(request: Request, params: SessionParams) -> dict[str, Any]:
+    return await _reopen(request, params, replay=False)
+
+
+@method("session/close")
+async def close_session(request: Request, params: SessionParams) -> None:
+    if shell := request.connection.shells.pop(params.session_id, None):
+        await shell.session.close()
+
+
+@method("session/list")
+def list_sessions(request: Request, params: ListSessions) -> dict[str, Any]:
+    try:
+        before = float(params.cursor) if params.cursor else math.inf
+    except ValueError:
+        raise MagentError(f"{params.cursor!r} is not a cursor from this list.", "invalid") from None
+    directory = _scope(params.cwd, params).directory if params.cwd else None
+    headers = request.connection.runtime.store.headers(directory, before=before, limit=PAGE)
+    sessions = [
+        {
+            "sessionId": header.id,
+            "cwd": header.scope.directory,
+            "title": header.title,
+            "updatedAt": datetime.datetime.fromtimestamp(int(header.updated_at), datetime.UTC),
+        }
+        for header in headers
+    ]
+    more = {"nextCursor": repr(headers[-1].updated_at)} if len(headers) == PAGE else {}
+    return {"sessions": sessions, **more}
+
+
+@method("session/set_config_option")
+async def set_option(request: Request, params: SetOption) -> dict[str, Any]:
+    shell = request.connection.shell(params.session_id)
+    await shell.session.consult(lambda state: choose(state, params.config_id, params.value))
+    return {"configOptions": (await shell.describe())["configOptions"]}
+
+
+@method("session/set_mode")
+async def set_mode(request: Request, params: SetMode) -> None:
+    session = request.connection.shell(params.session_id).session
+    await session.consult(lambda state: choose(state, "agent", params.mode_id))

@@ -1,0 +1,68 @@
+"""The table of methods that clients can call."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from msgspec import Struct, field
+
+from magent.acp import methods
+from magent.acp.peer import Exchange
+from magent.config.discovery import import_all
+from magent.config.errors import MagentError
+from magent.editor.origin import Origin
+
+if TYPE_CHECKING:
+    from magent.acp.connection import Connection
+
+
+class Request(NamedTuple):
+    connection: "Connection"
+    exchange: Exchange
+
+
+class _Meta(Struct, frozen=True):
+    magent: Origin | None = None
+
+
+class Params(Struct, frozen=True, rename="camel", kw_only=True):
+    meta: _Meta | None = field(name="_meta", default=None)
+
+    @property
+    def origin(self) -> Origin | None:
+        return self.meta.magent if self.meta else None
+
+
+class SessionParams(Params, frozen=True):
+    session_id: str
+
+
+class Route(NamedTuple):
+    method: str
+    params: type
+    handler: Callable[[Request, Any], Any]
+
+
+def method(name: str) -> Callable[[Callable[[Request, Any], Any]], Route]:
+    """Serve `name` with a function of a Request and a Struct of parameters.
+
+    A plain function runs before the next message is read. It may return an awaitable.
+    """
+
+    def route(handler: Callable[[Request, Any], Any]) -> Route:
+        return Route(name, inspect.get_annotations(handler)["params"], handler)
+
+    return route
+
+
+def find_route(name: str) -> Route:
+    if name not in _routes():
+        raise MagentError(f"Magent has no method {name}.", "unknown_method")
+    return _routes()[name]
+
+
+@functools.cache
+def _routes() -> dict[str, Route]:
+    values = (value for module in import_all(methods) for value in vars(module).values())
+    return {value.method: value for value in values if isinstance(value, Route)}

@@ -1,0 +1,125 @@
+"""One session as one ACP client sees it."""
+
+import contextlib
+from typing import TYPE_CHECKING, Any, assert_never
+
+from actors.mailbox import ActorDead, MailboxFull
+from magent.acp import updates
+from magent.acp.coalescer import Coalescer, Stream
+from magent.acp.peer import Exchange
+from magent.acp.updates import Json
+from magent.actions.dispatch import commands
+from magent.config.errors import MagentError
+from magent.content import events
+from magent.content.ids import new_id
+from magent.editor.protocol import ClientGone, Editor, EditorError
+from magent.runtime.handle import Session
+from magent.runtime.options import menus
+
+if TYPE_CHECKING:
+    from magent.acp.connection import Connection
+
+_MAX_CHUNK = 100_000
+_TEXT, _THOUGHT, _OUTPUT = "agent_message_chunk", "agent_thought_chunk", "tool_output"
+_ANSWERS: dict[str, events.Answer] = {
+    "allow_once": "once",
+    "allow_always": "always",
+    "reject_once": "reject",
+}
+
+
+class Shell:
+    session: Session
+
+    def __init__(self, connection: "Connection", session_id: str = "") -> None:
+        self._connection, self._session_id = connection, session_id
+        self._streams = Coalescer(self._send_stream, connection.nursery)
+        self.flush = self._streams.flush
+
+    @property
+    def editor(self) -> Editor | None:
+        return self._connection.editor
+
+    def adopt(self, session: Session) -> None:
+        self.session, self._session_id = session, session.id
+        self._connection.shells[session.id] = self
+
+    async def describe(self) -> Json:
+        return updates.session_menus(await self.session.consult(menus))
+
+    async def introduce(self, exchange: Exchange) -> Json:
+        """The answer to a request that opens the session. Its commands follow that answer."""
+        listed = await self._commands()
+        exchange.afterwards = lambda: self._update(listed)
+        self.flush()
+        return await self.describe()
+
+    def show(self, event: events.Event) -> None:
+        match event:
+            case events.TextDelta():
+                self._streams.add(Stream(_TEXT, event.message_id), event.text)
+            case events.ReasoningDelta():
+                self._streams.add(Stream(_THOUGHT, event.message_id), event.text)
+            case events.ToolOutput():
+                self._streams.add(Stream(_OUTPUT, event.call_id), event.text)
+            case events.Notice():
+                self._update(updates.chunk(_TEXT, f"\n> {event.text}\n\n", new_id()))
+            case events.UserSaid():
+                self._update(updates.user_chunk(event.message))
+            case events.ToolChanged():
+                self._update(updates.tool_update(event))
+            case events.PlanChanged():
+                self._update(updates.plan(event))
+            case events.ContextMeasured():
+                self._update(updates.usage(event))
+            case events.TitleChanged():
+                self._update({"sessionUpdate": "session_info_update", "title": event.title})
+            case events.MenusChanged():
+                if not self._connection.nursery.cancel_scope.cancel_called:
+                    self._connection.nursery.start_soon(self._refresh_menus)
+            case events.TakenOver():
+                self.show(events.Notice("This session continues in another client."))
+                self._connection.shells.pop(self._session_id, None)
+            case _:
+                assert_never(event)
+
+    async def approve(self, approval: events.Approval) -> events.Answer:
+        self.flush()
+        params = {"sessionId": self._session_id, **updates.permission_request(approval)}
+        try:
+            result: Any = await self._connection.peer.request("session/request_permission", params)
+        except ClientGone:
+            raise
+        except EditorError:
+            return "cancelled"
+        match result:
+            case {"outcome": {"outcome": "selected", "optionId": str(option)}}:
+                answer = _ANSWERS.get(option, "reject")
+                return "once" if answer == "always" and not approval.always else answer
+        return "cancelled"
+
+    async def _commands(self) -> Json:
+        actions = self._connection.actions
+        return updates.commands_update(await self.session.consult(lambda s: commands(actions, s)))
+
+    async def _refresh_menus(self) -> None:
+        with contextlib.suppress(ActorDead, MailboxFull, MagentError):
+            self._update(await self._commands())
+            options = (await self.describe())["configOptions"]
+            self._update({"sessionUpdate": "config_option_update", "configOptions": options})
+
+    def _update(self, update: Json | None) -> None:
+        if update:
+            self.flush()
+            self._send(update)
+
+    def _send_stream(self, stream: Stream, text: str) -> None:
+        if stream.kind == _OUTPUT:
+            self._send(updates.tool_output(stream.id, text))
+            return
+        for start in range(0, len(text), _MAX_CHUNK):
+            self._send(updates.chunk(stream.kind, text[start : start + _MAX_CHUNK], stream.id))
+
+    def _send(self, update: Json) -> None:
+        params = {"sessionId": self._session_id, "update": update}
+        self._connection.peer.notify("session/update", params)

@@ -1,0 +1,12 @@
+"""/help."""
+
+from magent.actions.invocation import Invocation
+from magent.actions.registry import Action
+
+
+async def list_commands(invocation: Invocation) -> str:
+    actions = invocation.registry.visible(invocation.state.scope).values()
+    return "\n".join(f"- `/{action.name}`: {action.description}" for action in actions)
+
+
+ACTIONS = (Action("help", "List the slash commands", list_commands, "core"),)

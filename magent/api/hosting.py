@@ -1,0 +1,54 @@
+"""The runtime, served to ACP clients."""
+
+import contextlib
+import os
+import signal
+import socket
+from collections.abc import Callable
+
+import trio
+
+from actors.tree import Name
+from magent.acp.connection import serve_connection
+from magent.acp.peer import Transport
+from magent.actions.registry import Registry
+from magent.config.paths import Paths
+from magent.runtime.runtime import open_runtime
+
+
+async def serve_daemon(
+    paths: Paths, announce: Callable[[str, str], contextlib.AbstractContextManager[None]]
+) -> None:
+    """Serve until a signal comes. `announce` publishes the URL and the token meanwhile."""
+    from magent.acp.websocket import PATH, serve_websocket
+
+    async with open_runtime(paths) as runtime, trio.open_nursery() as nursery:
+        actions = Registry()
+
+        async def serve(transport: Transport) -> None:
+            trio.lowlevel.current_task().name = Name("connection")
+            await serve_connection(runtime, actions, transport)
+
+        listener, token = socket.create_server(("127.0.0.1", 0)), os.urandom(32).hex()
+        nursery.start_soon(serve_websocket, listener, token, serve)
+        with announce(f"ws://127.0.0.1:{listener.getsockname()[1]}{PATH}", token):
+            await _cancel_on_signal(nursery.cancel_scope)
+
+
+async def serve_stdio(paths: Paths) -> None:
+    from magent.acp.stdio import StdioTransport
+
+    async with (
+        open_runtime(paths) as runtime,
+        contextlib.aclosing(StdioTransport()) as transport,
+        trio.open_nursery() as nursery,
+    ):
+        nursery.start_soon(_cancel_on_signal, nursery.cancel_scope)
+        await serve_connection(runtime, Registry(), transport)
+        nursery.cancel_scope.cancel()
+
+
+async def _cancel_on_signal(scope: trio.CancelScope) -> None:
+    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
+        await anext(signals)
+        scope.cancel()

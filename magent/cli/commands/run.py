@@ -1,0 +1,38 @@
+"""Run one prompt or slash command in the current folder.
+
+The answer goes to standard output, and progress to standard error. The exit status is
+0 if it completed, 1 if it failed, 2 for bad usage or settings, and 130 if interrupted.
+"""
+
+import argparse
+import sys
+
+from magent.config.errors import SettingsError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("prompt", nargs="+", metavar="PROMPT", help="- reads standard input")
+    parser.add_argument("--model", metavar="PROVIDER/MODEL", help="the model to use")
+    parser.add_argument("--agent", metavar="NAME", help="the agent to use, such as plan")
+    earlier = parser.add_mutually_exclusive_group()
+    earlier.add_argument(
+        "--continue",
+        dest="latest",
+        action="store_true",
+        help="continue this project's last session",
+    )
+    earlier.add_argument("--session", metavar="ID", help="continue that session")
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    parser.add_argument("--yes", action="store_true", help="approve every call that would ask")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    import trio
+
+    from magent.cli.one_turn import run_one_turn
+
+    words = arguments.prompt
+    prompt = sys.stdin.buffer.read().decode(errors="replace") if words == ["-"] else " ".join(words)
+    if not prompt.strip():
+        raise SettingsError("The prompt is empty.")
+    return trio.run(run_one_turn, prompt, arguments)

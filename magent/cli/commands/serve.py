@@ -1,0 +1,41 @@
+"""Run the daemon that Emacs connects to."""
+
+import argparse
+
+from magent.cli import daemon
+from magent.config.errors import MagentError
+from magent.config.paths import Paths, find_paths
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--detach",
+        action="store_true",
+        help="start it in the background unless one runs, and print the path of server.json",
+    )
+
+
+def main(arguments: argparse.Namespace) -> int:
+    paths = find_paths()
+    paths.prepare()
+    claim = daemon.claim(paths)
+    if arguments.detach:
+        if not claim or not daemon.detach(paths, claim):
+            daemon.await_announcement(paths)
+            print(paths.server)
+            return 0
+    elif not claim:
+        raise MagentError(f"A daemon already serves {paths.state}. `magent stop` ends it.")
+    with claim:
+        _serve(paths)
+    return 0
+
+
+def _serve(paths: Paths) -> None:
+    import trio
+
+    from magent.api.hosting import serve_daemon
+    from magent.config.logs import log_to_file
+
+    log_to_file(paths)
+    trio.run(serve_daemon, paths, lambda url, token: daemon.announced(paths, url, token))

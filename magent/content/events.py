@@ -1,0 +1,110 @@
+"""What a session tells its client, and what it asks."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from magent.content.messages import Ending, ToolUse, UserMessage
+from magent.content.tools import Diff
+
+ItemStatus = Literal["pending", "in-progress", "completed", "failed", "cancelled"]
+
+
+class UserSaid(Struct, frozen=True, tag="user"):
+    """Only in replays: a live client knows what it sent."""
+
+    message: UserMessage
+
+
+class TextDelta(Struct, frozen=True, tag="text"):
+    message_id: str
+    text: str
+
+
+class ReasoningDelta(Struct, frozen=True, tag="reasoning"):
+    message_id: str
+    text: str
+
+
+class Notice(Struct, frozen=True, tag="notice"):
+    """A word from Magent itself, such as a retry or a limit."""
+
+    text: str
+
+
+class ToolChanged(Struct, frozen=True, tag="tool"):
+    use: ToolUse
+    status: ItemStatus
+    is_new: bool = False
+
+
+class ToolOutput(Struct, frozen=True, tag="tool-output"):
+    """More live output from a call."""
+
+    call_id: str
+    text: str
+
+
+class PlanStep(Struct, frozen=True):
+    step: str
+    status: Literal["pending", "in_progress", "completed"]
+
+
+class PlanChanged(Struct, frozen=True, tag="plan"):
+    steps: tuple[PlanStep, ...]
+
+
+class ContextMeasured(Struct, frozen=True, tag="usage"):
+    used: int
+    size: int
+    cost: float | None = None
+
+
+class TitleChanged(Struct, frozen=True, tag="title"):
+    title: str
+
+
+class MenusChanged(Struct, frozen=True, tag="menus"):
+    """The session's commands or options may differ from those that the client shows."""
+
+
+class TakenOver(Struct, frozen=True, tag="taken-over"):
+    """Another client now owns the session."""
+
+
+Event = (
+    UserSaid
+    | TextDelta
+    | ReasoningDelta
+    | Notice
+    | ToolChanged
+    | ToolOutput
+    | PlanChanged
+    | ContextMeasured
+    | TitleChanged
+    | MenusChanged
+    | TakenOver
+)
+
+
+class Approval(Struct, frozen=True):
+    """A question for the user. `detail` and `diffs` show the whole of what would happen."""
+
+    use: ToolUse
+    detail: str = ""
+    diffs: tuple[Diff, ...] = ()
+    always: str | None = None  # what "always" would cover; None offers no such answer
+    allow_label: str = "Allow"
+    asker: str | None = None  # a child agent's name; None for the session itself
+
+
+Answer = Literal["once", "always", "reject", "cancelled"]
+
+
+class Outcome(Struct, frozen=True):
+    """How a submission or an invocation ended."""
+
+    status: Literal["completed", "failed", "interrupted", "dropped"]
+    text: str = ""  # the final message, or what went wrong
+    code: str | None = None  # a failure's tag, such as `empty-completion`
+    ending: Ending = "stop"

@@ -1,0 +1,92 @@
+"""What each reader of a thread gets to see."""
+
+from collections.abc import Iterator
+
+from magent.content.blocks import Context
+from magent.content.events import Event, Notice, ReasoningDelta, TextDelta, ToolChanged, UserSaid
+from magent.content.messages import (
+    AssistantMessage,
+    LocalReply,
+    Message,
+    Summary,
+    ToolUse,
+    UserMessage,
+)
+from magent.ledger.model import Item, Turn
+from magent.ledger.thread import Thread
+
+_INTERRUPTION = UserMessage((Context("[The turn above was interrupted before it finished.]"),))
+
+# A message, with the id of the item that holds it. The interruption mark has its turn's last id.
+Placed = tuple[int, Message]
+
+
+def provider_view(thread: Thread, current: Turn) -> list[Message]:
+    """The history to send for `current`: every call has one result, and nothing is empty."""
+    return [message for _, message in compaction_view(thread, current)]
+
+
+def compaction_view(thread: Thread, current: Turn) -> list[Placed]:
+    """The provider view with item ids, by which a Summary names what it keeps."""
+    view: list[Placed] = []
+    for turn in thread.turns[: current.id]:
+        if turn is not current and not _is_remembered(turn):
+            continue
+        for item in turn.items:
+            body = item.body
+            if isinstance(body, Summary):
+                kept = set(body.kept)
+                view = [(item.id, body.message), *(old for old in view if old[0] in kept)]
+            elif isinstance(body, UserMessage | ToolUse) or (
+                isinstance(body, AssistantMessage) and _says_something(body)
+            ):
+                view.append((item.id, body))
+        if turn.status == "interrupted":
+            view.append((turn.items[-1].id, _INTERRUPTION))
+    return view
+
+
+def transcript_view(thread: Thread) -> list[Item]:
+    """What people said and what tools did, without Workflow bookkeeping."""
+    return [
+        item
+        for turn in thread.turns
+        for item in turn.items
+        if isinstance(item.body, UserMessage | AssistantMessage | LocalReply)
+        or (isinstance(item.body, ToolUse) and item.body.result)
+    ]
+
+
+def replay(thread: Thread) -> Iterator[Event]:
+    """The events that redraw the thread for a client that has just arrived."""
+    for turn in thread.turns:
+        if turn.metadata.get("hidden"):
+            continue
+        for item in turn.items:
+            match body := item.body:
+                case UserMessage():
+                    yield UserSaid(body)
+                case AssistantMessage():
+                    if body.reasoning:
+                        yield ReasoningDelta(f"item-{item.id}", body.reasoning)
+                    if said := "\n\n".join(filter(None, (body.commentary, body.text))):
+                        yield TextDelta(f"item-{item.id}", said)
+                case LocalReply():
+                    yield TextDelta(f"item-{item.id}", body.text)
+                case ToolUse():
+                    yield ToolChanged(body, item.status, is_new=True)
+        if turn.status == "failed":
+            yield Notice(turn.metadata["error"])
+
+
+def _is_remembered(turn: Turn) -> bool:
+    if turn.status == "failed":
+        # A prompt that got no answer may be the cause, and would then fail every later turn.
+        return turn.in_context and any(
+            isinstance(item.body, Summary | ToolUse) for item in turn.items
+        )
+    return turn.in_context and turn.status in ("completed", "interrupted")
+
+
+def _says_something(message: AssistantMessage) -> bool:
+    return bool(message.calls or message.text.strip() or message.commentary.strip())

@@ -1,0 +1,71 @@
+"""A session's tie to its client. Clients come and go; the session waits for the next one."""
+
+from typing import Protocol, TypeVar
+
+import trio
+
+from magent.content.events import Answer, Approval, Event, TakenOver
+from magent.editor.origin import Origin
+from magent.editor.protocol import ClientGone, Editor, EditorRequest
+
+R = TypeVar("R")
+
+
+class Client(Protocol):
+    @property
+    def editor(self) -> Editor | None:
+        """The client's Emacs, if it is one."""
+
+    def show(self, event: Event) -> None:
+        """Must not wait: a slow client never holds up a turn."""
+
+    async def approve(self, approval: Approval) -> Answer: ...
+
+
+class Link:
+    def __init__(self, client: Client | None, origin: Origin) -> None:
+        self.client = client
+        self.origin = origin  # the latest that a client sent
+        self._changed = trio.Event()
+        self._asking = trio.StrictFIFOLock()
+        self._question = trio.CancelScope()
+
+    @property
+    def editor(self) -> Editor | None:
+        """Emacs, if one is attached now. A request goes to whichever is attached then."""
+        return self if self.client and self.client.editor else None
+
+    def attach(self, client: Client | None) -> None:
+        """Hand the session, and any open question, to `client`."""
+        if client is self.client:
+            return
+        if self.client and client:
+            self.client.show(TakenOver())
+        self.client = client
+        self._question.cancel()
+        self._changed.set()
+        self._changed = trio.Event()
+
+    def show(self, event: Event) -> None:
+        if self.client:
+            self.client.show(event)
+
+    async def approve(self, approval: Approval) -> Answer:
+        """Ask one question at a time, for as long as it takes to get an answer."""
+        async with self._asking:
+            while True:
+                with trio.CancelScope() as self._question:
+                    try:
+                        if self.client:
+                            return await self.client.approve(approval)
+                    except ClientGone:
+                        pass
+                    await trio.sleep_forever()
+
+    async def ask(self, request: EditorRequest[R], seconds: float = 10) -> R:
+        """Ask Emacs. With none attached this fails at once, unless the request `waits`."""
+        while not (editor := self.client and self.client.editor):
+            if not request.waits:
+                raise ClientGone
+            await self._changed.wait()
+        return await editor.ask(request, seconds)

@@ -1,0 +1,54 @@
+"""Resolves a submission's agent, tools, model and prompt, once, before its first request."""
+
+import functools
+from dataclasses import dataclass
+
+from magent.definitions.agents import Agent, find_agent
+from magent.definitions.prompt import Prompt, assemble
+from magent.ledger.model import Options
+from magent.permissions.authority import Authority
+from magent.providers.choice import key_variables
+from magent.runtime.state import SessionState
+from magent.runtime.submission import Submission
+from magent.tools.catalog import offered
+from magent.tools.context import TurnContext
+from magent.tools.orchestrator import Toolbox
+from magent.workspace.environment import command_environment
+from magent.workspace.host import open_workspace
+
+
+@dataclass(frozen=True)
+class PreparedTurn:
+    state: SessionState
+    submission: Submission
+    context: TurnContext
+    agent: Agent
+    options: Options
+    prompt: Prompt
+    toolbox: Toolbox
+
+
+async def prepare(state: SessionState, submission: Submission) -> PreparedTurn:
+    request, settings, paths = submission.request, state.settings, state.runtime.paths
+    agent = find_agent(submission.options.agent or settings.default_agent, state.scope, paths)
+    options = submission.options.over(agent.options)
+    workspace = open_workspace(state.scope, state.link.editor)
+    context = TurnContext(
+        paths=paths,
+        settings=settings,
+        thread=state.thread,
+        turn=submission.turn,
+        agent=agent.name,
+        origin=request.origin or state.origin,
+        user=state.link,
+        editor=state.link.editor,
+        workspace=workspace,
+        authority=Authority(
+            agent.permissions, settings, paths, workspace.root, state.thread, request.ceiling
+        ),
+        environment=command_environment(state.environment, key_variables(settings)),
+        start_work=functools.partial(state.work.start, submission.lineage),
+    )
+    toolbox = Toolbox(offered(context, request.tools), context)
+    prompt = await assemble(context, agent, options, request.blocks, request.skills, toolbox.tools)
+    return PreparedTurn(state, submission, context, agent, options, prompt, toolbox)

@@ -1,0 +1,95 @@
+"""A session's FIFO: one running submission, and the one place that settles it."""
+
+from collections import deque
+
+import trio
+
+from actors.tree import Name
+from magent.config.errors import MagentError, explain
+from magent.content.blocks import Block
+from magent.content.events import Outcome, TextDelta
+from magent.content.ids import new_id
+from magent.content.messages import LocalReply, UserMessage
+from magent.runtime.draft import Draft
+from magent.runtime.messages import Submit
+from magent.runtime.state import SessionState
+from magent.runtime.submission import Submission
+from magent.runtime.turn import run_turn
+
+MAX_QUEUED = 1000
+
+
+class TurnQueue:
+    def __init__(self, state: SessionState, nursery: trio.Nursery) -> None:
+        self._state, self._nursery = state, nursery
+        self._waiting: deque[Submission] = deque()
+        self.running: Submission | None = None
+
+    def add(self, message: Submit) -> None:
+        state, request = self._state, message.request
+        if len(self._waiting) >= MAX_QUEUED:
+            raise MagentError(f"{MAX_QUEUED} prompts are already waiting in this session.", "busy")
+        state.link.origin = request.origin or state.link.origin
+        metadata = request.metadata | ({"hidden": True} if request.hidden else {})
+        turn = state.thread.queue_turn(UserMessage(request.blocks), request.in_context, metadata)
+        options = request.options.over(state.thread.header.options)
+        draft = Draft((lambda event: None) if request.hidden else state.link.show)
+        self._waiting.append(Submission(message.id, request, options, turn, message.reply, draft))
+        self._advance()
+
+    def steer(self, blocks: tuple[Block, ...]) -> bool:
+        running = self.running
+        if not running or not running.takes_steering or running.scope.cancel_called:
+            return False
+        running.steering.append(UserMessage(blocks))
+        return True
+
+    def abort(self, target: str | None) -> None:
+        """End the submissions that are, or are part of, `target`. None means all."""
+        for submission in filter(None, (self.running, *self._waiting)):
+            if target is None or target in submission.lineage:
+                self._state.work.abort(submission.id)
+                submission.scope.cancel()
+                if submission is not self.running:
+                    self._waiting.remove(submission)
+                    self._settle(submission, Outcome("dropped"))
+
+    def _advance(self) -> None:
+        if self._waiting and not self.running:
+            self.running = submission = self._waiting.popleft()
+            self._nursery.start_soon(self._run, submission, name=Name(f"turn {submission.turn.id}"))
+
+    async def _run(self, submission: Submission) -> None:
+        outcome = Outcome("interrupted")
+        try:
+            with submission.scope:
+                self._state.thread.start_turn(submission.turn)
+                outcome = await self._perform(submission)
+        except Exception as error:  # the crash boundary: this turn fails, its session lives
+            failure = explain(error)
+            outcome = Outcome("failed", str(failure), failure.code)
+        finally:
+            self._settle(submission, outcome)
+            self.running = None
+        self._advance()
+        if not self._state.link.client:
+            self._state.handle.close_if_abandoned()
+
+    async def _perform(self, submission: Submission) -> Outcome:
+        if not (instead := submission.request.instead):
+            return await run_turn(self._state, submission)
+        submission.takes_steering = False
+        if text := await instead(self._state, submission):
+            self._state.thread.append(submission.turn, LocalReply(text))
+            self._state.link.show(TextDelta(new_id(), text))
+        return Outcome("completed", text)
+
+    def _settle(self, submission: Submission, outcome: Outcome) -> None:
+        """Never awaits, so neither a cancellation nor a second ending can get in between."""
+        partial = submission.draft.interrupted() if outcome.status == "interrupted" else None
+        leftovers = filter(None, (partial, *submission.steering))
+        try:
+            self._state.thread.end_turn(submission.turn, outcome, leftovers)
+        except MagentError as error:
+            outcome = Outcome("failed", str(error), error.code)
+        submission.reply.resolve(outcome)

@@ -1,0 +1,127 @@
+"""The session actor. Its handlers never wait, so an abort is never stuck behind a turn."""
+
+from typing import TYPE_CHECKING, assert_never
+
+import trio
+
+from actors.mailbox import Mailbox
+from magent.config.errors import MagentError, explain
+from magent.content.events import Outcome
+from magent.ledger.thread import Thread
+from magent.ledger.views import replay
+from magent.runtime.handle import Session
+from magent.runtime.link import Link
+from magent.runtime.messages import (
+    Abort,
+    Attach,
+    Close,
+    Consult,
+    Detach,
+    Invoke,
+    SessionMessage,
+    Steer,
+    Submit,
+)
+from magent.runtime.queue import TurnQueue
+from magent.runtime.state import SessionState
+from magent.runtime.work import OwnedWork
+
+if TYPE_CHECKING:
+    from magent.runtime.runtime import Runtime
+
+
+async def serve_session(
+    runtime: "Runtime",
+    handle: Session,
+    mailbox: Mailbox[SessionMessage],
+    thread: Thread,
+    link: Link,
+) -> None:
+    thread.announce = link.show
+    async with trio.open_nursery() as nursery:
+        work = OwnedWork(nursery, on_end=handle.close_if_abandoned)
+        actor = _SessionActor(SessionState(runtime, handle, thread, link, work), nursery)
+        try:
+            async for message in mailbox:
+                if isinstance(message, Close):
+                    if not message.only_if_abandoned or actor.is_abandoned():
+                        break
+                else:
+                    actor.receive(message)
+        finally:
+            actor.abort(None)
+            nursery.cancel_scope.cancel()
+
+
+class _SessionActor:
+    def __init__(self, state: SessionState, nursery: trio.Nursery) -> None:
+        self._state = state
+        self._queue = TurnQueue(state, nursery)
+        self._invocation: Invoke | None = None
+
+    def is_abandoned(self) -> bool:
+        return not (self._state.link.client or self._queue.running or len(self._state.work))
+
+    def receive(self, message: Submit | Invoke | Steer | Abort | Attach | Detach | Consult) -> None:
+        try:
+            match message:
+                case Submit():
+                    self._queue.add(message)
+                case Invoke():
+                    self._invoke(message)
+                case Steer():
+                    message.reply.resolve(self._queue.steer(message.blocks))
+                case Abort():
+                    self.abort(message.id)
+                case Attach():
+                    self._attach(message)
+                case Detach():
+                    self._detach(message)
+                case Consult():
+                    message.reply.resolve(message.function(self._state))
+                case _:
+                    assert_never(message)
+        except MagentError as error:  # a refusal; anything else is a crash, and restarts us
+            if isinstance(message, Abort | Detach):
+                raise
+            message.reply.fail(error)
+
+    def abort(self, target: str | None) -> None:
+        self._queue.abort(target)
+        if started_by := target or (self._invocation and self._invocation.id):
+            self._state.work.abort(started_by)
+
+    def _invoke(self, message: Invoke) -> None:
+        if running := self._invocation:
+            raise MagentError(f"/{running.name} is still running here. Wait, or cancel it.", "busy")
+        self._invocation = message
+
+        async def run() -> None:
+            outcome = Outcome("interrupted")
+            try:
+                outcome = await message.run(self._state, message.id)
+            except Exception as error:
+                failure = explain(error)
+                outcome = Outcome("failed", str(failure), failure.code)
+            finally:
+                self._invocation = None
+                self._queue.abort(message.id)  # no Step outlives its invocation
+                message.reply.resolve(outcome)
+
+        self._state.work.start((message.id,), f"action {message.name}", run)
+
+    def _attach(self, message: Attach) -> None:
+        link, running = self._state.link, self._queue.running
+        link.origin = message.origin
+        link.attach(message.client)
+        if message.replay:
+            for event in replay(self._state.thread):
+                link.show(event)
+            for event in running.draft.so_far() if running and not running.request.hidden else ():
+                link.show(event)
+        message.reply.resolve(None)
+
+    def _detach(self, message: Detach) -> None:
+        if self._state.link.client is message.client:
+            self._state.link.attach(None)
+            self._state.handle.close_if_abandoned()

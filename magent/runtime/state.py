@@ -1,0 +1,42 @@
+"""What the tasks of one session share. Nothing outside that session's task tree touches it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from magent.config.scope import Scope
+from magent.config.settings import Settings
+from magent.editor.origin import Origin
+from magent.ledger.thread import Thread
+from magent.runtime.handle import Session
+from magent.runtime.link import Link
+from magent.runtime.work import OwnedWork
+
+if TYPE_CHECKING:
+    from magent.runtime.runtime import Runtime
+
+
+@dataclass
+class SessionState:
+    runtime: "Runtime"
+    handle: Session
+    thread: Thread
+    link: Link
+    work: OwnedWork
+
+    @property
+    def scope(self) -> Scope:
+        return self.thread.header.scope
+
+    @property
+    def origin(self) -> Origin:
+        return self.link.origin
+
+    @property
+    def settings(self) -> Settings:
+        return self.runtime.settings.current(self.origin.settings)
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        """The owning client's environment, provider keys included."""
+        return self.origin.environment or self.runtime.environment

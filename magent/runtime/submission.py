@@ -1,0 +1,30 @@
+"""One queued or running turn."""
+
+from dataclasses import dataclass, field
+
+import trio
+
+from actors.mailbox import Reply
+from magent.content.events import Outcome
+from magent.content.messages import UserMessage
+from magent.ledger.model import Options, Turn
+from magent.runtime.draft import Draft
+from magent.runtime.messages import TurnRequest
+
+
+@dataclass(eq=False)
+class Submission:
+    id: str
+    request: TurnRequest
+    options: Options  # as they stood when it was queued
+    turn: Turn
+    reply: Reply[Outcome]
+    draft: Draft
+    # Made when the turn is queued, so that an early abort is not lost.
+    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+    steering: list[UserMessage] = field(default_factory=list)
+    takes_steering: bool = True
+
+    @property
+    def lineage(self) -> tuple[str, ...]:
+        return (self.id, self.request.part_of) if self.request.part_of else (self.id,)

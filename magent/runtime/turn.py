@@ -1,0 +1,59 @@
+"""The agent loop."""
+
+from magent.config.errors import MagentError
+from magent.content.events import Outcome
+from magent.content.messages import AssistantMessage, ToolUse
+from magent.content.tools import ToolResult
+from magent.runtime.limits import Limits
+from magent.runtime.preparation import PreparedTurn, prepare
+from magent.runtime.sampling import open_sampler
+from magent.runtime.state import SessionState
+from magent.runtime.submission import Submission
+
+_UNFINISHED = ToolResult(
+    "Not run: your reply was cut off before its end. Send less in each call.", "cut_off"
+)
+
+
+async def run_turn(state: SessionState, submission: Submission) -> Outcome:
+    turn = await prepare(state, submission)
+    sampler, limits = await open_sampler(turn), Limits(turn)
+    while True:
+        _take_steering(submission, state)
+        reply = await sampler.sample()
+        uses = await _record_and_run(turn, reply)
+        if reply.ending == "refusal" or not (uses or submission.steering):
+            return _result(reply)
+        limits.check(uses)
+        if instructions := await turn.prompt.after_tools(uses):
+            state.thread.append(submission.turn, instructions)
+
+
+def _take_steering(submission: Submission, state: SessionState) -> None:
+    if steering := submission.steering:
+        submission.steering = []
+        state.thread.append(submission.turn, *steering)
+
+
+async def _record_and_run(turn: PreparedTurn, reply: AssistantMessage) -> list[ToolUse]:
+    """Store the reply with its calls, as one change, and give each call its result."""
+    thread, toolbox = turn.context.thread, turn.toolbox
+    turn.submission.draft.discard()
+    uses = [toolbox.describe(call) for call in reply.calls]
+    _, *items = thread.append(turn.context.turn, reply, *uses)
+    if reply.ending == "stop":
+        await toolbox.run(items)
+    else:
+        for item, use in zip(items, uses, strict=True):
+            thread.update(item, "failed", ToolUse(use.call, use.title, use.kind, _UNFINISHED))
+    return [item.body for item in items if isinstance(item.body, ToolUse)]
+
+
+def _result(reply: AssistantMessage) -> Outcome:
+    if reply.text.strip() or reply.ending == "refusal":
+        return Outcome("completed", reply.text, ending=reply.ending)
+    why = "reached its output limit" if reply.ending == "length" else "ended its reply"
+    raise MagentError(
+        f"The model {why} without an answer (empty-completion). Send the prompt again.",
+        "empty-completion",
+    )

@@ -1,0 +1,59 @@
+"""What a tool can reach."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import trio
+
+from magent.config.paths import Paths
+from magent.config.settings import Settings
+from magent.content.events import Answer, Approval, Event
+from magent.content.messages import ToolUse
+from magent.editor.origin import Origin
+from magent.editor.protocol import Editor
+from magent.ledger.model import Turn
+from magent.ledger.thread import Thread
+from magent.permissions.authority import Authority
+from magent.tools.output import LiveOutput
+from magent.workspace.protocol import Workspace
+
+
+class User(Protocol):
+    """Whoever is at the other end of the session."""
+
+    def show(self, event: Event) -> None: ...
+
+    async def approve(self, approval: Approval) -> Answer: ...
+
+
+class StartWork(Protocol):
+    def __call__(self, name: str, work: Callable[[], Awaitable[None]]) -> trio.CancelScope:
+        """Run `work` under the session. It outlives this turn, unless this turn is aborted."""
+
+
+@dataclass(frozen=True)
+class TurnContext:
+    """Fixed for one turn, and shared by its calls."""
+
+    paths: Paths
+    settings: Settings
+    thread: Thread
+    turn: Turn
+    agent: str
+    origin: Origin
+    user: User
+    editor: Editor | None
+    workspace: Workspace
+    authority: Authority
+    environment: Mapping[str, str]  # for commands: it holds no provider keys
+    start_work: StartWork
+
+
+@dataclass(frozen=True)
+class Call:
+    """One running tool call."""
+
+    use: ToolUse
+    context: TurnContext
+    output: LiveOutput  # what was written here is kept if the call is interrupted

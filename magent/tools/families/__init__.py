@@ -1,0 +1,1 @@
+"""One file for each family of tools. Each lists its own in `TOOLS`."""

@@ -1,0 +1,95 @@
+"""A tool is one typed function and a Struct of arguments. The rest is derived."""
+
+import functools
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from magent.config.errors import MagentError
+from magent.content.text import decode_json
+from magent.content.tools import Diff, ToolKind, ToolResult, ToolSpec
+from magent.tools.context import Call
+
+
+class Arguments(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A field named `path` is resolved before the rules see it. One named `command` is shell."""
+
+    reason: str | None = None
+
+
+A = TypeVar("A", bound=Arguments)
+Locality = Literal["local", "tramp-file", "project-process"]
+Run = Callable[[A, Call], Awaitable[ToolResult]]
+Preview = Callable[[A, Call], Awaitable[tuple[Diff, ...]]]
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    name: str
+    run: Run[A]
+    arguments: type[A]
+    key: str  # the permission key
+    kind: ToolKind
+    locality: Locality
+    subject: str | None = None  # the argument that a title shows
+    preview: Preview[A] | None = None  # the changes to show when approval is needed
+    read_only: bool = False
+    needs_editor: bool = False
+
+    @functools.cached_property
+    def spec(self) -> ToolSpec:
+        schema = msgspec.json.schema(self.arguments)
+        description = " ".join((self.run.__doc__ or "").split())
+        return ToolSpec(self.name, description, _plain(schema, schema["$defs"]))
+
+    @functools.cached_property
+    def _decoder(self) -> msgspec.json.Decoder[A]:
+        return msgspec.json.Decoder(self.arguments, strict=False)
+
+    def parse(self, text: str) -> A:
+        try:
+            return decode_json(text.strip() or "{}", self._decoder)
+        except msgspec.ValidationError as error:
+            names = ", ".join(self.spec.parameters["properties"])
+            raise MagentError(
+                f"{error}. {self.name} takes: {names}.", "invalid_arguments"
+            ) from None
+        except msgspec.DecodeError as error:
+            raise MagentError(
+                f"The arguments are cut off or broken ({error}), so nothing ran. "
+                "Send the call again, in smaller pieces if it is long.",
+                "broken_arguments",
+            ) from None
+
+
+def tool(
+    key: str, kind: ToolKind, locality: Locality, **traits: Any
+) -> Callable[[Run[A]], Tool[A]]:
+    """Make a Tool of a function. Its docstring is the description that the model reads."""
+
+    def define(run: Run[A]) -> Tool[A]:
+        arguments = next(iter(inspect.get_annotations(run).values()))
+        return Tool(run.__name__, run, arguments, key, kind, locality, **traits)
+
+    return define
+
+
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Reduce a schema to the few keywords that every provider takes, and that are worth bytes."""
+    if "$ref" in schema:
+        target = definitions[schema["$ref"].rpartition("/")[2]]
+        return _plain({k: v for k, v in target.items() if k != "description"}, definitions)
+    if "anyOf" in schema:
+        return _plain(next(s for s in schema["anyOf"] if s.get("type") != "null"), definitions)
+    plain = {"type": schema.get("type", "string")}
+    plain |= {key: schema[key] for key in ("description", "enum", "required") if schema.get(key)}
+    if "items" in schema:
+        plain["items"] = _plain(schema["items"], definitions)
+    if "properties" in schema:
+        fields = schema["properties"].items()
+        plain["properties"] = {name: _plain(field, definitions) for name, field in fields}
+    return plain

@@ -1,0 +1,157 @@
+;;; magent-agent-shell.el --- Chat in agent-shell -*- lexical-binding: t -*-
+
+;;; Commentary:
+
+;; Gives unmodified agent-shell an ACP client that sends over Magent's
+;; connection.  Beyond the documented interface it relies on three keys of
+;; acp.el's client: `:process', `:request-handlers' and
+;; `:notification-handlers'.
+
+;;; Code:
+
+(require 'cl-lib)
+(require 'magent-session)
+(require 'map)
+
+(declare-function acp-make-client "ext:acp")
+(declare-function agent-shell-make-agent-config "ext:agent-shell")
+(declare-function agent-shell-start "ext:agent-shell")
+(defvar agent-shell-agent-configs)
+(defvar agent-shell-cwd-function)
+(defvar agent-shell-transcript-file-path-function)
+(defvar shell-maker-prompt-before-killing-buffer)
+
+(defvar-local magent-agent-shell--client nil)
+
+;;;###autoload
+(defun magent-start ()
+  "Go to this project's Magent chat, opening one if there is none."
+  (interactive)
+  (if-let* ((session (magent-session-here)))
+      (pop-to-buffer (magent-session-buffer session))
+    (magent-agent-shell-start)))
+
+;;;###autoload
+(defun magent-agent-shell-start (&optional session-id)
+  "Open a new Magent chat, resuming SESSION-ID if given.  Return its buffer."
+  (interactive)
+  (magent-agent-shell-ensure-config)
+  (let* ((config (magent-agent-shell-make-config))
+         (directory (or (and magent-session-current
+                             (magent-session-directory magent-session-current))
+                        (magent-origin-project-root)
+                        default-directory))
+         (agent-shell-cwd-function (lambda () directory)))
+    (agent-shell-start :config config :session-id session-id)))
+
+;;;###autoload
+(defun magent-abort-session ()
+  "End everything that this project's chat runs, background jobs included."
+  (interactive)
+  (magent-session-abort (or (magent-session-here) (user-error "No Magent chat is open here"))))
+
+;;;###autoload
+(defun magent-steer (text)
+  "Send TEXT to the running turn, which reads it before its next step."
+  (interactive "sTell Magent now: ")
+  (let ((session (or (magent-session-here) (user-error "No Magent chat is open here"))))
+    (magent-session-request
+     session "_session/steering"
+     `((sessionId . ,(magent-session-id session)) (prompt . [((type . "text") (text . ,text))]))
+     (lambda (result)
+       (if (equal (alist-get 'outcome result) "injected")
+           (message "Magent will read that before its next step")
+         (kill-new text)
+         (message "No turn is running.  Your text is in the kill ring"))))))
+
+;;;###autoload
+(defun magent-agent-shell-make-config ()
+  "Return Magent's agent-shell configuration."
+  (unless (require 'agent-shell nil t)
+    (user-error "Magent chats in agent-shell.  Install that package first"))
+  (agent-shell-make-agent-config
+   :identifier 'magent
+   :mode-line-name "Magent"
+   :buffer-name "Magent"
+   :shell-prompt "Magent> "
+   :shell-prompt-regexp "Magent> "
+   :client-maker #'magent-agent-shell--make-client))
+
+;;;###autoload
+(defun magent-agent-shell-ensure-config ()
+  "Offer Magent among agent-shell's agents."
+  (with-eval-after-load 'agent-shell
+    (when (listp agent-shell-agent-configs)
+      (add-to-list 'agent-shell-agent-configs #'magent-agent-shell-make-config))))
+
+(defun magent-agent-shell--make-client (buffer)
+  "Return the ACP client for the shell BUFFER.  Agent-shell asks several times."
+  (with-current-buffer buffer
+    (unless (process-live-p (map-elt magent-agent-shell--client :process))
+      (magent-agent-shell--set-up))
+    magent-agent-shell--client))
+
+(defun magent-agent-shell--set-up ()
+  "Give the current shell buffer a session and a client."
+  (when-let* ((old magent-session-current))
+    (setq default-directory (magent-session-directory old)))
+  (let* ((session (magent-session-create (apply-partially #'magent-agent-shell--deliver
+                                                          (current-buffer))))
+         (directory (magent-session-directory session)))
+    ;; The daemon keeps the history.  And with these, a turn sends no remote command.
+    (setq-local agent-shell-transcript-file-path-function nil
+                shell-maker-prompt-before-killing-buffer nil
+                agent-shell-cwd-function (lambda () directory))
+    (when (file-remote-p default-directory)
+      (setq default-directory (magent-daemon-local-directory)))
+    (add-hook 'kill-buffer-hook (lambda () (magent-session-close session)) nil t)
+    (setq magent-agent-shell--client
+          (acp-make-client
+           :context-buffer (current-buffer)
+           :command (expand-file-name invocation-name invocation-directory) ; is never run
+           :request-sender (apply-partially #'magent-agent-shell--request session)
+           :notification-sender (apply-partially #'magent-agent-shell--notify session)
+           :response-sender #'magent-agent-shell--respond))
+    ;; Without a live process, acp.el would start the command.
+    (map-put! magent-agent-shell--client :process
+              (make-pipe-process :name "magent-shell" :buffer nil :noquery t
+                                 :sentinel (lambda (&rest _) (magent-session-close session))))))
+
+(defun magent-agent-shell--deliver (buffer message)
+  "Hand MESSAGE to agent-shell's handlers in BUFFER."
+  (when (buffer-live-p buffer)
+    (dolist (handler (map-elt (buffer-local-value 'magent-agent-shell--client buffer)
+                              (if (assq 'id message) :request-handlers :notification-handlers)))
+      (funcall handler message))))
+
+(cl-defun magent-agent-shell--request
+    (session &key request buffer on-success on-failure &allow-other-keys)
+  "Send agent-shell's REQUEST for SESSION.
+Call ON-SUCCESS or ON-FAILURE in BUFFER."
+  (cl-flet ((in-shell (function &rest arguments)
+              (let ((target (or buffer (magent-session-buffer session))))
+                (when (and function (buffer-live-p target))
+                  (with-current-buffer target (apply function arguments))))))
+    (let* ((method (map-elt request :method))
+           (succeed (lambda (result)
+                      ;; The session picker must not hold up other shells' messages.
+                      (if (equal method "session/list")
+                          (run-at-time 0 nil (lambda () (in-shell on-success result)))
+                        (in-shell on-success result))))
+           (fail (lambda (failure)
+                   (if (and on-failure (eql 1 (cdr (func-arity on-failure))))
+                       (in-shell on-failure failure)
+                     (in-shell on-failure failure `((:object (error . ,failure))))))))
+      (magent-session-request session method (map-elt request :params) succeed fail))))
+
+(cl-defun magent-agent-shell--notify (session &key notification &allow-other-keys)
+  "Send agent-shell's NOTIFICATION for SESSION."
+  (magent-session-notify session (map-elt notification :method) (map-elt notification :params)))
+
+(cl-defun magent-agent-shell--respond (&key response &allow-other-keys)
+  "Send agent-shell's RESPONSE."
+  (magent-connection-respond
+   (map-elt response :request-id) (map-elt response :result) (map-elt response :error)))
+
+(provide 'magent-agent-shell)
+;;; magent-agent-shell.el ends here

@@ -1,0 +1,159 @@
+;;; magent-session.el --- Sessions that share the connection -*- lexical-binding: t -*-
+
+;;; Commentary:
+
+;; Routes each ACP message to the session that it is for, and resumes a
+;; session when the connection is new.  Nothing here needs agent-shell.
+
+;;; Code:
+
+(require 'cl-lib)
+(require 'let-alist)
+(require 'magent-connection)
+(require 'magent-origin)
+(require 'seq)
+
+(cl-defstruct (magent-session (:constructor magent-session--create) (:copier nil))
+  "A session of the daemon, as one buffer sees it.
+DELIVER gets each update and permission request.  STATE is `attached',
+`resuming' or nil.  WAITING holds functions to call once it has resumed."
+  id directory projectp buffer deliver state waiting)
+
+(defvar magent-session--all nil "The open sessions, newest first.")
+
+(defvar-local magent-session-current nil "The session that this buffer shows.")
+(put 'magent-session-current 'permanent-local t)
+
+(defun magent-session-create (deliver)
+  "Return a session for the current buffer, whose messages go to DELIVER.
+It gets its id from the first request that opens one."
+  (let ((root (magent-origin-project-root)))
+    (setq magent-session-current
+          (magent-session--create :directory (or root (expand-file-name default-directory))
+                                  :projectp (and root t)
+                                  :buffer (current-buffer)
+                                  :deliver deliver))
+    (push magent-session-current magent-session--all)
+    magent-session-current))
+
+(defun magent-session-list ()
+  "Return the open sessions, newest first."
+  magent-session--all)
+
+(defun magent-session-here ()
+  "Return this buffer's session, or else the newest one of its project."
+  (or magent-session-current
+      (let ((directory (or (magent-origin-project-root) (expand-file-name default-directory))))
+        (seq-find (lambda (session) (equal directory (magent-session-directory session)))
+                  magent-session--all))))
+
+(defun magent-session-request (session method params &optional on-success on-failure)
+  "Call METHOD with PARAMS for SESSION, resuming it first if need be.
+ON-SUCCESS and ON-FAILURE are as for `magent-connection-request'."
+  (let* ((params (magent-session--complete session method params))
+         (send (lambda (&optional failure)
+                 (if failure
+                     (funcall (or on-failure #'ignore) failure)
+                   (magent-connection-request method params on-success on-failure)))))
+    (cond ((member method '("session/new" "session/load" "session/resume" "session/fork"))
+           (magent-session--open session method params on-success on-failure))
+          ((or (not (assq 'sessionId params)) (eq (magent-session-state session) 'attached))
+           (funcall send))
+          (t (push send (magent-session-waiting session))
+             (magent-session--resume session)))))
+
+(defun magent-session-notify (session method params)
+  "Send the notification METHOD with PARAMS, after SESSION's earlier requests."
+  (if (eq (magent-session-state session) 'resuming)
+      (push (lambda (&optional _failure) (magent-connection-notify method params))
+            (magent-session-waiting session))
+    (magent-connection-notify method params)))
+
+(defun magent-session-abort (session)
+  "End all that SESSION runs.  Its next request resumes it."
+  (when (and (magent-session-state session) (magent-session-id session))
+    (setf (magent-session-state session) nil)
+    (magent-connection-request "session/close" `((sessionId . ,(magent-session-id session))))))
+
+(defun magent-session-close (session)
+  "End all that SESSION runs, and forget it."
+  (setq magent-session--all (delq session magent-session--all))
+  (magent-session-abort session))
+
+(defun magent-session--complete (session method params)
+  "Return PARAMS for METHOD, with SESSION's folder and origin."
+  (let* ((directory (magent-session-directory session))
+         (projectp (magent-session-projectp session))
+         (meta (pcase method
+                 ("initialize" nil)
+                 ;; Sent around every prompt, so kept small.
+                 ("session/list" `((magent (is_project . ,(magent-json-boolean projectp)))))
+                 (_ (with-current-buffer (magent-session-buffer session)
+                      (magent-origin-meta method params directory projectp))))))
+    `((cwd . ,directory)
+      (_meta . ,meta)
+      ,@(seq-remove (lambda (field) (memq (car field) '(cwd _meta))) params))))
+
+(defun magent-session--open (session method params on-success on-failure)
+  "Give SESSION its id by calling METHOD with PARAMS.
+Then call ON-SUCCESS or ON-FAILURE."
+  ;; A load's history arrives before its answer.
+  (unless (equal method "session/fork")
+    (magent-session--claim session (alist-get 'sessionId params)))
+  (magent-connection-request
+   method params
+   (lambda (result)
+     (magent-session--claim session (or (alist-get 'sessionId result) (magent-session-id session)))
+     (setf (magent-session-state session) 'attached)
+     (unless (memq session magent-session--all) ; its buffer was killed meanwhile
+       (magent-session-abort session))
+     (when on-success (funcall on-success result)))
+   on-failure))
+
+(defun magent-session--claim (session id)
+  "Route the messages for ID to SESSION, and no longer to any other."
+  (dolist (other magent-session--all)
+    (when (and id (not (eq other session)) (equal id (magent-session-id other)))
+      (setf (magent-session-state other) nil)))
+  (when (memq session magent-session--all)
+    (setq magent-session--all (cons session (delq session magent-session--all))))
+  (setf (magent-session-id session) id))
+
+(defun magent-session--resume (session)
+  "Attach SESSION to the connection, then send what was waiting for that."
+  (unless (magent-session-state session)
+    (setf (magent-session-state session) 'resuming)
+    (let ((release (lambda (&optional failure)
+                     (let ((waiting (nreverse (magent-session-waiting session))))
+                       (setf (magent-session-waiting session) nil)
+                       (when failure (setf (magent-session-state session) nil))
+                       (dolist (send waiting) (funcall send failure))))))
+      (magent-session-request
+       session "session/resume"
+       `((sessionId . ,(magent-session-id session)))
+       (lambda (_result) (funcall release))
+       release))))
+
+(defun magent-session--route (message)
+  "Hand MESSAGE to its session.  Return nil if it has none here."
+  (let-alist message
+    (when-let* ((session (and .params.sessionId
+                              (seq-find (lambda (each)
+                                          (equal (magent-session-id each) .params.sessionId))
+                                        magent-session--all))))
+      (if (equal .method "_magent/session/detached")
+          (setf (magent-session-state session) nil)
+        (funcall (magent-session-deliver session) message))
+      t)))
+
+(defun magent-session--disconnected ()
+  "Note that no session is attached."
+  (dolist (session magent-session--all)
+    (when (eq (magent-session-state session) 'attached)
+      (setf (magent-session-state session) nil))))
+
+(setq magent-connection-route-function #'magent-session--route)
+(add-hook 'magent-connection-closed-hook #'magent-session--disconnected)
+
+(provide 'magent-session)
+;;; magent-session.el ends here

@@ -1,0 +1,44 @@
+;;; magent-agent-shell-test.el --- The main job, in real agent-shell -*- lexical-binding: t -*-
+
+;;; Code:
+
+(require 'magent-test-shell)
+
+(ert-deftest the-agent-fixes-a-failing-test ()
+  (magent-test-shell-open)
+  (magent-test-shell-send "Fix the failing test.")
+  (magent-test-shell-press "Allow")
+  (magent-test-shell-see "The test passes now.")
+  (magent-test-until (eq (agent-shell-status) 'ready)))
+
+(ert-deftest the-session-resumes-in-a-new-emacs ()
+  (let ((agent-shell-session-strategy 'latest))
+    (magent-test-shell-open))
+  (magent-test-shell-send "What did you do?")
+  (magent-test-shell-see "I fixed add."))
+
+(ert-deftest the-shell-works-after-an-interrupt-and-a-rejection ()
+  (magent-test-shell-open)
+  (magent-test-shell-send "Wait.")
+  (magent-test-shell-press "Allow")
+  (let ((pid (magent-test-until
+              (and (file-exists-p "pid")
+                   (with-temp-buffer (insert-file-contents "pid") (ignore-errors (read (current-buffer))))))))
+    (call-interactively (key-binding (kbd "C-c C-c")))
+    (magent-test-until (not (process-attributes pid))))
+  (magent-test-shell-send "Remove it.")
+  (magent-test-shell-press "Reject")
+  (magent-test-shell-send "Are you there?")
+  (magent-test-shell-see "Still here."))
+
+(ert-deftest killing-the-shell-ends-its-command ()
+  (magent-test-shell-open)
+  (magent-test-shell-send "Wait.")
+  (magent-test-shell-press "Allow")
+  (magent-test-until (file-exists-p "pid"))
+  (let ((locks (expand-file-name "locks" (getenv "MAGENT_HOME")))
+        (kill-buffer-query-functions nil))
+    (kill-buffer)
+    (magent-test-until (directory-empty-p locks))))
+
+;;; magent-agent-shell-test.el ends here

@@ -1,0 +1,54 @@
+;;; magent-session-test.el --- Sessions against a real daemon -*- lexical-binding: t -*-
+
+;;; Code:
+
+(require 'magent-test)
+
+(ert-deftest a-missing-program-says-what-to-do ()
+  (let ((magent-program '("no-such-magent")))
+    (should (string-match-p "no-such-magent.*magent-program"
+                            (cadr (should-error (magent-connection-call "session/list")))))))
+
+(ert-deftest a-daemon-that-cannot-start-says-why ()
+  (make-directory (expand-file-name "ledger.sqlite" (getenv "MAGENT_HOME")))
+  (should (string-match-p "Could not open .*ledger.sqlite"
+                          (cadr (should-error (magent-connection-call "session/list"))))))
+
+(ert-deftest a-version-mismatch-names-the-part-to-upgrade ()
+  (let ((magent-connection-protocol 99))
+    (should (string-match-p "Upgrade the magent program"
+                            (cadr (should-error (magent-connection-call "session/list")))))))
+
+(ert-deftest h6-raw-bytes-are-sent-as-valid-text ()
+  (should (equal (magent-test-prompt (magent-test-session) (string ?é ?😀 #x3fffe9)) "end_turn")))
+
+(ert-deftest updates-reach-only-their-own-session ()
+  (let ((session (magent-test-session))
+        (other (magent-test-session))
+        strays)
+    (magent-test-prompt other "Warm up.")
+    (setf (magent-session-deliver other) (lambda (message) (push message strays)))
+    (magent-test-prompt session "Hello.")
+    (should-not (string-match-p "agent_message_chunk" (format "%S" strays)))))
+
+(ert-deftest a-session-resumes-after-the-daemon-restarts ()
+  (let ((session (magent-test-session)))
+    (magent-test-stop-daemon)
+    (should (equal (magent-test-prompt session "one") "end_turn"))
+    (magent-test-stop-daemon)
+    (should (equal (magent-test-prompt session "two") "end_turn"))))
+
+(ert-deftest commands-get-the-environment-of-emacs ()
+  (let ((session (magent-test-session)))
+    (setenv "SET_IN_EMACS" "after the daemon started")
+    (magent-test-prompt session "Show it.")))
+
+(ert-deftest a-modified-buffer-is-not-overwritten ()
+  (let ((create-lockfiles nil)
+        (magent-test-choice "reject_once"))
+    (with-current-buffer (find-file-noselect "a.txt")
+      (insert "unsaved ")
+      (magent-test-prompt (magent-test-session) "Edit it.")
+      (should (equal (buffer-string) "unsaved old")))))
+
+;;; magent-session-test.el ends here

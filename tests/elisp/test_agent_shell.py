@@ -1,0 +1,55 @@
+import re
+import sys
+
+import pytest
+
+from tests.support.cli import magent
+from tests.support.emacs import ert, needs
+from tests.support.model import call
+from tests.support.waiting import is_dead
+
+FILE = "magent-agent-shell-test"
+SLEEP = call("bash", command="echo $$ >pid; exec sleep 60")
+
+
+@pytest.fixture(autouse=True)
+def agent_shell():
+    needs("agent-shell")
+
+
+def edit_what_was_read(body):
+    revision = re.search(r"revision=(\w+)", body["messages"][-1]["content"])[1]
+    return call("edit_file", path="calc.py", old_text="-", new_text="+", expected_revision=revision)
+
+
+def test_the_agent_fixes_a_failing_test_and_remembers_after_a_restart(home, model, project):
+    (project / "calc.py").write_text("def add(a, b):\n    return a - b\n")
+    (project / "check.py").write_text("import calc\nassert calc.add(1, 2) == 3\nprint('ok')\n")
+    model.will(
+        call("grep", pattern="def add"),
+        call("read_file", path="calc.py", source="disk"),
+        edit_what_was_read,
+        call("bash", command=f"{sys.executable} check.py"),
+        "The test passes now.",
+        "I fixed add.",
+    )
+    ert(FILE, "the-agent-fixes-a-failing-test", project)
+    assert model.results()[-1] == "ok\n"
+    magent("stop")
+    ert(FILE, "the-session-resumes-in-a-new-emacs", project)
+    assert model.messages("assistant")[-1]["content"] == "The test passes now."
+    assert not (project / ".agent-shell").exists()
+
+
+def test_the_shell_works_after_an_interrupt_and_a_rejection(home, model, project):
+    model.will(SLEEP, call("bash", command="rm pid"))
+    model.script = lambda body: "Still here." if "you there" in str(body) else "Understood."
+    ert(FILE, "the-shell-works-after-an-interrupt-and-a-rejection", project)
+    assert (project / "pid").exists()
+    assert "rejected" in model.results()[1]
+
+
+def test_killing_the_shell_ends_its_command(home, model, project):
+    model.will(SLEEP)
+    ert(FILE, "killing-the-shell-ends-its-command", project)
+    assert is_dead(int((project / "pid").read_text()))

@@ -1,0 +1,26 @@
+import subprocess
+
+from tests.support.data import ROOT
+from tests.support.emacs import BATCH, needs
+
+SOURCES = sorted((ROOT / "elisp").glob("*.el"))
+
+
+def emacs_says(form, *files):
+    needs()
+    result = subprocess.run([*BATCH, "--eval", form, *files], capture_output=True, text=True)
+    return result.returncode, result.stdout + result.stderr
+
+
+def test_each_file_compiles_alone_without_a_warning(tmp_path):
+    form = f"""(progn (setq byte-compile-dest-file-function (lambda (_) "{tmp_path}/out.elc"))
+                 (batch-byte-compile))"""
+    said = {source.name: emacs_says(form, source) for source in SOURCES}
+    assert said == dict.fromkeys(said, (0, ""))
+
+
+def test_checkdoc_is_silent():
+    # The verb check objects to any "runs" or "holds" in a first line. Emacs 31 turns it off.
+    form = """(progn (setq checkdoc-verb-check-experimental-flag nil)
+                     (mapc #'checkdoc-file command-line-args-left) (kill-emacs))"""
+    assert emacs_says(form, *SOURCES) == (0, "")

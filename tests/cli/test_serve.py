@@ -1,0 +1,16 @@
+import json
+
+from tests.support.cli import magent
+from tests.support.waiting import is_dead, until
+
+
+async def test_one_daemon_serves_a_state_folder_until_it_is_stopped(home):
+    assert magent("serve", "--detach").stdout == f"{home}/server.json\n"
+    server = json.loads((home / "server.json").read_text())
+    assert set(server) == {"url", "token", "pid"}
+    assert magent("serve", "--detach").returncode == 0
+    assert "already serves" in magent("serve").stderr
+    assert json.loads((home / "server.json").read_text()) == server
+    assert magent("stop").returncode == 0
+    assert not (home / "server.json").exists()
+    await until(lambda: is_dead(server["pid"]))

@@ -1,0 +1,83 @@
+import threading
+
+import pytest
+
+from actors.mailbox import ActorDead
+from magent.content.blocks import Text
+from tests.support.chat import Chat
+from tests.support.model import Reply, call
+from tests.support.waiting import until
+
+
+async def test_prompts_run_in_order_and_see_those_before(chat, model):
+    model.script = lambda body: f"after {len(body['messages']) // 2}"
+    tickets = [chat.submit(f"prompt {n}") for n in range(3)]
+    assert [(await ticket.outcome).text for ticket in tickets] == ["after 1", "after 2", "after 3"]
+
+
+async def test_a_stalled_session_does_not_hold_up_another(chat, model, project):
+    model.will(Reply(hang=True))
+    stalled = chat.submit("wait")
+    await until(lambda: model.requests)
+    assert (await Chat(chat.runtime, model, project).ask()).status == "completed"
+    assert not stalled.outcome.settled
+
+
+async def test_aborting_one_submission_leaves_the_rest_of_the_queue(chat, model):
+    model.will(Reply(hang=True))
+    running, unwanted, wanted = (chat.submit(text) for text in ("running", "unwanted", "wanted"))
+    await until(lambda: model.requests)
+    chat.session.abort(unwanted.id)
+    assert (await unwanted.outcome).status == "dropped"
+    chat.session.abort(running.id)
+    assert [(await t.outcome).status for t in (running, wanted)] == ["interrupted", "completed"]
+    assert b"unwanted" not in model.bodies[-1]
+
+
+async def test_a_session_abort_ends_the_whole_queue(chat, model):
+    model.will(Reply(hang=True))
+    tickets = [chat.submit("one"), chat.submit("two")]
+    await until(lambda: model.requests)
+    chat.session.abort()
+    assert [(await ticket.outcome).status for ticket in tickets] == ["interrupted", "dropped"]
+
+
+async def test_a_crashed_session_restarts_from_the_ledger(chat, model):
+    await chat.ask("Remember 42.")
+    with pytest.raises(ActorDead):
+        await chat.session.consult(lambda state: 1 / 0)
+    assert (await chat.ask()).status == "completed"
+    assert model.messages("user")[0]["content"] == "Remember 42."
+
+
+async def test_a_session_that_keeps_crashing_is_closed_alone(chat, model, project):
+    neighbour = Chat(chat.runtime, model, project)
+    for _ in range(4):
+        with pytest.raises(ActorDead):
+            await chat.session.consult(lambda state: 1 / 0)
+    await chat.session.closed.wait()
+    assert (await neighbour.ask()).status == "completed"
+
+
+@pytest.mark.parametrize("reply", [call("glob", pattern="*"), Reply("Too early.")])
+async def test_steering_reaches_the_next_sample(chat, model, reply):
+    assert not await chat.session.steer((Text("Nobody listens."),))
+    reply.gate = threading.Event()
+    model.will(reply, "Steered.")
+    ticket = chat.submit("Start.")
+    await until(lambda: model.requests)
+    assert await chat.session.steer((Text("Use tabs."),))
+    reply.gate.set()
+    assert (await ticket.outcome).text == "Steered."
+    assert model.messages()[-1] == {"role": "user", "content": "Use tabs."}
+
+
+async def test_the_tree_shows_a_call_under_its_turn_and_session(chat, model):
+    chat.answer = None
+    model.will(call("bash", command="make"))
+    chat.submit("Build.")
+    await until(lambda: chat.approvals)
+    (session,) = chat.runtime.tree()
+    (turn,) = session.children
+    assert (session.name, turn.name) == (f"session {chat.session.id}", "turn 1")
+    assert [tool.name for tool in turn.children] == ["tool make"]

@@ -80,6 +80,9 @@ class Shell:
             case events.TakenOver():
                 self.show(events.Notice("This session continues in another client."))
                 self._connection.shells.pop(self._session_id, None)
+                if self.editor:
+                    detached = {"sessionId": self._session_id}
+                    self._connection.peer.notify("_magent/session/detached", detached)
             case _:
                 assert_never(event)
 

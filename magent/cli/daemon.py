@@ -4,9 +4,10 @@ import contextlib
 import fcntl
 import json
 import os
+import signal
 import time
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from magent.config.errors import MagentError
 from magent.config.paths import Paths
@@ -62,3 +63,26 @@ def announced(paths: Paths, url: str, token: str) -> Iterator[None]:
         yield
     finally:
         paths.server.unlink(missing_ok=True)
+
+
+def running(paths: Paths) -> dict[str, Any] | None:
+    """The contents of server.json, if its daemon is alive. The lock shows that; a pid cannot."""
+    if lock := claim(paths):
+        lock.close()
+        return None
+    await_announcement(paths)
+    server: dict[str, Any] = json.loads(paths.server.read_text())
+    return server
+
+
+def stop(paths: Paths) -> bool:
+    if not (server := running(paths)):
+        return False
+    os.kill(server["pid"], signal.SIGTERM)
+    deadline = time.monotonic() + _START_SECONDS
+    while not (lock := claim(paths)):
+        if time.monotonic() > deadline:
+            raise MagentError(f"The daemon did not stop. `kill -9 {server['pid']}` is safe.")
+        time.sleep(0.01)
+    lock.close()
+    return True

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -14,16 +14,41 @@ from magent.config.providers import ProviderSettings
 
 Seconds = Annotated[float, Meta(gt=0)]
 Count = Annotated[int, Meta(gt=0)]
+Effort = Literal["auto", "minimal", "low", "medium", "high", "xhigh"]
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     model: str | None = None
-    default_agent: str = "build"
     providers: dict[str, ProviderSettings] = {}
-    permissions: Rules = {}
+    default_effort: Effort = "auto"
     request_timeout: Seconds = 300
+    spending_limit: Annotated[float, Meta(gt=0)] | None = None
+
+    permissions: Rules = {}
+    bypass_permission: bool = False
+    enable_tools: tuple[str, ...] | None = None
+    enable_audit_log: bool = True
+
     bash_timeout: Seconds = 300
     grep_max_matches: Count = 100
+    emacs_eval_timeout: Seconds = 10
+    emacs_read_max_characters: Count = 12_000
+
+    default_agent: str = "build"
+    max_sampling_requests: Count = 1000
+    child_agent_max_depth: Annotated[int, Meta(ge=0)] = 1
+    max_live_children: Count = 16
+
+    system_prompt: str | None = None
+    project_instruction_file_names: tuple[str, ...] = ("AGENTS.md", "CLAUDE.md")
+    project_instructions_max_bytes: Annotated[int, Meta(ge=0)] = 65_536
+    skill_directories: tuple[str, ...] = ()
+    skill_search_endpoint: str = "https://skills.sh/api/search"
+    capability_directories: tuple[str, ...] = ()
+    enable_capabilities: bool = True
+    disabled_capabilities: tuple[str, ...] = ()
+    disabled_capability_families: tuple[str, ...] = ()
+    capability_max_active: Count = 3
 
 
 class SettingsFile:

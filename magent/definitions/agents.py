@@ -1,6 +1,6 @@
 """The agents that a session can use."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -20,6 +20,10 @@ class Agent(Struct, frozen=True):
     prompt: str = ""
     permissions: Rules = {}  # laid over the default table
     options: Options = Options()
+    temperature: float | None = None
+    top_p: float | None = None
+    request_options: dict[str, Any] = {}  # merged into each request's body
+    steps: int | None = None  # the most requests in one turn
 
 
 def agents(scope: Scope, paths: Paths) -> dict[str, Agent]:

@@ -11,7 +11,7 @@ class BufferState(Struct, frozen=True):
 
 
 class GetBufferState(EditorRequest[BufferState], frozen=True):
-    method = "_magent/buffer/state"
+    method = "_magent/buffers/state"
     returns = BufferState
 
     path: str

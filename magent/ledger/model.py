@@ -6,12 +6,12 @@ from typing import Any, Literal, TypeVar
 from msgspec import Struct
 
 from magent.config.scope import Scope
+from magent.config.settings import Effort
 from magent.content.events import ItemStatus
 from magent.content.messages import ItemBody
 
 ThreadStatus = Literal["idle", "active", "system-error"]
 TurnStatus = Literal["queued", "in-progress", "completed", "failed", "interrupted", "dropped"]
-Effort = Literal["auto", "minimal", "low", "medium", "high", "xhigh"]
 Thinking = Literal["auto", "enabled", "disabled"]
 S = TypeVar("S")
 

@@ -51,12 +51,13 @@ class Store:
     def save(self, header: Header, changes: Changes) -> None:
         """Write `changes` and their journal entries in one transaction."""
         thread = header.id
+        kind = header.kind if header.last_event_seq else "empty"  # resumable, yet in no list
         with self._failing_as("save to"), self._database as database:
             database.execute(
-                "INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
-                "SET updated_at = excluded.updated_at, header = excluded.header",
+                "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE "
+                "SET (kind, updated_at, header) = (?3, ?5, ?6)",
                 (
-                    *(thread, header.scope.directory, header.kind, header.parent_id),
+                    *(thread, header.scope.directory, kind, header.parent_id),
                     *(header.updated_at, _encode(header)),
                 ),
             )

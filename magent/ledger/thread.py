@@ -156,8 +156,6 @@ class Thread:
         self.save()
 
     def save(self) -> None:
-        if not self.turns:
-            return  # an empty session is not worth listing
         self._store.save(self.header, self._unsaved)
         events, self._unannounced, self._unsaved = self._unannounced, [], Changes()
         for event in events:

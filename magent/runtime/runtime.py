@@ -38,6 +38,7 @@ class Runtime:
         self, scope: Scope, client: Client, origin: Origin, options: Options | None = None
     ) -> Session:
         thread = Thread(self.store, new_header(scope, options=options or Options()))
+        thread.save()
         return self.host(thread, Link(client, origin))
 
     async def resume_session(
@@ -89,7 +90,7 @@ class Runtime:
 
         async def incarnation() -> None:
             nonlocal thread
-            if crashed and thread.turns:
+            if crashed:
                 thread = self._recovered(session.id)
             await serve_session(self, session, mailbox, thread, link)
 

@@ -53,6 +53,10 @@ class LocalWorkspace:
             )
         await trio.to_thread.run_sync(disk.replace, path, data, replaces)
 
+    async def check_searchable(self, path: str) -> None:
+        if not os.path.isdir(path):
+            disk.open_regular(path).close()
+
     async def files(self, folder: str) -> list[str]:
         return await trio.to_thread.run_sync(disk.walk, folder)
 

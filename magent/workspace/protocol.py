@@ -30,6 +30,9 @@ class Workspace(Protocol):
     async def write(self, path: str, data: bytes, replaces: bytes | None) -> None:
         """Write `data`, unless the file no longer holds `replaces` or has unsaved edits."""
 
+    async def check_searchable(self, path: str) -> None:
+        """Raise unless `path` is a folder or a regular file."""
+
     async def files(self, folder: str) -> list[str]:
         """The regular files below `folder`, relative to it."""
 

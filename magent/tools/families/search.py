@@ -67,6 +67,7 @@ class _Matches:
 async def grep(args: Grep, call: Call) -> ToolResult:
     """Search file contents by regex, honouring ignore files. Also returns the files' revisions."""
     workspace, environment = call.context.workspace, call.context.environment
+    await workspace.check_searchable(args.path)
     if not (ripgrep := await workspace.which("rg", environment)):
         raise MagentError("grep needs ripgrep (rg), which is not installed.", "missing_program")
     argv = [ripgrep, "--no-config", "--null", "--column", "-H", "--hidden", "--glob=!.git"]

@@ -5,6 +5,7 @@ from magent.ledger.views import provider_view
 from magent.providers.choice import choose_model
 from magent.providers.request import Model, Request
 from magent.runtime.preparation import PreparedTurn
+from magent.runtime.usage import count
 
 
 class TurnSampler:
@@ -15,9 +16,11 @@ class TurnSampler:
         turn, context = self._turn, self._turn.context
         history = provider_view(context.thread, context.turn)
         request = Request(self._model, turn.prompt.system, history, turn.toolbox.specs)
-        return await turn.state.runtime.sampler.sample(
+        reply = await turn.state.runtime.sampler.sample(
             request, turn.submission.draft, context.settings.request_timeout
         )
+        count(context.thread, self._model.name, reply.usage)
+        return reply
 
 
 async def open_sampler(turn: PreparedTurn) -> TurnSampler:

@@ -5,6 +5,43 @@ from typing import Any
 from msgspec import Struct
 
 
+class Region(Struct, frozen=True):
+    start: int
+    end: int
+    start_line: int
+    end_line: int
+
+
+class OriginBuffer(Struct, frozen=True):
+    """The buffer that the user came from. It holds no text, which the rules may withhold."""
+
+    name: str
+    mode: str
+    parent_modes: tuple[str, ...] = ()
+    file: str | None = None  # as Emacs names it, so with any TRAMP prefix
+    point: int = 1
+    line: int = 1
+    column: int = 0
+    region: Region | None = None
+    modified: bool = False
+    narrowed: bool = False
+
+    def describe(self) -> str:
+        """What the model is told with the prompt."""
+        facts = [f"buffer={self.name!r}", f"mode={self.mode}"]
+        if self.file:
+            facts.append(f"file={self.file!r}")
+        facts.append(f"point={self.point} line={self.line} column={self.column}")
+        if region := self.region:
+            facts.append(f"region={region.start}-{region.end}")
+            facts.append(f"region_lines={region.start_line}-{region.end_line}")
+        if self.file and self.modified:
+            facts.append("unsaved=true")
+        if self.narrowed:
+            facts.append("narrowed=true")
+        return f"<emacs-context {' '.join(facts)}/>"
+
+
 class Origin(Struct, frozen=True):
     # Whether the session's folder is a project root. None leaves it to Magent to find out.
     is_project: bool | None = None
@@ -12,3 +49,15 @@ class Origin(Struct, frozen=True):
     environment: dict[str, str] | None = None
     # Top-level keys of config.toml that the user set in Emacs.
     settings: dict[str, Any] = {}
+    # The user's Emacs: `user-emacs-directory`, and the absolute name of its binary.
+    emacs_directory: str | None = None
+    emacs_program: str | None = None
+
+    # The rest comes with prompts only.
+    buffer: OriginBuffer | None = None
+    # Emacs's loaded features, which capabilities score.
+    features: frozenset[str] = frozenset()
+    # From `magent-context-provider-functions`: trusted, and meant for the system message.
+    context_blocks: tuple[str, ...] = ()
+    # Skills that the user chose for this prompt alone.
+    skills: tuple[str, ...] = ()

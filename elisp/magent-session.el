@@ -10,6 +10,7 @@
 (require 'cl-lib)
 (require 'let-alist)
 (require 'magent-connection)
+(require 'magent-options)
 (require 'magent-origin)
 (require 'seq)
 
@@ -153,6 +154,7 @@ Then call ON-SUCCESS or ON-FAILURE."
       (setf (magent-session-state session) nil))))
 
 (setq magent-connection-route-function #'magent-session--route)
+(add-hook 'magent-origin-settings-functions #'magent-options-overrides)
 (add-hook 'magent-connection-closed-hook #'magent-session--disconnected)
 
 (provide 'magent-session)

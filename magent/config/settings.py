@@ -35,6 +35,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     emacs_read_max_characters: Count = 12_000
 
     default_agent: str = "build"
+    generate_titles: bool = True
     max_sampling_requests: Count = 1000
     child_agent_max_depth: Annotated[int, Meta(ge=0)] = 1
     max_live_children: Count = 16

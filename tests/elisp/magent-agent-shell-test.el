@@ -12,8 +12,8 @@
   (magent-test-until (eq (agent-shell-status) 'ready)))
 
 (ert-deftest the-session-resumes-in-a-new-emacs ()
-  (let ((agent-shell-session-strategy 'latest))
-    (magent-test-shell-open))
+  (setq agent-shell-session-strategy 'latest)
+  (magent-test-shell-open)
   (magent-test-shell-send "What did you do?")
   (magent-test-shell-see "I fixed add."))
 

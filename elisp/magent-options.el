@@ -1,0 +1,74 @@
+;;; magent-options.el --- Settings that Emacs can override -*- lexical-binding: t -*-
+
+;;; Commentary:
+
+;; Each option here stands for the key of the same name in config.toml.  It
+;; is sent with a request only while it is not `default'.
+
+;;; Code:
+
+(defvar magent-options--keys nil "Alist of each option and its kind.")
+
+(defmacro magent-options--define (&rest rows)
+  "Define an option for each of ROWS, which look like (SYMBOL TYPE DOC)."
+  (declare (indent 0))
+  `(progn
+     ,@(mapcar (pcase-lambda (`(,symbol ,type ,doc))
+                 `(progn
+                    (defcustom ,symbol 'default
+                      ,(concat doc "\nThe symbol `default' leaves it to config.toml.")
+                      :type '(choice (const :tag "As in config.toml" default) ,type)
+                      :group 'magent)
+                    (setf (alist-get ',symbol magent-options--keys) ',type)))
+               rows)))
+
+(magent-options--define
+  (magent-model string "The model for new sessions, as PROVIDER/MODEL.")
+  (magent-default-agent string "The agent that a new session starts with.")
+  (magent-default-effort string "Reasoning effort, from \"minimal\" to \"xhigh\".")
+  (magent-request-timeout number "Seconds of silence after which a model has failed.")
+  (magent-spending-limit number "The most that one session may cost, in US dollars.")
+  (magent-max-sampling-requests natnum "The most model requests in one turn.")
+  (magent-generate-titles boolean "Non-nil means have the model name each session.")
+  (magent-bypass-permission boolean "Non-nil means run tools unasked, but for the eval tools.")
+  (magent-enable-tools (repeat string) "The permission keys whose tools are offered.")
+  (magent-enable-audit-log boolean "Non-nil means keep the audit log.")
+  (magent-bash-timeout number "Seconds that a command may run.")
+  (magent-grep-max-matches natnum "The most matches that one search returns.")
+  (magent-emacs-eval-timeout number "Seconds that a form may take.")
+  (magent-emacs-read-max-characters natnum "The longest answer of the emacs_read tool.")
+  (magent-child-agent-max-depth natnum "How many levels of child agents there may be.")
+  (magent-max-live-children natnum "How many child agents of a session may run at once.")
+  (magent-system-prompt string "The first layer of the system message.")
+  (magent-project-instruction-file-names (repeat string) "Names of instruction files.")
+  (magent-project-instructions-max-bytes (choice natnum (const nil))
+    "The most bytes of project instructions, or nil for none.")
+  (magent-skill-directories (repeat directory) "More folders that hold skills.")
+  (magent-capability-directories (repeat directory) "More folders that hold capabilities.")
+  (magent-enable-capabilities boolean "Non-nil means choose skills by context.")
+  (magent-disabled-capabilities (repeat string) "Capabilities that are never chosen.")
+  (magent-disabled-capability-families (repeat string) "Families that are never chosen.")
+  (magent-capability-max-active natnum "The most capabilities in one turn."))
+
+(defun magent-options-overrides ()
+  "Return the options that the user set, as an alist of config.toml keys."
+  (let (overrides)
+    (pcase-dolist (`(,symbol . ,type) magent-options--keys)
+      (unless (eq (symbol-value symbol) 'default)
+        (when-let* ((value (magent-options--json (symbol-value symbol) type)))
+          (push (cons (intern (string-replace "-" "_" (substring (symbol-name symbol) 7))) value)
+                overrides))))
+    overrides))
+
+(defun magent-options--json (value type)
+  "Return the JSON form of VALUE, which is of the Custom TYPE.  Nil means unset."
+  (pcase type
+    ('boolean (if value t :false))
+    (`(repeat ,each) (vconcat (mapcar (lambda (one) (magent-options--json one each)) value)))
+    (`(choice natnum . ,_) (or value 0))
+    ('directory (expand-file-name value))
+    ('string (and value (format "%s" value)))
+    (_ value)))
+
+(provide 'magent-options)
+;;; magent-options.el ends here

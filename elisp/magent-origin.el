@@ -3,10 +3,12 @@
 ;;; Commentary:
 
 ;; Each request for a session carries the project, the environment and the
-;; options that the user set in Emacs.
+;; options that the user set in Emacs.  Prompts and Magent's own methods also
+;; carry the origin buffer.
 
 ;;; Code:
 
+(require 'magent-context)
 (require 'magent-json)
 
 (declare-function project-root "project")
@@ -34,10 +36,17 @@ They get the method, its parameters and the session's folder.")
 
 (defun magent-origin-meta (method params directory projectp)
   "Return `_meta' for a call of METHOD with PARAMS, from the current buffer.
-The session is in DIRECTORY, which is a project's root if PROJECTP."
+The session is in DIRECTORY, which is a project's root if PROJECTP.
+The environment is that of the project's latest buffer, where envrc sets it."
   `((magent
      (is_project . ,(magent-json-boolean projectp))
-     (environment . ,(magent-origin--environment))
+     (environment . ,(with-current-buffer (or (magent-context-project-buffer directory)
+                                              (current-buffer))
+                       (magent-origin--environment)))
+     (emacs_directory . ,(expand-file-name user-emacs-directory))
+     (emacs_program . ,(expand-file-name invocation-name invocation-directory))
+     ,@(when (or (equal method "session/prompt") (string-prefix-p "_magent/" method))
+         (magent-context-fields params directory projectp))
      (settings . ,(apply #'append (mapcar #'funcall magent-origin-settings-functions)))
      ,@(apply #'append (mapcar (lambda (function) (funcall function method params directory))
                                magent-origin-functions)))

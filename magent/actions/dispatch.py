@@ -1,32 +1,47 @@
 """Sends what a user typed to an Action or to the model."""
 
-from magent.actions.invocation import Invocation
+import re
+
+from msgspec.structs import replace
+
+from magent.actions.action import NAME, Call
 from magent.actions.registry import Registry
 from magent.content.blocks import typed_text
 from magent.content.events import Outcome
 from magent.runtime.handle import Session, Ticket
 from magent.runtime.messages import TurnRequest
 from magent.runtime.state import SessionState
-from magent.runtime.submission import Submission
+
+
+def parse(text: str) -> tuple[str, str] | None:
+    """The name after a leading slash, and the argument: all the rest, line breaks included."""
+    text = text.strip()
+    if text.startswith("/") and (match := re.fullmatch(rf"/({NAME})(\s.*)?", text, re.S)):
+        return match[1], (match[2] or "").strip()
+    return None
 
 
 def dispatch(registry: Registry, session: Session, request: TurnRequest) -> Ticket:
-    if not (parsed := registry.parse(typed_text(request.blocks), session.scope)):
+    """Unknown slash input is an ordinary prompt."""
+    if not (parsed := parse(typed_text(request.blocks))):
         return session.submit(request)
-    action, argument = parsed
+    (name, argument), scope = parsed, session.scope
+    known = registry.visible(scope).get(name)
+    if not known and registry.is_complete(scope):
+        return session.submit(request)
 
     async def run(state: SessionState, id: str) -> Outcome:
-        invocation = Invocation(id, argument, request, state, registry)
-        text = await action.workflow(invocation)
+        from magent.actions.lifecycle import cancellable, invoke
 
-        async def say(state: SessionState, submission: Submission) -> str:
-            return text or ""
+        state.link.origin = request.origin or state.link.origin
+        if not known or known.layer != "core":  # nothing can override a core Action
+            await registry.refresh(scope, state.runtime.paths, state.link.editor)
+        if not (action := registry.visible(scope).get(name)):
+            return await session.submit(replace(request, part_of=id)).outcome
+        with cancellable(registry, id, lambda: session.abort(id)):
+            return await invoke(registry, Call(action, argument, request, id), state, id)
 
-        if not invocation.outcome:
-            await invocation.exclusively(say)
-        return invocation.outcome or Outcome("completed")
-
-    return session.invoke(action.name, run)
+    return session.invoke(name, run)
 
 
 def commands(registry: Registry, state: SessionState) -> dict[str, str]:

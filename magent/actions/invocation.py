@@ -1,39 +1,161 @@
-"""One run of an Action: what its Workflow is given, and the Steps that it can take."""
+"""One run of an Action: what its Workflow is given, and the Steps that it can take.
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+Every start-up imports this file, so each kind of Step imports its machinery at first use.
+"""
 
+import os
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NoReturn, TypeVar, Unpack
+
+import trio
 from msgspec.structs import replace
 
-from magent.content.blocks import Text
-from magent.content.events import Outcome
+from magent.actions.action import Call
+from magent.actions.activity import Activity
+from magent.actions.steps import AgentError, CallbackError, Ended, ProcessResult, StepError
+from magent.content.events import Notice, Outcome
+from magent.providers.choice import key_variables
 from magent.runtime.messages import TurnRequest
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
+from magent.workspace.environment import command_environment
 
 if TYPE_CHECKING:
+    from magent.actions.agent_step import ModelOptions
     from magent.actions.registry import Registry
 
+T = TypeVar("T")
 
-@dataclass
+
 class Invocation:
-    id: str
-    argument: str
-    request: TurnRequest  # what the user sent
-    state: SessionState
-    registry: "Registry"
-    outcome: Outcome | None = None  # set by a terminal Step
+    def __init__(self, id: str, call: Call, state: SessionState, registry: "Registry") -> None:
+        self.id, self.call, self.state, self.registry = id, call, state, registry
+        self.action, self.argument, self.request = call.action, call.argument, call.request
+        self.directory = call.directory or state.scope.directory
+        self.activity = Activity(state, call)
+        self.outcome: Outcome | None = None
+        self._task = trio.lowlevel.current_task()
 
-    async def answer(self, prompt: str, tools: tuple[str, ...] = ()) -> None:
-        """End with a model turn, streamed to the user."""
-        attachments = (block for block in self.request.blocks if not isinstance(block, Text))
-        await self._finish(blocks=(Text(prompt), *attachments), tools=tools)
+    def claim(self, outcome: Outcome) -> Outcome:
+        """Settle the result, unless it is settled already. Return the one that stands."""
+        self.outcome = self.outcome or outcome
+        return self.outcome
+
+    def cancel(self) -> NoReturn:
+        self.claim(Outcome("interrupted"))
+        raise Ended
+
+    def progress(self, message: str) -> None:
+        self.state.link.show(Notice(message))
+
+    async def process(
+        self,
+        label: str,
+        argv: Sequence[str],
+        *,
+        directory: str = "",
+        environment: Mapping[str, str | None] = {},
+        inherited: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+        check: bool = True,
+        record_command: bool = True,
+        record_output: bool = True,
+    ) -> ProcessResult:
+        """Run `argv` on this host. `environment` overrides `inherited`, and None unsets."""
+        from magent.actions.process_step import failure, run_argv
+
+        self._check_open()
+        settings, directory = self.state.settings, os.path.join(self.directory, directory)
+        if inherited is None:
+            inherited = command_environment(self.state.environment, key_variables(settings))
+        merged = {k: v for k, v in {**inherited, **environment}.items() if v is not None}
+        seconds = settings.action_process_timeout if timeout is None else timeout
+        command = {"argv": list(argv)} if record_command else {}
+        with self.activity.step(label, "process", **command, variables=list(environment)) as record:
+            result = await run_argv(label, argv, directory, merged, seconds)
+            record |= {"exit_status": result.exit_status, "duration_ms": result.duration_ms}
+            if record_output:
+                record |= {"stdout": result.stdout, "stderr": result.stderr}
+            if check and result.exit_status:
+                raise failure(result, record_output)
+        return result
+
+    async def callback(
+        self,
+        label: str,
+        start: Callable[[], Awaitable[T]],
+        *,
+        input: str | None = None,
+        describe: Callable[[T], str | None] = lambda value: None,
+    ) -> T:
+        """Await other work as a Step. Of its value, only what `describe` returns is stored."""
+        self._check_open()
+        with self.activity.step(label, "callback", **({"input": input} if input else {})) as record:
+            try:
+                value = await start()
+            except StepError:
+                raise
+            except Exception as error:
+                raise CallbackError(f"{label}: {error}", "callback") from error
+            if output := describe(value):
+                record["output"] = output
+        return value
+
+    async def agent_turn(
+        self, label: str, prompt: str, tools: Sequence[str] = (), **options: "Unpack[ModelOptions]"
+    ) -> str:
+        """A model turn that is not streamed, and that later turns do not see.
+
+        From a task of the Workflow's own nursery it gets a child session, and runs in parallel.
+        """
+        from magent.actions.agent_step import turn_request
+        from magent.runtime.child_session import run_in_child
+
+        self._check_open()
+        with self.activity.step(label, "agent") as record:
+            request = await turn_request(self, label, prompt, tools, options)
+            if trio.lowlevel.current_task() is self._task:
+                outcome = await self._submit(replace(request, hidden=True, in_context=False))
+            else:
+                outcome = await run_in_child(self.state, label, request)
+            if outcome.status == "failed":
+                raise AgentError(f"{label}: {outcome.text}", outcome.code or "agent", outcome)
+            if outcome.status != "completed":
+                self.cancel()
+            record["output"] = outcome.text
+        return outcome.text
+
+    async def answer(
+        self,
+        prompt: str,
+        tools: Sequence[str] = (),
+        *,
+        label: str = "Answer",
+        **options: "Unpack[ModelOptions]",
+    ) -> NoReturn:
+        """End with a model turn, streamed to the user. The Workflow does not go on."""
+        from magent.actions.agent_step import turn_request
+
+        self._check_open()
+        self.claim(await self._submit(await turn_request(self, label, prompt, tools, options)))
+        raise Ended
 
     async def exclusively(self, work: Callable[[SessionState, Submission], Awaitable[str]]) -> None:
         """End with the text that `work` returns. It runs as a turn, with no other beside it."""
-        await self._finish(instead=work, in_context=False)
+        self._check_open()
+        self.claim(await self._submit(replace(self.request, instead=work, in_context=False)))
 
-    async def _finish(self, **changes: Any) -> None:
-        ticket = self.state.handle.submit(replace(self.request, part_of=self.id, **changes))
-        self.outcome = await ticket.outcome
+    async def _submit(self, request: TurnRequest) -> Outcome:
+        session = self.state.handle
+        ticket = session.submit(replace(request, part_of=self.id))
+        outcome = Outcome("interrupted")
+        try:
+            outcome = await ticket.outcome
+        finally:
+            if outcome.status != "completed":
+                session.abort(ticket.id)  # it and what it started, and nothing else
+        return outcome
+
+    def _check_open(self) -> None:
+        if self.outcome:
+            raise Ended

@@ -1,46 +1,99 @@
 """The one registry of Actions, by layer and scope."""
 
-import re
-from collections.abc import Awaitable, Callable
-from typing import Literal, get_args
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import get_args
 
-from msgspec import Struct
+import trio
 
 from magent.actions import builtin
-from magent.actions.invocation import Invocation
+from magent.actions.action import Action as Action
+from magent.actions.action import Exposure, Layer
 from magent.config.discovery import import_all
+from magent.config.errors import explain
+from magent.config.paths import Paths
 from magent.config.scope import Scope
+from magent.editor.protocol import Editor
 
-Layer = Literal["builtin", "package", "user", "project", "core"]  # a later one wins
-_SLASH = re.compile(r"\s*/([\w-]+)(?:\s+(.*))?", re.S)
-
-
-class Action(Struct, frozen=True):
-    name: str
-    description: str
-    workflow: Callable[[Invocation], Awaitable[str | None]]
-    layer: Layer = "package"
-    root: str | None = None  # the project that it belongs to
+_RANKS = {layer: rank for rank, layer in enumerate(get_args(Layer))}
+_SCAN_DELAY = 0.5  # so that reading package metadata does not compete with a first answer
 
 
 class Registry:
-    def __init__(self) -> None:
+    """What one client can invoke: Magent's Actions, installed packages', and its Emacs's."""
+
+    def __init__(self, on_change: Callable[[], None] = lambda: None) -> None:
+        self.running: dict[str, Callable[[], None]] = {}  # what cancels each call, by handle
+        self.on_activity: Callable[[], None] = lambda: None  # an isolated session has changed
+        self.project_digests: Mapping[str, str] = {}  # of the files that Emacs loaded, by root
+        self._on_change = on_change
         self._slots: dict[tuple[str, Layer, str | None], Action] = {}
+        self._packaged: tuple[Action, ...] | None = None
+        self._published: tuple[Action, ...] = ()
+        self._enabled_builtins: Collection[str] | None = None
         for module in import_all(builtin):
-            for action in module.ACTIONS:
-                self.register(action)
+            self._slots |= {(a.name, a.layer, a.root): a for a in module.ACTIONS}
 
     def register(self, action: Action) -> None:
         self._slots[action.name, action.layer, action.root] = action
+        self._on_change()
 
-    def visible(self, scope: Scope) -> dict[str, Action]:
-        """The effective definition of each name in `scope`."""
-        actions = [action for action in self._slots.values() if action.root in (None, scope.root)]
-        actions.sort(key=lambda action: (action.name, get_args(Layer).index(action.layer)))
-        return {action.name: action for action in actions}
+    def publish(
+        self,
+        actions: Iterable[Action],
+        project_digests: Mapping[str, str],
+        enabled_builtins: Collection[str] | None,
+    ) -> None:
+        """Replace all that Emacs registered, in one change."""
+        self._published, self.project_digests = tuple(actions), project_digests
+        self._enabled_builtins = enabled_builtins
+        self._on_change()
 
-    def parse(self, text: str, scope: Scope) -> tuple[Action, str] | None:
-        """The Action that `text` calls, and its argument. Unknown slash input calls none."""
-        if (match := _SLASH.fullmatch(text)) and (action := self.visible(scope).get(match[1])):
-            return action, (match[2] or "").strip()
-        return None
+    def visible(self, scope: Scope, exposure: Exposure | None = "slash") -> dict[str, Action]:
+        """The effective definition of each name. One that lacks `exposure` still hides others."""
+        enabled = self._enabled_builtins
+        actions = [
+            action
+            for action in (*self._slots.values(), *(self._packaged or ()), *self._published)
+            if action.root in (None, scope.root)
+            and not (action.optional and enabled is not None and action.name not in enabled)
+        ]
+        actions.sort(key=lambda action: (action.name, _RANKS[action.layer]))
+        effective = {action.name: action for action in actions}
+        return {name: a for name, a in effective.items() if exposure in (None, *a.exposure)}
+
+    def is_complete(self, scope: Scope) -> bool:
+        """Whether `refresh` could not add a name."""
+        from magent.actions.project import may_have_files
+
+        return self._packaged is not None and not may_have_files(scope)
+
+    async def refresh(self, scope: Scope, paths: Paths, editor: Editor | None) -> None:
+        """Take in the installed packages' Actions, and the project's as they are now."""
+        await self._load_project(scope, paths, editor)
+        await self._load_packages()
+
+    async def discover(self, scope: Scope, paths: Paths, editor: Editor | None) -> None:
+        """`refresh`, in the background of a new session."""
+        try:
+            await self._load_project(scope, paths, editor)
+            if self._packaged is None:
+                await trio.sleep(_SCAN_DELAY)
+                await self._load_packages()
+        except Exception as error:  # the next slash command tries again, and reports it
+            explain(error)
+
+    async def _load_project(self, scope: Scope, paths: Paths, editor: Editor | None) -> None:
+        if editor and scope.root:
+            from magent.actions.project import load_changes
+
+            await load_changes(scope, paths, editor, self.project_digests.get(scope.root))
+
+    async def _load_packages(self) -> None:
+        if self._packaged is None:
+            from magent.actions.packages import installed_actions
+
+            self._packaged = await trio.to_thread.run_sync(
+                installed_actions, abandon_on_cancel=True
+            )
+            if self._packaged:
+                self._on_change()

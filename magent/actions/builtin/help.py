@@ -5,7 +5,9 @@ from magent.actions.registry import Action
 
 
 async def list_commands(invocation: Invocation) -> str:
-    actions = invocation.registry.visible(invocation.state.scope).values()
+    registry, state = invocation.registry, invocation.state
+    await registry.refresh(state.scope, state.runtime.paths, state.link.editor)
+    actions = registry.visible(state.scope).values()
     return "\n".join(f"- `/{action.name}`: {action.description}" for action in actions)
 
 

@@ -4,15 +4,27 @@ from magent.actions.invocation import Invocation
 from magent.actions.registry import Action
 from magent.definitions.org import load_prompt
 
+_LOOK = ("read_file", "grep", "glob", "bash", "read_tool_output")
+_INSPECT = ("emacs_read", "emacs_eval")
+_CHANGE = ("write_file", "edit_file")
+
+_ENTRIES = {
+    "explain": ("Explain code or behaviour", *_LOOK, *_INSPECT),
+    "fix": ("Find a fault's cause and fix it", *_LOOK, *_INSPECT, "emacs_eval_live", *_CHANGE),
+    "init": ("Create or refresh AGENTS.md", *_LOOK, *_CHANGE),
+    "review": ("Review the current changes", *_LOOK),
+    "test": ("Run the tests that matter here", *_LOOK, *_INSPECT, "emacs_eval_live"),
+}
+
 
 def _prompt_action(name: str, description: str, *tools: str) -> Action:
     async def workflow(invocation: Invocation) -> None:
-        prompt = load_prompt(f"actions/{name}")
-        if invocation.argument:
-            prompt += f"\n\nAdditional instruction:\n{invocation.argument}"
-        await invocation.answer(prompt, tools)
+        from magent.actions.agent_step import available_tools
+
+        usable = available_tools(invocation.state, tools)
+        await invocation.answer(load_prompt(f"actions/{name}"), usable, append_argument=True)
 
     return Action(name, description, workflow, "builtin")
 
 
-ACTIONS = (_prompt_action("explain", "Explain code or behaviour", "read_file", "grep", "glob"),)
+ACTIONS = tuple(_prompt_action(name, *entry) for name, entry in _ENTRIES.items())

@@ -1,0 +1,40 @@
+"""What an Action is, and one call of it."""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
+
+from magent.runtime.messages import TurnRequest
+
+if TYPE_CHECKING:
+    from magent.actions.invocation import Invocation
+
+Layer = Literal["builtin", "package", "user", "project", "core"]  # a later one wins
+Exposure = Literal["slash", "interactive"]
+Policy = Literal["current", "isolated"]
+NAME = r"[A-Za-z0-9_-]+"
+
+
+class Action(Struct, frozen=True):
+    name: str
+    description: str
+    workflow: "Callable[[Invocation], Awaitable[str | None]]"
+    layer: Layer = "package"
+    root: str | None = None  # the project that it belongs to
+    title: str = ""
+    exposure: tuple[Exposure, ...] = ("slash",)
+    policy: Policy = "current"
+    modes: tuple[Any, ...] | None = None  # for M-x, such as ("major", "magit-mode")
+    requires: tuple[str, ...] = ()  # Emacs features
+    optional: bool = False  # whether `magent-action-enabled-builtins` can turn it off
+
+
+class Call(Struct, frozen=True):
+    action: Action
+    argument: str
+    request: TurnRequest  # what the user sent
+    handle: str  # what the client calls this run
+    interactive: bool = False  # from M-x, not from a chat
+    options: dict[str, Any] = {}  # from `magent-action-run`
+    directory: str | None = None  # where the user was; None for the session's folder

@@ -1,0 +1,77 @@
+"""From a call to its one result."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+
+from magent.actions.action import Action, Call
+from magent.actions.invocation import Invocation
+from magent.actions.registry import Registry
+from magent.actions.steps import Ended
+from magent.config.errors import MagentError, explain
+from magent.content.events import Outcome
+from magent.editor.protocol import Editor
+from magent.runtime.state import SessionState
+from magent.runtime.submission import Submission
+
+
+async def preflight(action: Action, editor: Editor | None) -> None:
+    """Raise, before any session is made, if `action` lacks an Emacs feature."""
+    if action.requires:
+        from magent.editor.actions import Require
+
+        if not editor:
+            features = ", ".join(action.requires)
+            raise MagentError(f"/{action.name} needs Emacs, with {features}.", "editor_gone")
+        await editor.ask(Require(action.requires), math.inf)
+
+
+@contextlib.contextmanager
+def cancellable(registry: Registry, handle: str, cancel: Callable[[], None]) -> Iterator[None]:
+    """Let the client end this call by its handle."""
+    registry.running[handle] = cancel
+    try:
+        yield
+    finally:
+        del registry.running[handle]
+
+
+async def invoke(registry: Registry, call: Call, state: SessionState, id: str) -> Outcome:
+    """Carry out `call` for the conversation `state`: in it, or in a session beside it."""
+    await preflight(call.action, state.link.editor)
+    if call.action.policy == "current":
+        return await perform(registry, call, state, id)
+    from magent.actions.isolated import run_beside
+
+    return await run_beside(registry, call, state)
+
+
+async def perform(registry: Registry, call: Call, state: SessionState, id: str) -> Outcome:
+    """Run the Workflow. Its result is claimed before any clean-up, which can only fail it."""
+    invocation, outcome = Invocation(id, call, state, registry), Outcome("interrupted")
+    try:
+        try:
+            await _run(invocation)
+        except* Ended:
+            pass
+        outcome = invocation.claim(outcome)
+    except Exception as error:
+        failure = explain(error)
+        outcome = Outcome("failed", str(failure), failure.code)
+        if invocation.outcome and invocation.outcome.status != "completed":
+            outcome = invocation.outcome
+    finally:
+        invocation.activity.close(outcome)
+    return outcome
+
+
+async def _run(invocation: Invocation) -> None:
+    text = await invocation.action.workflow(invocation)
+    if not isinstance(text, str | None):
+        name, kind = invocation.action.name, type(text).__name__
+        raise MagentError(f"The Workflow of /{name} must return text or None, not {kind}.")
+
+    async def say(state: SessionState, submission: Submission) -> str:
+        return text or ""
+
+    await invocation.exclusively(say)

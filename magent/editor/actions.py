@@ -1,0 +1,47 @@
+"""What Actions ask of Emacs."""
+
+from typing import Any, ClassVar
+
+from msgspec import Struct
+
+from magent.editor.protocol import EditorRequest
+
+
+class Require(EditorRequest[Any], frozen=True):
+    """Load these features, or fail and name the one that is missing."""
+
+    method: ClassVar[str] = "_magent/action/require"
+    returns: ClassVar[Any] = Any
+    features: tuple[str, ...]
+
+
+class LoadProject(EditorRequest[Any], frozen=True):
+    """Evaluate these sources, by file name, in place of the project's earlier ones."""
+
+    method: ClassVar[str] = "_magent/action-project/load"
+    returns: ClassVar[Any] = Any
+    root: str
+    digest: str | None
+    files: list[tuple[str, str]]
+
+
+class Buffers(Struct, frozen=True, omit_defaults=True):
+    """One pattern of a Step's `buffers`. Give a name, a major mode or an Emacs regexp."""
+
+    name: str | None = None
+    mode: str | None = None
+    regexp: str | None = None
+    required: bool | None = None  # None: it is
+    project_only: bool | None = None  # None: for a mode or a regexp, in a project
+
+
+class Snapshot(Struct, frozen=True):
+    uri: str
+    text: str
+
+
+class TakeSnapshots(EditorRequest[list[Snapshot]], frozen=True):
+    method: ClassVar[str] = "_magent/action-buffers/snapshot"
+    returns: ClassVar[Any] = list[Snapshot]
+    patterns: tuple[Buffers, ...]
+    root: str | None

@@ -1,0 +1,148 @@
+"""The supervised actor for one MCP server. After a crash, the next message starts it again."""
+
+import contextlib
+import importlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import trio
+from msgspec import Struct
+
+from actors.mailbox import ActorDead, Mailbox, MailboxFull, Reply
+from actors.supervisor import Escalation, supervise
+from actors.tree import Name
+from magent.config.errors import MagentError, first_cause
+from magent.content.tools import ToolResult, ToolSpec
+from magent.tools.catalog import Tools
+from magent.tools.mcp.launch import Launch
+from magent.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from magent.tools.mcp.connection import Connection
+
+_PROBE_SECONDS = 5
+
+
+class Start(Struct, frozen=True):
+    """Connect, unless that is done."""
+
+
+class Probe(Struct, frozen=True):
+    """A call timed out. If the whole server hangs, end it."""
+
+
+class CallTool(Struct, frozen=True):
+    name: str
+    arguments: dict[str, Any]
+    scope: trio.CancelScope
+    reply: Reply[ToolResult]
+
+
+Message = Start | Probe | CallTool
+
+
+class Server:
+    """Its tools outlast a crash, so that a restart does not change the model's prompt."""
+
+    def __init__(self, launch: Launch, nursery: trio.Nursery, warn: Callable[[str], None]) -> None:
+        self.launch, self._warn = launch, warn
+        self._listing: dict[str, ToolSpec] = {}
+        self.problem: str | None = None
+        self.title = Name(f"MCP server {launch.name}")
+        self._mailbox = Mailbox[Message](self.title)
+        self._life = trio.CancelScope()
+        self._first_attempt = trio.Event()
+        self._patience = trio.current_time() + launch.config.startup_wait
+        self.wake()
+        nursery.start_soon(self._supervise, name=self.title)
+
+    def tools(self) -> Tools:
+        chosen = self.launch.config.tools
+        return {
+            spec.name: self._tool(name, spec)
+            for name, spec in self._listing.items()
+            if chosen is None or name in chosen
+        }
+
+    def _tool(self, name: str, spec: ToolSpec) -> Tool[Any]:
+        raise NotImplementedError
+
+    def wake(self) -> None:
+        self._tell(Start())
+
+    def stop(self) -> None:
+        self._life.cancel()
+
+    async def wait_for_start(self) -> None:
+        """A slow server holds up turns only for the first seconds of its life."""
+        with trio.move_on_at(self._patience):
+            await self._first_attempt.wait()
+        if not self._first_attempt.is_set():
+            self.report(f"{self.title} is still starting. Its tools will join a later turn.")
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        scope, seconds = trio.CancelScope(), self.launch.config.call_timeout
+        try:
+            with trio.move_on_after(seconds):
+                return await self._mailbox.address.ask(
+                    lambda reply: CallTool(name, arguments, scope, reply)
+                )
+        except (ActorDead, MailboxFull) as error:
+            why = self.problem or str(error)
+            raise MagentError(f"{why}\nThe call may have had effects.", "mcp_stopped") from None
+        finally:
+            scope.cancel()
+        self._tell(Probe())
+        raise MagentError(
+            f"{self.title} did not answer in {seconds:g} s. The call may have had effects.",
+            "timeout",
+        )
+
+    def _tell(self, message: Message) -> None:
+        with contextlib.suppress(ActorDead, MailboxFull):
+            self._mailbox.address.tell(message)
+
+    async def _supervise(self) -> None:
+        with self._mailbox, self._life:
+            try:
+                await supervise(self.title, self._serve, on_crash=self._mailbox.fail_asks_in_hand)
+            except Escalation as error:  # it ends here: the session and other servers go on
+                self._listing = {}
+                self.report(f"{error}, and is left off until /mcp restart.\n{self.problem}")
+
+    async def _serve(self) -> None:
+        message = await anext(self._mailbox)
+        try:
+            await trio.to_thread.run_sync(
+                importlib.import_module, "magent.tools.mcp.connection", abandon_on_cancel=True
+            )
+            from magent.tools.mcp.connection import connect
+
+            async with connect(self.launch, self._adopt) as connection, trio.open_nursery() as calls:
+                while True:
+                    calls.start_soon(self._handle, message, connection)
+                    message = await anext(self._mailbox)
+        except Exception as error:
+            cause = first_cause(error)
+            why = self.launch.without_secrets(str(cause) or type(cause).__name__)
+            self.report(f"{self.title} stopped: {why}")
+            self._first_attempt.set()
+            raise MagentError(self.problem or why) from None
+
+    async def _handle(self, message: Message, connection: "Connection") -> None:
+        if isinstance(message, CallTool) and not message.scope.cancel_called:
+            with message.scope:
+                message.reply.resolve(await connection.call(message.name, message.arguments))
+        elif isinstance(message, Probe):
+            with trio.move_on_after(min(_PROBE_SECONDS, self.launch.config.call_timeout)):
+                return await connection.list_tools()
+            raise MagentError("it no longer answers")
+
+    def _adopt(self, listing: dict[str, ToolSpec]) -> None:
+        self._listing, self.problem = listing, None
+        self._first_attempt.set()
+
+    def report(self, problem: str) -> None:
+        if problem != self.problem:
+            self.problem = problem
+            self._warn(problem)

@@ -2,7 +2,34 @@
 
 from typing import Literal
 
+from magent.config.errors import SettingsError
+
 Decision = Literal["allow", "ask", "deny"]
 
 # Permission key or "*" -> a decision, or patterns in first-match order.
 Rules = dict[str, Decision | dict[str, Decision]]
+
+DEFAULT_RULES: Rules = {
+    "read": "allow",
+    "grep": "allow",
+    "glob": "allow",
+    "edit": "allow",
+    "write": "ask",
+    "bash": "ask",
+    "emacs_eval": "ask",
+    "emacs_eval_live": "ask",
+    "agent": "allow",
+    "update_plan": "allow",
+    "web_search": "allow",
+    "mcp": "ask",
+    "*": "allow",
+}
+
+
+def check_keys(rules: Rules, source: object) -> None:
+    """A misspelt key would be a rule that silently does nothing."""
+    for key in rules:
+        if key not in DEFAULT_RULES and not key.startswith("mcp:"):
+            raise SettingsError(
+                f"Fix {source}: {key!r} is not a permission key. Use {', '.join(DEFAULT_RULES)}."
+            )

@@ -1,34 +1,36 @@
 """Decides whether a call may run."""
 
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+import functools
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from magent.config.paths import Paths
-from magent.config.permissions import Decision, Rules
+from magent.config.permissions import DEFAULT_RULES, Rules, check_keys
 from magent.config.settings import Settings
 from magent.ledger.thread import Thread
-from magent.permissions.rules import DEFAULT_RULES, look_up
+from magent.permissions.grants import Grant, Grants
+from magent.permissions.guards import PRIVATE, Guard, Places, home_folder
+from magent.permissions.patterns import matches_command, matches_path
+from magent.permissions.project import SOURCE, Project, load_project
+from magent.permissions.rules import Matcher, Rule, Table, matches_nothing
+from magent.permissions.verdict import Access, Verdict, by_rule, of_all_parts, strictest
 
-_STRICTNESS: tuple[Decision, ...] = ("allow", "ask", "deny")
+if TYPE_CHECKING:
+    from magent.permissions.commands import Command, CommandLine
+
+ONCE_ONLY_KEYS = ("emacs_eval", "emacs_eval_live")
+
+_DEFAULTS = Table("the defaults", DEFAULT_RULES)
+_GRANTED = Verdict("allow", "session-override-allow", "a grant")
+_BYPASSED = Verdict("allow", "bypass", "bypass")
 
 
-class Access(Struct, frozen=True):
-    """What a call wants: a permission key, and the resolved path or the command it acts on."""
-
-    key: str
-    path: str | None = None
-    command: str | None = None
-
-    @property
-    def label(self) -> str:
-        return " ".join(filter(None, (self.key, self.path, self.command)))
-
-
-@dataclass(frozen=True)
+@dataclass
 class Authority:
-    """One agent's rules in one session. A child's `ceiling` is its parent's authority."""
+    """One agent's rules in one turn. A child's `ceiling` is its parent's authority."""
 
     agent_rules: Rules
     settings: Settings
@@ -36,37 +38,141 @@ class Authority:
     root: str
     thread: Thread
     ceiling: "Authority | None" = None
+    restrictions: Rules = field(default_factory=dict)  # an untrusted agent's: they only tighten
+    skill_folders: tuple[str, ...] = ()  # real paths, which may be read unasked
+    approved_folder: str | None = None  # one that the user let the running call search
 
-    def decide(self, access: Access) -> Decision:
-        decision = self._by_rule(access)
-        if decision == "allow" and access.path and not self._is_ordinary(access.key, access.path):
-            decision = "ask"
-        if decision == "ask" and access in self._grants():
-            decision = "allow"
-        if self.ceiling:
-            return max(decision, self.ceiling.decide(access), key=_STRICTNESS.index)
-        return decision
+    def __post_init__(self) -> None:
+        check_keys(self.settings.permissions, self.paths.settings)
+
+    def verdict(self, access: Access) -> Verdict:
+        """The one decision: by rules and guards, and then by grants and bypass."""
+        if access.line:
+            verdict = self._on_line(access.line, access.named_paths)
+        else:
+            verdict = self._on_use(access.key, access.path)
+        if access.key in ONCE_ONLY_KEYS and verdict.decision != "deny":
+            return Verdict("ask", "once-only", "it runs arbitrary Lisp", is_once_only=True)
+        if verdict.decision == "ask" and self.is_bypassed and not verdict.is_once_only:
+            return _BYPASSED
+        return verdict
+
+    def decide(self, access: Access) -> str:
+        return self.verdict(access).decision
+
+    def may_show(self, path: str) -> bool:
+        """Whether `read_file` would read the real path `path` without asking."""
+        return self.verdict(Access("read", path)).decision == "allow"
 
     def offers(self, key: str) -> bool:
         """Whether any call with this key could run, so that its tools are worth sending."""
-        rule = self.agent_rules.get(key)
-        partly = isinstance(rule, dict) and any(each != "deny" for each in rule.values())
-        return partly or self.decide(Access(key)) != "deny"
+        if self._by_rules(key, matches_nothing).decision != "deny":
+            return True
+        openings = {rule.pattern for rule in self.patterns(key) if rule.decision != "deny"}
+        return self._by_rules(key, openings.__contains__).decision != "deny"
 
-    def grant(self, access: Access) -> None:
-        self.thread.set_note("grants", [*self._grants(), access])
+    def patterns(self, key: str) -> list[Rule]:
+        """The rules for `key` that single out a path or a command."""
+        tables = (*self._tables, *self._limits)
+        own = [rule for table in tables for rule in table.rules_for(key) if not rule.is_blanket]
+        return list(dict.fromkeys(own + (self.ceiling.patterns(key) if self.ceiling else [])))
 
-    def _grants(self) -> list[Access]:
-        return self.thread.note("grants", list[Access]) or []
+    @cached_property
+    def top(self) -> "Authority":
+        """That of the session which the user talks to."""
+        return self.ceiling.top if self.ceiling else self
 
-    def _by_rule(self, access: Access) -> Decision:
-        for rules in (self.agent_rules, self.settings.permissions, DEFAULT_RULES):
-            if decision := look_up(rules, access.key, access.path, self.root):
-                return decision
-        return "allow"
+    @property
+    def is_bypassed(self) -> bool:
+        return self.top.settings.bypass_permission
 
-    def _is_ordinary(self, key: str, path: str) -> bool:
-        place = PurePosixPath(path)
-        if not place.is_relative_to(self.root) or place.is_relative_to(self.paths.state):
-            return False
-        return key not in ("write", "edit") or not {".git", ".magent"} & set(place.parts)
+    @cached_property
+    def grants(self) -> Grants:
+        return Grants(self.paths, self.top.thread.header.scope, self.top.thread)
+
+    @cached_property
+    def project(self) -> Project:
+        if self.ceiling:
+            return self.ceiling.project
+        return load_project(self.thread.header.scope, self.paths)
+
+    @cached_property
+    def _tables(self) -> list[Table]:
+        """Those that may allow. The first with an answer wins."""
+        tables = [
+            Table("the agent", self.agent_rules),
+            Table(SOURCE, self.project.rules if self.project.is_trusted else {}),
+            Table("config.toml", self.settings.permissions),
+        ]
+        return [table for table in tables if table.rules]
+
+    @cached_property
+    def _limits(self) -> list[Table]:
+        """Those that can only tighten."""
+        tables = [
+            Table("the untrusted agent file", self.restrictions),
+            Table(f"the untrusted {SOURCE}", {} if self.project.is_trusted else self.project.rules),
+        ]
+        return [table for table in tables if table.rules]
+
+    @cached_property
+    def _places(self) -> Places:
+        is_remote = bool(self.thread.header.scope.remote)
+        skills = () if is_remote else self.skill_folders  # those are on this host
+        home = home_folder(self.root, is_remote)
+        return Places(self.root, home, self.paths, skills, self.approved_folder)
+
+    def _by_rules(self, key: str, matches: Matcher, guards: tuple[Guard, ...] = ()) -> Verdict:
+        answers = [rule for table in self._tables if (rule := table.look_up(key, matches))]
+        first, *overruled = answers or _DEFAULTS.rules_for(key)
+        # No agent undoes what the user denied, or singled out to be asked about.
+        rules = [first, *(r for r in overruled if r.decision == "deny" or not r.is_blanket)]
+        rules += [rule for table in self._limits if (rule := table.look_up(key, matches))]
+        verdicts = [by_rule(rule) for rule in rules]
+        for guard in guards:
+            if not any(guard.yields_to(rule.pattern) for rule in answers):
+                source = f"guard-{guard.decision}"
+                verdicts.append(
+                    Verdict(guard.decision, source, guard.reason, (), True, guard is PRIVATE)
+                )
+        if self.ceiling:
+            verdicts.append(self.ceiling._by_rules(key, matches, guards))
+        return strictest(verdicts)
+
+    def _unless_granted(self, verdict: Verdict, exact: Grant, wide: Grant | None = None) -> Verdict:
+        if verdict.decision != "ask" or verdict.is_once_only:
+            return verdict
+        offer = exact if verdict.is_specific else wide or exact
+        return _GRANTED if self.grants.holds(exact, offer) else replace(verdict, grants=(offer,))
+
+    def _on_use(self, key: str, path: str | None) -> Verdict:
+        if path is None:
+            return self._unless_granted(self._by_rules(key, matches_nothing), Grant(key))
+        matches = functools.partial(matches_path, path=path, root=self.root)
+        verdict = self._by_rules(key, matches, tuple(self._places.guards(key, path)))
+        return self._unless_granted(verdict, Grant(key, path), Grant(key))
+
+    def _on_line(self, line: "CommandLine", named_paths: tuple[str, ...] | None) -> Verdict:
+        parts = [self._on_command(command) for command in line.commands]
+        if unclear := line.unclear or (named_paths is None and "it names too many files to check"):
+            parts = [part for part in parts if part.decision == "deny"]
+            verdict = self._by_rules("bash", matches_nothing)
+            has_limits = any(rule.decision != "allow" for rule in self.patterns("bash"))
+            if verdict.decision == "ask" or (verdict.decision == "allow" and has_limits):
+                verdict = Verdict("ask", "unclear-command", unclear)
+            parts.append(self._unless_granted(verdict, Grant("bash", line.text)))
+        for path in named_paths or ():
+            if (reading := self._on_use("read", path)).decision != "allow":
+                reason = f"it names {path}: {reading.reason}"
+                parts.append(Verdict("ask", "named-path", reason, (), True, reading.is_once_only))
+        return of_all_parts(parts)
+
+    def _on_command(self, command: "Command") -> Verdict:
+        text = str(command)
+        verdicts = [self._by_rules("bash", functools.partial(matches_command, command=text))]
+        for other in {str(disguise) for disguise in command.disguises()} - {text}:
+            verdict = self._by_rules("bash", functools.partial(matches_command, command=other))
+            if verdict.is_specific and verdict.decision != "allow":
+                verdicts.append(verdict)
+        wide = Grant("bash", beginning, True) if (beginning := command.beginning) else None
+        return self._unless_granted(strictest(verdicts), Grant("bash", text), wide)

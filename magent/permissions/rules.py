@@ -1,44 +1,49 @@
-"""Permission rules, and how one table answers one question."""
+"""How one table of rules answers one question."""
 
-import functools
-import os
-import re
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
 
 from magent.config.permissions import Decision, Rules
 
-_ENV_GUARD: dict[str, Decision] = {"*.env.example": "allow", "*.env": "deny", "*.env.*": "deny"}
-DEFAULT_RULES: Rules = {
-    "read": {**_ENV_GUARD, "*": "allow"},
-    "edit": {**_ENV_GUARD, "*": "allow"},
-    "write": {**_ENV_GUARD, "*": "ask"},
-    "bash": "ask",
-    "emacs_eval": "ask",
-    "emacs_eval_live": "ask",
-    "*": "allow",
-}
+STRICTNESS: dict[Decision, int] = {"allow": 0, "ask": 1, "deny": 2}
 
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+# Whether a pattern covers the path or the command in question.
+Matcher = Callable[[str], bool]
 
 
-def look_up(rules: Rules, key: str, path: str | None, root: str) -> Decision | None:
-    """The exact key, then the wildcard. Within either, the first pattern that matches."""
-    for rule in (rules.get(key), rules.get("*")):
-        if isinstance(rule, str):
-            return rule
-        for pattern, decision in (rule or {}).items():
-            if pattern == "*" or (path is not None and matches_path(pattern, path, root)):
-                return decision
-    return None
+class Rule(Struct, frozen=True):
+    decision: Decision
+    table: str
+    pattern: str = "*"
+
+    @property
+    def is_blanket(self) -> bool:
+        return self.pattern == "*"
 
 
-def matches_path(pattern: str, path: str, root: str) -> bool:
-    if "/" not in pattern:
-        return bool(_compile(pattern).fullmatch(os.path.basename(path)))
-    names = (path, path.removeprefix(f"{root}/"))
-    return any(_compile(pattern).fullmatch(name) for name in names)
+class Table(Struct, frozen=True):
+    name: str
+    rules: Rules
+
+    def look_up(self, key: str, matches: Matcher) -> Rule | None:
+        for rule in self.rules_for(key):
+            if rule.is_blanket or matches(rule.pattern):
+                return rule
+        return None
+
+    def rules_for(self, key: str) -> Iterator[Rule]:
+        """In the order tried: the exact key, `mcp:server` and `mcp` for MCP tools, then `*`."""
+        while True:
+            entry = self.rules.get(key or "*", {})
+            for pattern, decision in ({"*": entry} if isinstance(entry, str) else entry).items():
+                yield Rule(decision, self.name, pattern)
+                if pattern == "*":
+                    return
+            if not key:
+                return
+            key = key.rpartition(":")[0]
 
 
-@functools.lru_cache(1024)
-def _compile(pattern: str) -> re.Pattern[str]:
-    parts = re.split(r"(\*\*/|\*\*|\*|\?)", pattern)
-    return re.compile("".join(_WILDCARDS.get(part) or re.escape(part) for part in parts), re.S)
+def matches_nothing(pattern: str) -> bool:
+    return False

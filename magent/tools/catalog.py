@@ -1,7 +1,7 @@
 """The one table of tools."""
 
 import functools
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from magent.config.discovery import import_all
@@ -18,14 +18,20 @@ def catalog() -> Tools:
     return {tool.name: tool for family in import_all(families) for tool in family.TOOLS}
 
 
-def offered(context: TurnContext, wanted: Collection[str] | None) -> Tools:
+def offered(
+    context: TurnContext, wanted: Collection[str] | None, extra: Iterable[Tool[Any]] = ()
+) -> Tools:
     """The tools for one turn: all that are usable, or exactly those of `wanted` that are."""
-    if unknown := sorted(set(wanted or ()) - set(catalog())):
+    known = catalog() | {tool.name: tool for tool in extra if tool.name not in catalog()}
+    if unknown := sorted(set(wanted or ()) - set(known)):
         raise MagentError(f"There is no tool named {', '.join(unknown)}.", "unknown_tool")
+    keys = {key for key in {tool.key for tool in known.values()} if context.authority.offers(key)}
+    enabled = context.settings.enable_tools
     return {
         name: tool
-        for name, tool in catalog().items()
-        if (wanted is None or name in wanted)
+        for name, tool in known.items()
+        if tool.key in keys
+        and (wanted is None or name in wanted)
+        and (enabled is None or tool.is_among(enabled))
         and (context.editor or not tool.needs_editor)
-        and context.authority.offers(tool.key)
     }

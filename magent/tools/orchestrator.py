@@ -1,5 +1,7 @@
 """Takes a reply's calls through parsing, permission and execution, and records each result."""
 
+import contextlib
+import functools
 from typing import Any
 
 import trio
@@ -7,18 +9,22 @@ from msgspec.structs import replace
 
 from actors.tree import Name
 from magent.config.errors import MagentError, explain, first_cause
-from magent.content.events import Approval, ItemStatus
+from magent.content.events import ItemStatus, ToolOutput
 from magent.content.messages import ToolUse
 from magent.content.text import one_line, printable
 from magent.content.tools import INTERRUPTED, ToolCall, ToolResult
 from magent.ledger.model import Item
-from magent.permissions.authority import Access
+from magent.tools import consent
+from magent.tools.auditing import audit, without_content
 from magent.tools.catalog import Tools
 from magent.tools.context import Call, TurnContext
 from magent.tools.output import LiveOutput, capped
+from magent.tools.spill import Spill
 from magent.tools.tool import Tool
 
 _TITLE_WIDTH = 100
+_MAX_OVERLAP = 8
+_AUDIT_STATUSES = {None: "ok", "timeout": "timeout", "interrupted": "interrupted"}
 
 
 class Toolbox:
@@ -40,30 +46,88 @@ class Toolbox:
 
     async def run(self, items: list[Item]) -> None:
         """Run pending calls so that they take effect in order."""
-        for item in items:
-            assert isinstance(item.body, ToolUse)
-            call = Call(item.body, self.context, LiveOutput())
+        while items:
+            count = await self._count_overlapping(items) if len(items) > 1 else 1
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._settle, item, call, name=Name(f"tool {call.use.title}"))
+                for item in items[:count]:
+                    nursery.start_soon(self._settle, item, name=Name(f"tool {_use(item).title}"))
+            items = items[count:]
 
-    async def _settle(self, item: Item, call: Call) -> None:
+    async def _count_overlapping(self, items: list[Item]) -> int:
+        """How many calls can start now: a run of reads that need no approval, or else one."""
+        count = 0
+        with contextlib.suppress(Exception):  # the call's own run will report it
+            for item in items[:_MAX_OVERLAP]:
+                tool, arguments = self._parse(_use(item).call)
+                if not tool.read_only:
+                    break
+                arguments = await consent.resolved(arguments, self.context)
+                if (await consent.judge(tool, arguments, self.context)).decision == "ask":
+                    break
+                count += 1
+        return count or 1
+
+    async def _settle(self, item: Item) -> None:
+        use, context = _use(item), self.context
+        output = LiveOutput(
+            self._new_spill(), lambda text: context.user.show(ToolOutput(use.call.id, text))
+        )
         try:
-            tool, arguments = self._parse(call.use.call)
-            arguments = await self._authorize(tool, arguments, call)
-            await trio.lowlevel.checkpoint_if_cancelled()
-            self.context.thread.update(item, "in-progress")
-            result = await tool.run(arguments, call)
+            result = await self._attempt(item, Call(use, context, output))
         except Exception as error:  # the crash boundary: a call is reported, never run again
             result = _failure(error)
         except BaseException:
-            if so_far := call.output.text():
+            if so_far := output.text():
                 text = f"{INTERRUPTED.text} Its output so far:\n{so_far}"
-                self._record(item, call, "cancelled", replace(INTERRUPTED, text=text))
+                self._record(item, "cancelled", replace(INTERRUPTED, text=text))
             raise
-        self._record(item, call, "failed" if result.error else "completed", result)
+        self._record(item, "failed" if result.error else "completed", result)
 
-    def _record(self, item: Item, call: Call, status: ItemStatus, result: ToolResult) -> None:
-        self.context.thread.update(item, status, replace(call.use, result=capped(result)))
+    async def _attempt(self, item: Item, call: Call) -> ToolResult:
+        context = self.context
+        tool, arguments = self._parse(call.use.call)
+        note = functools.partial(
+            audit, context, call_id=call.use.call.id, tool_name=tool.name, perm_key=tool.key
+        )
+        try:
+            arguments = await consent.resolved(arguments, context)
+        except (MagentError, OSError):
+            note("permission-decision", decision="deny", decision_source="canonicalization-deny")
+            raise
+        verdict = await consent.judge(tool, arguments, context)
+        note(
+            "permission-decision",
+            decision=verdict.decision,
+            decision_source=verdict.source,
+            args_preview=without_content(arguments, context.workspace.root),
+        )
+        if verdict.decision == "deny":
+            raise consent.refusal(tool, arguments, verdict)
+        if verdict.decision == "ask":
+            await consent.ask_user(tool, arguments, call, verdict)
+        if tool.key in ("grep", "glob"):
+            call = consent.with_searchable(call, arguments.path)
+        await trio.lowlevel.checkpoint_if_cancelled()
+        context.thread.update(item, "in-progress")
+        if tool.read_only:
+            return await tool.run(arguments, call)
+        note("tool-call-start")
+        result = INTERRUPTED
+        try:
+            result = await tool.run(arguments, call)
+        except Exception as error:
+            result = _failure(error)
+        finally:
+            status = _AUDIT_STATUSES.get(result.error, "error")
+            note("tool-call-end", status=status, result_length=len(result.text))
+        return result
+
+    def _record(self, item: Item, status: ItemStatus, result: ToolResult) -> None:
+        finished = replace(_use(item), result=capped(result, self._new_spill()))
+        self.context.thread.update(item, status, finished)
+
+    def _new_spill(self) -> Spill:
+        return Spill(self.context.paths, self.context.thread.id)
 
     def _parse(self, call: ToolCall) -> tuple[Tool[Any], Any]:
         if not (tool := self.tools.get(call.name)):
@@ -71,26 +135,10 @@ class Toolbox:
             raise MagentError(f"No tool {call.name!r} here. You have: {names}.", "unknown_tool")
         return tool, tool.parse(call.arguments)
 
-    async def _authorize(self, tool: Tool[Any], arguments: Any, call: Call) -> Any:
-        """The arguments to run with, their path resolved. Raises unless the call may run."""
-        if (path := getattr(arguments, "path", None)) is not None:
-            path = await self.context.workspace.resolve(path)
-            arguments = replace(arguments, path=path)
-        access = Access(tool.key, path, getattr(arguments, "command", None))
-        decision = self.context.authority.decide(access)
-        if decision == "deny":
-            raise MagentError(f"The permission rules forbid: {access.label}", "denied")
-        if decision == "ask":
-            diffs = await tool.preview(arguments, call) if tool.preview else ()
-            approval = Approval(call.use, access.command or access.label, diffs, access.label)
-            match await self.context.user.approve(approval):
-                case "always":
-                    self.context.authority.grant(access)
-                case "reject":
-                    raise MagentError("The user rejected this call. Do not retry it.", "rejected")
-                case "cancelled":
-                    raise MagentError("Not run: it needs approval, and got none.", "not_run")
-        return arguments
+
+def _use(item: Item) -> ToolUse:
+    assert isinstance(item.body, ToolUse)
+    return item.body
 
 
 def _failure(error: Exception) -> ToolResult:

@@ -1,40 +1,66 @@
 """Bounds on what a tool gives back."""
 
 import codecs
+import time
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from magent.content.text import plain_output, shorten, valid_unicode
 from magent.content.tools import ToolResult
+from magent.tools.spill import Spill
 
 MAX_RESULT = 12_000
 _HEAD, _TAIL = 2_500, 7_500
+_KEPT_WHOLE = 11_000  # leaves a tool room to add its exit status
+_SHOWN_IN_FULL = 50_000
+_GLIMPSE, _GLIMPSE_SECONDS = 400, 1.0
 
 
-def capped(result: ToolResult) -> ToolResult:
+def capped(result: ToolResult, spill: Spill) -> ToolResult:
     """A success keeps its start. A failure keeps both ends, as the cause tends to come last."""
-    text = result.text
+    text = valid_unicode(result.text)
     if len(text) > MAX_RESULT:
-        text = shorten(text, _HEAD, _TAIL) if result.error else shorten(text, _HEAD + _TAIL)
-    return replace(result, text=valid_unicode(text))
+        spill.write(text)
+        kept = shorten(text, _HEAD, _TAIL) if result.error else shorten(text, _HEAD + _TAIL)
+        text = f"{kept.rstrip()}\n{spill.pointer}"
+    return replace(result, text=text)
 
 
 class LiveOutput:
-    """Both ends of a stream of any length, in constant memory."""
+    """Both ends of a stream of any length, in constant memory.
 
-    def __init__(self) -> None:
-        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+    A long one also goes to `spill`. `show` gets its start, and then a glimpse each second.
+    """
+
+    def __init__(
+        self, spill: Spill | None = None, show: Callable[[str], None] | None = None
+    ) -> None:
+        self._spill, self._show = spill, show
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._head = self._tail = ""
         self._length = 0
+        self._next_glimpse = 0.0
 
     def write(self, data: bytes) -> None:
-        text = self._decode(data)
-        self._length += len(text)
-        room = _HEAD - len(self._head)
-        self._head += text[:room]
-        self._tail = (self._tail + text[room:])[-_TAIL:]
+        if not (text := self._decoder.decode(data)):
+            return
+        before, self._length = self._length, self._length + len(text)
+        if self._spill and self._length > _KEPT_WHOLE and not self._spill.is_full:
+            self._spill.write(plain_output(self._head + text if before <= _KEPT_WHOLE else text))
+        self._head += text[: _KEPT_WHOLE - len(self._head)]
+        self._tail = (self._tail + text[-_TAIL:])[-_TAIL:]
+        if self._show and self._length <= _SHOWN_IN_FULL:
+            self._show(plain_output(text))
+        elif self._show and time.monotonic() >= self._next_glimpse:
+            self._next_glimpse = time.monotonic() + _GLIMPSE_SECONDS
+            self._show(f"\n[…]\n{plain_output(self._tail[-_GLIMPSE:])}")
 
     def text(self) -> str:
-        missing = self._length - len(self._head) - len(self._tail)
-        gap = f"\n[… {missing:,} characters left out …]\n" if missing else ""
-        return plain_output(self._head + gap + self._tail + self._decode(b"", final=True))
+        unfinished = "\ufffd" if self._decoder.getstate()[0] else ""
+        if self._length <= _KEPT_WHOLE:
+            return plain_output(self._head + unfinished)
+        head, tail = plain_output(self._head[:_HEAD]), plain_output(self._tail + unfinished)
+        gap = f"[… {self._length - _HEAD - _TAIL:,} characters left out …]"
+        pointer = f"\n{self._spill.pointer}" if self._spill else ""
+        return f"{head[:_HEAD]}\n{gap}{pointer}\n{tail[-_TAIL:]}"

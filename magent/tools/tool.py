@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
@@ -27,7 +27,7 @@ Run = Callable[[A, Call], Awaitable[ToolResult]]
 Preview = Callable[[A, Call], Awaitable[tuple[Diff, ...]]]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Tool(Generic[A]):
     name: str
     run: Run[A]
@@ -40,6 +40,10 @@ class Tool(Generic[A]):
     read_only: bool = False
     needs_editor: bool = False
 
+    def is_among(self, names: Collection[str]) -> bool:
+        """Whether a list from the user holds this tool's name or its permission key."""
+        return self.name in names or self.key in names or self.key.partition(":")[0] in names
+
     @functools.cached_property
     def spec(self) -> ToolSpec:
         schema = msgspec.json.schema(self.arguments)
@@ -50,11 +54,14 @@ class Tool(Generic[A]):
     def _decoder(self) -> msgspec.json.Decoder[A]:
         return msgspec.json.Decoder(self.arguments, strict=False)
 
+    def _decode(self, text: str) -> A:
+        return decode_json(text, self._decoder)
+
     def parse(self, text: str) -> A:
         try:
-            return decode_json(text.strip() or "{}", self._decoder)
+            return self._decode(text.strip() or "{}")
         except msgspec.ValidationError as error:
-            names = ", ".join(self.spec.parameters["properties"])
+            names = ", ".join(self.spec.parameters.get("properties", ()))
             raise MagentError(
                 f"{error}. {self.name} takes: {names}.", "invalid_arguments"
             ) from None
@@ -64,6 +71,24 @@ class Tool(Generic[A]):
                 "Send the call again, in smaller pieces if it is long.",
                 "broken_arguments",
             ) from None
+
+
+class RawArguments(Arguments, frozen=True):
+    values: dict[str, Any]
+
+
+class RawTool(Tool[RawArguments]):
+    """A tool that is made at run time from a JSON schema. Whoever serves it checks the values.
+
+    A key such as `mcp:server:tool` falls back on `mcp:server` and on `mcp`, which asks.
+    """
+
+    def __init__(self, spec: ToolSpec, key: str, run: Run[RawArguments], **traits: Any) -> None:
+        super().__init__(spec.name, run, RawArguments, key, "other", "local", **traits)
+        self.spec = spec
+
+    def _decode(self, text: str) -> RawArguments:
+        return RawArguments(decode_json(text, msgspec.json.Decoder(dict[str, Any])))
 
 
 def tool(

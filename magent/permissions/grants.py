@@ -1,0 +1,81 @@
+"""What the user answered "always" to."""
+
+import msgspec
+from msgspec import Struct
+
+from magent.config.errors import MagentError
+from magent.config.paths import Paths
+from magent.config.scope import Scope
+from magent.ledger.thread import Thread
+from magent.permissions import storage
+
+
+class Grant(Struct, frozen=True, omit_defaults=True):
+    key: str
+    subject: str = ""  # a path, a command or an address; none for the key's ordinary use
+    any_arguments: bool = False  # the subject is how a command begins
+
+    def __str__(self) -> str:
+        if self.any_arguments:
+            return f"{self.subject} *"
+        if self.key == "bash":
+            return f"exactly {self.subject}"
+        in_project = "in this project" if self.key in ("read", "edit", "write") else ""
+        return f"{self.key} {self.subject or in_project}".strip()
+
+
+class Grants(Struct, frozen=True):
+    """Those of one session, which its children share, and those kept for its project."""
+
+    paths: Paths
+    scope: Scope
+    thread: Thread | None = None
+
+    def holds(self, *wanted: Grant) -> bool:
+        stores = (self.of_session, self.of_project)
+        return any(grant in wanted for store in stores for grant in store())
+
+    def of_session(self) -> list[Grant]:
+        return (self.thread and self.thread.note("grants", list[Grant])) or []
+
+    def of_project(self) -> list[Grant]:
+        stored = storage.load(self.paths, self.scope.directory, "grants")
+        try:
+            return msgspec.json.decode(stored or b"[]", type=list[Grant])
+        except msgspec.DecodeError:
+            return []  # a damaged file grants nothing, and the next change replaces it
+
+    def listed(self) -> list[Grant]:
+        """In the order that the user sees them numbered."""
+        return list(dict.fromkeys([*self.of_project(), *self.of_session()]))
+
+    def choose(self, words: list[str]) -> list[Grant]:
+        """The grants that the user means by numbers from the list, or by `all`."""
+        numbered = {str(number): grant for number, grant in enumerate(self.listed(), 1)}
+        if words == ["all"]:
+            return list(numbered.values())
+        if not words or not set(words) <= set(numbered):
+            raise MagentError("Name grants by their numbers in the list, or say `all`.", "invalid")
+        return [numbered[word] for word in words]
+
+    def add(self, *grants: Grant) -> None:
+        self._set_session([*self.of_session(), *grants])
+
+    def keep(self, *grants: Grant) -> None:
+        """Move grants from the session to the project, for every later session there."""
+        if not self.scope.is_project:
+            raise MagentError("This folder is not a project, so grants cannot be kept.", "invalid")
+        self._set_project([*self.of_project(), *grants])
+        self._set_session([grant for grant in self.of_session() if grant not in grants])
+
+    def revoke(self, *grants: Grant) -> None:
+        self._set_project([grant for grant in self.of_project() if grant not in grants])
+        self._set_session([grant for grant in self.of_session() if grant not in grants])
+
+    def _set_session(self, grants: list[Grant]) -> None:
+        if self.thread:
+            self.thread.set_note("grants", list(dict.fromkeys(grants)))
+
+    def _set_project(self, grants: list[Grant]) -> None:
+        data = msgspec.json.encode(list(dict.fromkeys(grants))) if grants else None
+        storage.store(self.paths, self.scope.directory, "grants", data)

@@ -1,0 +1,96 @@
+"""The safe defaults: places that a broad `allow` does not open."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from magent.config.paths import Paths
+from magent.config.permissions import Decision
+
+CHANGING_KEYS = ("edit", "write")
+
+_CREDENTIALS = {".ssh", ".gnupg", ".aws", ".netrc", ".authinfo", ".authinfo.gpg"}
+# What is written to these decides what runs later.
+_CONTROLS = {".git", ".hg", ".jj", ".magent", ".dir-locals.el", ".dir-locals-2.el", ".envrc"}
+_USUAL_HOME = r"~|/root|/(home|Users)/[^/]+"
+
+
+class Guard(Struct, frozen=True):
+    decision: Decision
+    reason: str
+    name: str | None  # what a pattern must spell out to lift it; "/" is any absolute pattern
+
+    def yields_to(self, pattern: str) -> bool:
+        if self.name == "/":
+            return pattern.startswith(("/", "~/"))
+        return self.name is not None and self.name in pattern.lower()
+
+
+PRIVATE = Guard("ask", "it is in Magent's state folder", None)
+_OUTSIDE = Guard("ask", "it is outside the project", "/")
+
+
+class Places(Struct, frozen=True):
+    """The folders that matter to one session. All are real paths."""
+
+    root: str
+    home: str
+    paths: Paths
+    skill_folders: tuple[str, ...]
+    approved_folder: str | None
+
+    def guards(self, key: str, path: str) -> Iterator[Guard]:
+        changes = key in CHANGING_KEYS
+        in_project = is_within(path, self.root) and not self._is_too_wide(path, changes)
+        # Lower case throughout, as `.GIT` is `.git` on macOS.
+        names = (path.removeprefix(self.root) if in_project else path).lower().split("/")
+        if self._is_private(path):
+            yield PRIVATE
+        if _is_env_file(os.path.basename(path).lower()):
+            yield Guard("deny", "files named like .env hold secrets", ".env")
+        for name in _CREDENTIALS.intersection(names):
+            yield Guard("ask", f"{name} holds credentials", name)
+        if changes and names[-3:-1] != [".magent", "plan"]:
+            for name in _CONTROLS.intersection(names):
+                yield Guard("ask", f"{name} controls what runs later", name)
+        config = str(self.paths.config)
+        if is_within(path, config) and (changes or path == f"{config}/config.toml"):
+            yield Guard("ask", "it is among Magent's own settings", os.path.basename(config))
+        if not in_project and (changes or not self._is_readable(path)):
+            yield _OUTSIDE
+
+    def _is_readable(self, path: str) -> bool:
+        folders = filter(None, (*self.skill_folders, self.approved_folder))
+        return any(is_within(path, folder) for folder in folders)
+
+    def _is_too_wide(self, path: str, changes: bool) -> bool:
+        """A home folder is no project: only its visible files are open, and only to reading."""
+        if self.root != self.home:
+            return is_within(self.home, self.root)
+        below = path.removeprefix(self.root)
+        return changes or "/." in below or is_within(below, "/Library")
+
+    def _is_private(self, path: str) -> bool:
+        """Under MAGENT_HOME, the state folder also holds skills. It may hold a worktree too."""
+        state = str(self.paths.state)
+        if not is_within(path.lower(), state.lower()):
+            return False
+        inner = (f for f in (self.root, *self.skill_folders) if f.startswith(f"{state}/"))
+        return not any(is_within(path, folder) for folder in inner)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(f"{folder.rstrip('/')}/")
+
+
+def home_folder(root: str, is_remote: bool) -> str:
+    """On another host the home folder is known only by its look."""
+    if not is_remote:
+        return os.path.realpath(os.path.expanduser("~"))
+    return match[0] if (match := re.match(_USUAL_HOME, root)) else "/home/someone"
+
+
+def _is_env_file(name: str) -> bool:
+    return (name.endswith(".env") or ".env." in name) and not name.endswith(".env.example")

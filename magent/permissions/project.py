@@ -1,0 +1,59 @@
+"""A project's `.magent/config.toml`, which can hold rules and hooks and nothing else."""
+
+import functools
+import tomllib
+
+import msgspec
+from msgspec import Struct
+
+from magent.config.errors import SettingsError
+from magent.config.hooks import Hooks
+from magent.config.paths import Paths
+from magent.config.permissions import Rules, check_keys
+from magent.config.scope import Scope
+from magent.permissions.trust import snapshot
+
+SOURCE = ".magent/config.toml"
+
+
+class _File(Struct, frozen=True):
+    permissions: Rules = {}
+    hooks: Hooks = Hooks()
+
+
+class Project(Struct, frozen=True):
+    rules: Rules = {}
+    hooks: Hooks = Hooks()  # empty until it is trusted
+    is_trusted: bool = False
+    warning: str = ""  # what the user should hear once
+
+
+def load_project(scope: Scope, paths: Paths) -> Project:
+    found = snapshot(scope, paths)
+    if not found.files:
+        return Project(warning=found.problem or "")
+    try:
+        file, warning = _decode(found.files.get("config.toml", b""))
+    except SettingsError as error:
+        if found.is_trusted:
+            raise
+        file, warning = _File(), str(error)
+    if found.is_trusted:
+        return Project(file.permissions, file.hooks, True, warning)
+    warning += (
+        f" This project's .magent files ({found.digest[:8]}) are not trusted, so they can only"
+        " tighten rules. Review them with `M-x magent-trust-project` or `magent trust`."
+    )
+    return Project(file.permissions, warning=warning.strip())
+
+
+@functools.lru_cache(32)
+def _decode(data: bytes) -> tuple[_File, str]:
+    try:
+        table = tomllib.loads(data.decode("utf-8-sig"))
+        file = msgspec.convert(table, _File)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise SettingsError(f"Fix {SOURCE}: {error}.") from error
+    check_keys(file.permissions, SOURCE)
+    others = ", ".join(name for name in table if name not in _File.__struct_fields__)
+    return file, others and f"{SOURCE} can set only permissions and hooks; ignored: {others}."

@@ -1,0 +1,52 @@
+"""What a call wants, and what it is told."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from magent.config.permissions import Decision
+from magent.permissions.grants import Grant
+from magent.permissions.rules import STRICTNESS, Rule
+
+if TYPE_CHECKING:
+    from magent.permissions.commands import CommandLine
+
+
+class Access(Struct, frozen=True):
+    """A permission key, with the real path or the shell line that the call acts on."""
+
+    key: str
+    path: str | None = None
+    line: "CommandLine | None" = None
+    named_paths: tuple[str, ...] | None = ()  # by the line's arguments; None if too many
+
+
+class Verdict(Struct, frozen=True):
+    decision: Decision
+    source: str  # a tag for the audit log
+    reason: str  # for people; it may quote a path or a command
+    grants: tuple[Grant, ...] = ()  # what "always" would add; with none it is not offered
+    is_specific: bool = False  # a pattern or a guard singled this out, so no wide grant covers it
+    is_once_only: bool = False  # neither a grant nor bypass answers it
+
+
+def by_rule(rule: Rule) -> Verdict:
+    if rule.is_blanket:
+        return Verdict(rule.decision, f"rule-{rule.decision}", rule.table)
+    reason = f"{rule.pattern!r} in {rule.table}"
+    return Verdict(rule.decision, f"file-rule-{rule.decision}", reason, is_specific=True)
+
+
+def strictest(verdicts: Sequence[Verdict]) -> Verdict:
+    return max(verdicts, key=lambda v: (STRICTNESS[v.decision], v.is_once_only, v.is_specific))
+
+
+def of_all_parts(parts: Sequence[Verdict]) -> Verdict:
+    """The verdict on a whole. "Always" is offered only if it would settle every question."""
+    questions = [part for part in parts if part.decision == "ask"]
+    if unanswerable := [part for part in questions if not part.grants]:
+        return strictest([*unanswerable, *(part for part in parts if part.decision == "deny")])
+    grants = tuple(dict.fromkeys(grant for part in questions for grant in part.grants))
+    return replace(strictest(parts), grants=grants)

@@ -1,0 +1,51 @@
+"""Asking the user. Every question and every answer is audited."""
+
+from magent.config.errors import MagentError
+from magent.content.events import Approval
+from magent.content.ids import new_id
+from magent.content.tools import Diff
+from magent.permissions.grants import Grant
+from magent.tools.auditing import audit
+from magent.tools.context import Call
+
+_SOURCES = {"once": "user-allow-once", "always": "user-allow-session", "reject": "user-deny-once"}
+
+
+async def confirm(
+    call: Call, question: str, allow_label: str = "Allow", grant: Grant | None = None
+) -> None:
+    """Let a running tool ask a further question. Raises MagentError unless the user agrees.
+
+    With a `grant`, "always" is offered, and holding it or bypass answers the question.
+    """
+    authority = call.context.authority
+    if not grant or not (authority.is_bypassed or authority.grants.holds(grant)):
+        await ask(call, question, (), (grant,) if grant else (), allow_label)
+
+
+async def ask(
+    call: Call,
+    detail: str,
+    diffs: tuple[Diff, ...],
+    grants: tuple[Grant, ...],
+    allow_label: str = "Allow",
+) -> None:
+    context, use = call.context, call.use
+    about = {"call_id": use.call.id, "tool_name": use.call.name, "request_id": new_id()}
+    always = ", ".join(map(str, grants)) or None
+    audit(context, "approval-requested", **about)
+    answer = "cancelled"
+    try:
+        answer = await context.user.approve(Approval(use, detail, diffs, always, allow_label))
+    finally:
+        if source := _SOURCES.get(answer):
+            decision = "deny" if answer == "reject" else "allow"
+            audit(context, "approval-resolved", decision=decision, decision_source=source, **about)
+        else:
+            audit(context, "approval-dropped", **about)
+    if answer == "reject":
+        raise MagentError("The user rejected this call. Do not retry it.", "rejected")
+    if answer == "cancelled":
+        raise MagentError("Not run: it needs approval, and got none.", "not_run")
+    if answer == "always" and grants:
+        context.authority.grants.add(*grants)

@@ -29,7 +29,7 @@ DEFAULT_RULES: Rules = {
 def check_keys(rules: Rules, source: object) -> None:
     """A misspelt key would be a rule that silently does nothing."""
     for key in rules:
-        if key not in DEFAULT_RULES and not key.startswith("mcp:"):
+        if key not in DEFAULT_RULES:
             raise SettingsError(
                 f"Fix {source}: {key!r} is not a permission key. Use {', '.join(DEFAULT_RULES)}."
             )

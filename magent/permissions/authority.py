@@ -1,7 +1,8 @@
 """Decides whether a call may run."""
 
 import functools
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -38,8 +39,8 @@ class Authority:
     root: str
     thread: Thread
     ceiling: "Authority | None" = None
-    restrictions: Rules = field(default_factory=dict)  # an untrusted agent's: they only tighten
-    skill_folders: tuple[str, ...] = ()  # real paths, which may be read unasked
+    restrictions: tuple[Rules, ...] = ()  # the agent's too, but they can only tighten
+    is_skill_file: Callable[[str], bool] | None = None  # those may be read unasked
     approved_folder: str | None = None  # one that the user let the running call search
 
     def __post_init__(self) -> None:
@@ -49,6 +50,10 @@ class Authority:
         """The one decision: by rules and guards, and then by grants and bypass."""
         if access.line:
             verdict = self._on_line(access.line, access.named_paths)
+        elif access.tool:
+            matches = functools.partial(matches_command, command=access.tool)
+            exact = Grant(access.key, access.tool)
+            verdict = self._unless_granted(self._by_rules(access.key, matches), exact)
         else:
             verdict = self._on_use(access.key, access.path)
         if access.key in ONCE_ONLY_KEYS and verdict.decision != "deny":
@@ -110,7 +115,7 @@ class Authority:
     def _limits(self) -> list[Table]:
         """Those that can only tighten."""
         tables = [
-            Table("the untrusted agent file", self.restrictions),
+            *(Table("the agent's limits", rules) for rules in self.restrictions),
             Table(f"the untrusted {SOURCE}", {} if self.project.is_trusted else self.project.rules),
         ]
         return [table for table in tables if table.rules]
@@ -118,9 +123,9 @@ class Authority:
     @cached_property
     def _places(self) -> Places:
         is_remote = bool(self.thread.header.scope.remote)
-        skills = () if is_remote else self.skill_folders  # those are on this host
+        is_skill_file = (not is_remote and self.is_skill_file) or matches_nothing
         home = home_folder(self.root, is_remote)
-        return Places(self.root, home, self.paths, skills, self.approved_folder)
+        return Places(self.root, home, self.paths, is_skill_file, self.approved_folder)
 
     def _by_rules(self, key: str, matches: Matcher, guards: tuple[Guard, ...] = ()) -> Verdict:
         answers = [rule for table in self._tables if (rule := table.look_up(key, matches))]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
@@ -38,7 +38,7 @@ class Places(Struct, frozen=True):
     root: str
     home: str
     paths: Paths
-    skill_folders: tuple[str, ...]
+    is_skill_file: Callable[[str], bool]
     approved_folder: str | None
 
     def guards(self, key: str, path: str) -> Iterator[Guard]:
@@ -62,8 +62,8 @@ class Places(Struct, frozen=True):
             yield _OUTSIDE
 
     def _is_readable(self, path: str) -> bool:
-        folders = filter(None, (*self.skill_folders, self.approved_folder))
-        return any(is_within(path, folder) for folder in folders)
+        folder = self.approved_folder
+        return bool(folder and is_within(path, folder)) or self.is_skill_file(path)
 
     def _is_too_wide(self, path: str, changes: bool) -> bool:
         """A home folder is no project: only its visible files are open, and only to reading."""
@@ -77,7 +77,7 @@ class Places(Struct, frozen=True):
         state = str(self.paths.state)
         if not is_within(path.lower(), state.lower()):
             return False
-        inner = (f for f in (self.root, *self.skill_folders) if f.startswith(f"{state}/"))
+        inner = (f for f in (self.root, f"{self.paths.config}/skills") if f.startswith(f"{state}/"))
         return not any(is_within(path, folder) for folder in inner)
 
 

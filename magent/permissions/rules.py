@@ -33,16 +33,12 @@ class Table(Struct, frozen=True):
         return None
 
     def rules_for(self, key: str) -> Iterator[Rule]:
-        """In the order tried: the exact key, `mcp:server` and `mcp` for MCP tools, then `*`."""
-        while True:
-            entry = self.rules.get(key or "*", {})
+        """In the order tried: the exact key's, then the wildcard's."""
+        for entry in (self.rules.get(key, {}), self.rules.get("*", {})):
             for pattern, decision in ({"*": entry} if isinstance(entry, str) else entry).items():
                 yield Rule(decision, self.name, pattern)
                 if pattern == "*":
                     return
-            if not key:
-                return
-            key = key.rpartition(":")[0]
 
 
 def matches_nothing(pattern: str) -> bool:

@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 
 
 class Access(Struct, frozen=True):
-    """A permission key, with the real path or the shell line that the call acts on."""
+    """A permission key, with the real path, the shell line or the MCP tool that it is for."""
 
     key: str
     path: str | None = None
     line: "CommandLine | None" = None
     named_paths: tuple[str, ...] | None = ()  # by the line's arguments; None if too many
+    tool: str | None = None
 
 
 class Verdict(Struct, frozen=True):

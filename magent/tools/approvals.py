@@ -1,11 +1,13 @@
 """Asking the user. Every question and every answer is audited."""
 
+import functools
+
 from magent.config.errors import MagentError
 from magent.content.events import Approval
 from magent.content.ids import new_id
 from magent.content.tools import Diff
 from magent.permissions.grants import Grant
-from magent.tools.auditing import audit
+from magent.tools.auditing import audit_call
 from magent.tools.context import Call
 
 _SOURCES = {"once": "user-allow-once", "always": "user-allow-session", "reject": "user-deny-once"}
@@ -31,18 +33,18 @@ async def ask(
     allow_label: str = "Allow",
 ) -> None:
     context, use = call.context, call.use
-    about = {"call_id": use.call.id, "tool_name": use.call.name, "request_id": new_id()}
+    note = functools.partial(audit_call, call, request_id=new_id())
     always = ", ".join(map(str, grants)) or None
-    audit(context, "approval-requested", **about)
+    note("approval-requested")
     answer = "cancelled"
     try:
         answer = await context.user.approve(Approval(use, detail, diffs, always, allow_label))
     finally:
         if source := _SOURCES.get(answer):
             decision = "deny" if answer == "reject" else "allow"
-            audit(context, "approval-resolved", decision=decision, decision_source=source, **about)
+            note("approval-resolved", decision=decision, decision_source=source)
         else:
-            audit(context, "approval-dropped", **about)
+            note("approval-dropped")
     if answer == "reject":
         raise MagentError("The user rejected this call. Do not retry it.", "rejected")
     if answer == "cancelled":

@@ -8,7 +8,7 @@ from msgspec import Struct
 from magent.content.text import valid_unicode
 from magent.permissions import audit as log
 from magent.permissions.guards import is_within
-from magent.tools.context import TurnContext
+from magent.tools.context import Call, TurnContext
 
 _KEPT_WHOLE = ("source", "operation", "agent", "job_id", "result_id")
 _MAX_KEPT = 120
@@ -29,6 +29,10 @@ def audit(context: TurnContext, event: log.AuditEvent, **fields: Any) -> None:
         "project_root": scope.root and valid_unicode(scope.root),
     }
     log.write(context.paths, event, **common | fields)
+
+
+def audit_call(call: Call, event: log.AuditEvent, **fields: Any) -> None:
+    audit(call.context, event, call_id=call.use.call.id, tool_name=call.use.call.name, **fields)
 
 
 def without_content(arguments: Struct, root: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The one table of tools."""
 
 import functools
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 from magent.config.discovery import import_all
@@ -19,10 +19,10 @@ def catalog() -> Tools:
 
 
 def offered(
-    context: TurnContext, wanted: Collection[str] | None, extra: Iterable[Tool[Any]] = ()
+    context: TurnContext, wanted: Collection[str] | None, extra: Tools | None = None
 ) -> Tools:
     """The tools for one turn: all that are usable, or exactly those of `wanted` that are."""
-    known = catalog() | {tool.name: tool for tool in extra if tool.name not in catalog()}
+    known = catalog() | (extra or {})
     if unknown := sorted(set(wanted or ()) - set(known)):
         raise MagentError(f"There is no tool named {', '.join(unknown)}.", "unknown_tool")
     keys = {key for key in {tool.key for tool in known.values()} if context.authority.offers(key)}

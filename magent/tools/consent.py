@@ -1,13 +1,16 @@
 """Gets a call its permission: from the rules if they give it, and otherwise from the user."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError
-from magent.permissions.verdict import Access, Verdict
+from magent.permissions.verdict import Access, Verdict, of_all_parts
+from magent.content.tools import Diff
+from magent.tools.auditing import audit_call, without_content
 from magent.tools.approvals import ask
 from magent.tools.context import Call, TurnContext
 from magent.tools.tool import RawArguments, Tool
@@ -21,6 +24,8 @@ async def resolved(arguments: Any, context: TurnContext) -> Any:
 
 
 async def judge(tool: Tool[Any], arguments: Any, context: TurnContext) -> Verdict:
+    if isinstance(arguments, RawArguments):
+        return context.authority.verdict(Access(tool.key, tool=tool.name))
     if tool.key != "bash":
         return context.authority.verdict(Access(tool.key, getattr(arguments, "path", None)))
     from magent.permissions import commands
@@ -32,22 +37,55 @@ async def judge(tool: Tool[Any], arguments: Any, context: TurnContext) -> Verdic
     return context.authority.verdict(Access("bash", None, line, named_paths))
 
 
-def refusal(tool: Tool[Any], arguments: Any, verdict: Verdict) -> MagentError:
-    what = getattr(arguments, "path", None) or "this call"
-    return MagentError(
-        f"The rules for `{tool.key}` forbid {what} ({verdict.reason}). "
-        "Do not look for a way around them; tell the user if you need it.",
-        "denied",
+async def authorize_call(tool: Tool[Any], arguments: Any, call: Call) -> Any:
+    """The arguments to run with, their path resolved. Raises unless the call may run."""
+    context = call.context
+    try:
+        arguments = await resolved(arguments, context)
+    except (MagentError, OSError):
+        source = "canonicalization-deny"
+        audit_call(call, "permission-decision", decision="deny", decision_source=source)
+        raise
+    verdict = await judge(tool, arguments, context)
+    _enforce(call, tool.key, verdict, without_content(arguments, context.workspace.root))
+    if verdict.decision == "ask":
+        diffs = await tool.preview(arguments, call) if tool.preview else ()
+        detail = f"{tool.name} {arguments.path}" if diffs else _in_full(tool, arguments)
+        await ask(call, _explained(detail, verdict), diffs, verdict.grants)
+    return arguments
+
+
+async def authorize(
+    call: Call, accesses: Sequence[Access], detail: str, diffs: tuple[Diff, ...] = ()
+) -> None:
+    """For a running tool that turns out to need more. It asks at most once, for all of them."""
+    if accesses:
+        verdict = of_all_parts([call.context.authority.verdict(access) for access in accesses])
+        _enforce(call, accesses[0].key, verdict, {"accesses": len(accesses)})
+        if verdict.decision == "ask":
+            await ask(call, _explained(detail, verdict), diffs, verdict.grants)
+
+
+def _enforce(call: Call, key: str, verdict: Verdict, preview: dict[str, Any] | None = None) -> None:
+    audit_call(
+        call,
+        "permission-decision",
+        perm_key=key,
+        decision=verdict.decision,
+        decision_source=verdict.source,
+        args_preview=preview,
     )
+    if verdict.decision == "deny":
+        raise MagentError(
+            f"The rules for `{key}` forbid this ({verdict.reason}). "
+            "Do not look for a way around them; tell the user if you need it.",
+            "denied",
+        )
 
 
-async def ask_user(tool: Tool[Any], arguments: Any, call: Call, verdict: Verdict) -> None:
-    """Show the whole of what would happen. Raises unless the user agrees."""
-    diffs = await tool.preview(arguments, call) if tool.preview else ()
-    detail = f"{tool.name} {arguments.path}" if diffs else _in_full(tool, arguments)
-    if verdict.is_specific or verdict.source == "unclear-command":
-        detail += f"\n\nAsking because {verdict.reason}."
-    await ask(call, detail, diffs, verdict.grants)
+def _explained(detail: str, verdict: Verdict) -> str:
+    is_obvious = not verdict.is_specific and verdict.source != "unclear-command"
+    return detail if is_obvious else f"{detail}\n\nWhy Magent asks: {verdict.reason}."
 
 
 def with_searchable(call: Call, folder: str) -> Call:

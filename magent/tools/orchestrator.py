@@ -1,7 +1,6 @@
 """Takes a reply's calls through parsing, permission and execution, and records each result."""
 
 import contextlib
-import functools
 from typing import Any
 
 import trio
@@ -15,7 +14,7 @@ from magent.content.text import one_line, printable
 from magent.content.tools import INTERRUPTED, ToolCall, ToolResult
 from magent.ledger.model import Item
 from magent.tools import consent
-from magent.tools.auditing import audit, without_content
+from magent.tools.auditing import audit_call
 from magent.tools.catalog import Tools
 from magent.tools.context import Call, TurnContext
 from magent.tools.output import LiveOutput, capped
@@ -86,32 +85,14 @@ class Toolbox:
     async def _attempt(self, item: Item, call: Call) -> ToolResult:
         context = self.context
         tool, arguments = self._parse(call.use.call)
-        note = functools.partial(
-            audit, context, call_id=call.use.call.id, tool_name=tool.name, perm_key=tool.key
-        )
-        try:
-            arguments = await consent.resolved(arguments, context)
-        except (MagentError, OSError):
-            note("permission-decision", decision="deny", decision_source="canonicalization-deny")
-            raise
-        verdict = await consent.judge(tool, arguments, context)
-        note(
-            "permission-decision",
-            decision=verdict.decision,
-            decision_source=verdict.source,
-            args_preview=without_content(arguments, context.workspace.root),
-        )
-        if verdict.decision == "deny":
-            raise consent.refusal(tool, arguments, verdict)
-        if verdict.decision == "ask":
-            await consent.ask_user(tool, arguments, call, verdict)
+        arguments = await consent.authorize_call(tool, arguments, call)
         if tool.key in ("grep", "glob"):
             call = consent.with_searchable(call, arguments.path)
         await trio.lowlevel.checkpoint_if_cancelled()
         context.thread.update(item, "in-progress")
         if tool.read_only:
             return await tool.run(arguments, call)
-        note("tool-call-start")
+        audit_call(call, "tool-call-start")
         result = INTERRUPTED
         try:
             result = await tool.run(arguments, call)
@@ -119,7 +100,7 @@ class Toolbox:
             result = _failure(error)
         finally:
             status = _AUDIT_STATUSES.get(result.error, "error")
-            note("tool-call-end", status=status, result_length=len(result.text))
+            audit_call(call, "tool-call-end", status=status, result_length=len(result.text))
         return result
 
     def _record(self, item: Item, status: ItemStatus, result: ToolResult) -> None:

@@ -42,7 +42,7 @@ class Tool(Generic[A]):
 
     def is_among(self, names: Collection[str]) -> bool:
         """Whether a list from the user holds this tool's name or its permission key."""
-        return self.name in names or self.key in names or self.key.partition(":")[0] in names
+        return self.name in names or self.key in names
 
     @functools.cached_property
     def spec(self) -> ToolSpec:
@@ -78,10 +78,7 @@ class RawArguments(Arguments, frozen=True):
 
 
 class RawTool(Tool[RawArguments]):
-    """A tool that is made at run time from a JSON schema. Whoever serves it checks the values.
-
-    A key such as `mcp:server:tool` falls back on `mcp:server` and on `mcp`, which asks.
-    """
+    """Made at run time from a JSON schema. Rules match its name; its server checks the values."""
 
     def __init__(self, spec: ToolSpec, key: str, run: Run[RawArguments], **traits: Any) -> None:
         super().__init__(spec.name, run, RawArguments, key, "other", "local", **traits)

@@ -76,7 +76,9 @@ def read(paths: Paths, days: float, wanted: Mapping[str, str]) -> Iterator[Recor
                 record = msgspec.json.decode(line[line.rfind(b'{"timestamp"') :], type=Record)
             except (msgspec.DecodeError, UnicodeError):
                 continue
-            if record.timestamp >= since and all(getattr(record, k) == v for k, v in wanted.items()):
+            if record.timestamp >= since and all(
+                getattr(record, k) == v for k, v in wanted.items()
+            ):
                 yield record
 
 

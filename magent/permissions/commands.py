@@ -26,7 +26,18 @@ _BEGINNINGS = frozenset(
         *("ruff check", "ruff format"),
     )
 )
-_WRAPPERS = {"builtin", "command", "env", "exec", "nice", "nohup", "sudo", "time", "timeout", "xargs"}
+_WRAPPERS = {
+    "builtin",
+    "command",
+    "env",
+    "exec",
+    "nice",
+    "nohup",
+    "sudo",
+    "time",
+    "timeout",
+    "xargs",
+}
 KEYWORDS = frozenset(
     "case coproc do done elif else esac fi for function if in select then time until while".split()  # noqa: SIM905
 )
@@ -106,4 +117,6 @@ def _names_in(word: str) -> set[str]:
 
 
 def _quoted(word: str) -> str:
-    return word if word.startswith("~/") and shlex.quote(word[1:]) == word[1:] else shlex.quote(word)
+    return (
+        word if word.startswith("~/") and shlex.quote(word[1:]) == word[1:] else shlex.quote(word)
+    )

@@ -15,7 +15,7 @@ _MAX_KEPT = 120
 
 
 def audit(context: TurnContext, event: log.AuditEvent, **fields: Any) -> None:
-    """Record `event`, unless the log is off. `fields` are those of a Record, and hold no content."""
+    """Record `event`, unless the log is off. `fields` are a Record's, and hold no content."""
     if not context.settings.enable_audit_log:
         return
     session = context.authority.top.thread

@@ -8,10 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError
-from magent.permissions.verdict import Access, Verdict, of_all_parts
 from magent.content.tools import Diff
-from magent.tools.auditing import audit_call, without_content
+from magent.permissions.verdict import Access, Verdict, of_all_parts
 from magent.tools.approvals import ask
+from magent.tools.auditing import audit_call, without_content
 from magent.tools.context import Call, TurnContext
 from magent.tools.tool import RawArguments, Tool
 

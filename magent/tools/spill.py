@@ -48,7 +48,9 @@ class Spill:
         """Tells the model where the rest is."""
         if not self._file or not self._characters:
             return "[The rest could not be stored.]"
-        extent = f"The first {self._characters:,} characters are" if self.is_full else "All of it is"
+        extent = (
+            f"The first {self._characters:,} characters are" if self.is_full else "All of it is"
+        )
         return f"[{extent} stored: call read_tool_output with result_id={self._file.name}]"
 
     def _create(self) -> Path:

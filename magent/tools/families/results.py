@@ -31,7 +31,9 @@ async def read_tool_output(args: ReadToolOutput, call: Call) -> ToolResult:
         raise MagentError(f"That output has only {total} characters.", "invalid_arguments")
     end = start + len(page) - 1
     more = f"true next_start_character={end + 1}" if end < total else "false"
-    return ToolResult(f"[characters={start}-{end} total_characters={total} has_more={more}]\n{page}")
+    return ToolResult(
+        f"[characters={start}-{end} total_characters={total} has_more={more}]\n{page}"
+    )
 
 
 TOOLS = (read_tool_output,)

@@ -1,0 +1,130 @@
+"""Folders of definition files, followed without a restart. Only a changed file is read again."""
+
+import functools
+import os
+import time
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
+
+from magent.config.errors import MagentError
+from magent.content.text import printable
+from magent.definitions.frontmatter import DefinitionError
+from magent.workspace.disk import open_regular
+
+T = TypeVar("T")
+Reader = Callable[[str, bytes], T]
+_Stamp = tuple[int, int] | None
+
+MAX_FILE = 2**20
+_CLOCK_TICK_NS = 50_000_000
+_UNSETTLED = (0, 0)
+
+
+class Problem(Struct, frozen=True):
+    path: str
+    reason: str
+
+    def __str__(self) -> str:
+        return printable(f"{self.path}: {self.reason}")
+
+
+class Found(Struct, Generic[T], frozen=True, eq=False):
+    """A folder's contents. It is the same object until they change, so it can key a cache."""
+
+    items: tuple[T, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    changed_at: float = 0  # 0 until it has changed under a running Magent
+
+
+class Folder(Generic[T]):
+    """The files `ROOT/NAME` and `ROOT/*/NAME`; or with no `name`, `ROOT/*.md`.
+
+    A file whose real place is outside `inside` is refused.
+    """
+
+    def __init__(self, root: str, name: str | None, read: Reader[T], inside: str | None) -> None:
+        self._root, self._name, self._read, self._inside = root, name, read, inside
+        self._root_stamp: _Stamp = None
+        self._paths: list[str] = []
+        self._stamps: list[_Stamp] = []
+        self._loaded: dict[tuple[str, _Stamp], T | Problem] = {}
+        self._found: Found[T] = Found()
+        self._looked = False
+
+    def look(self) -> Found[T]:
+        paths = self._paths
+        if (root_stamp := _stamp(self._root)) != self._root_stamp:
+            try:
+                paths = self._list() if root_stamp else []
+            except OSError as error:
+                return Found((), (Problem(self._root, reason(error)),))
+            self._root_stamp = _settled(root_stamp)
+        stamps = list(map(_stamp, paths))
+        if stamps != self._stamps or paths != self._paths:
+            self._load(paths, stamps)
+        self._looked = True
+        return self._found
+
+    def _list(self) -> list[str]:
+        names = sorted(name for name in os.listdir(self._root) if not name.startswith("."))
+        if not self._name:
+            return [f"{self._root}/{name}" for name in names if name.endswith(".md")]
+        return [f"{self._root}/{self._name}", *(f"{self._root}/{n}/{self._name}" for n in names)]
+
+    def _load(self, paths: list[str], stamps: list[_Stamp]) -> None:
+        self._paths, self._stamps = paths, list(map(_settled, stamps))
+        self._loaded = {
+            (path, kept): self._loaded.get((path, stamp)) or self._load_one(path)
+            for path, stamp, kept in zip(paths, stamps, self._stamps, strict=True)
+            if stamp
+        }
+        results = self._loaded.values()
+        items = tuple(each for each in results if not isinstance(each, Problem))
+        problems = tuple(each for each in results if isinstance(each, Problem))
+        if (items, problems) != (self._found.items, self._found.problems):
+            self._found = Found(items, problems, time.time() if self._looked else 0)
+
+    def _load_one(self, path: str) -> T | Problem:
+        try:
+            return self._read(path, read_definition(path, self._inside))
+        except (MagentError, OSError) as error:
+            return Problem(path, reason(error))
+
+
+@functools.lru_cache(1024)
+def folder(root: str, name: str | None, read: Reader[Any], inside: str | None, /) -> Folder[Any]:
+    return Folder(root, name, read, inside)
+
+
+def read_definition(path: str, inside: str | None = None) -> bytes:
+    if inside and not is_within(os.path.realpath(path), os.path.realpath(inside)):
+        raise DefinitionError("it is a link that leaves the project; copy the file in")
+    with open_regular(path) as file:
+        if os.fstat(file.fileno()).st_size > MAX_FILE:
+            raise DefinitionError(f"it is over {MAX_FILE // 2**20} MB; shorten it")
+        return file.read()
+
+
+def is_within(path: str, root: str) -> bool:
+    return f"{path}/".startswith(f"{root.rstrip('/')}/")
+
+
+def reason(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
+
+
+def _stamp(path: str) -> _Stamp:
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError:
+        return (1, 0)  # something is there; reading it will say what is wrong
+    return status.st_ctime_ns, status.st_ino
+
+
+def _settled(stamp: _Stamp) -> _Stamp:
+    """A file changed within this tick of the clock could change again and keep its stamp."""
+    return _UNSETTLED if stamp and abs(time.time_ns() - stamp[0]) < _CLOCK_TICK_NS else stamp

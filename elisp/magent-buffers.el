@@ -2,20 +2,188 @@
 
 ;;; Commentary:
 
-;; The daemon asks here before it changes a file.
+;; The daemon asks here before it changes a file.  A buffer with unsaved
+;; changes is never touched.  A clean one is changed and saved as one undo
+;; step, and nothing on the way may prompt.
 
 ;;; Code:
 
+(require 'let-alist)
+(require 'magent-bytes)
 (require 'magent-json)
-(require 'magent-serve)
+(require 'seq)
 
-(defun magent-buffers--state (params)
-  "Describe the buffer that visits the file in PARAMS."
-  (let ((buffer (find-buffer-visiting (alist-get 'path params))))
+(defconst magent-buffers--diff-seconds 1.0
+  "How long to look for the smallest change before replacing the whole stretch.")
+
+;;;; Text and bytes
+
+(defun magent-buffers--bytes ()
+  "Return the whole buffer, encoded as saving would encode it."
+  (let* ((text (save-restriction (widen) (buffer-substring-no-properties 1 (point-max))))
+         (coding (or buffer-file-coding-system 'utf-8)))
+    (encode-coding-string
+     text
+     (if (and (not (eq (coding-system-type coding) 'raw-text))
+              (multibyte-string-p text)
+              (or (eq (coding-system-type coding) 'undecided)
+                  (unencodable-char-position 0 (length text) coding nil text)))
+         (coding-system-change-text-conversion coding 'utf-8)
+       coding))))
+
+(defun magent-buffers--coding (bytes)
+  "Return a coding system for BYTES that gives the same bytes back.
+The buffer's own is kept, unless that would garble UTF-8."
+  (let* ((own (coding-system-base (or buffer-file-coding-system 'undecided)))
+         (utf-8 (if (string-prefix-p "\357\273\277" bytes) 'utf-8-with-signature 'utf-8))
+         (is-utf-8 (not (string-match-p "[\x3fff80-\x3fffff]"
+                                        (string-to-multibyte
+                                         (decode-coding-string bytes 'utf-8-unix t)))))
+         (base (cond ((not enable-multibyte-characters) 'raw-text)
+                     ((and (not (eq own 'undecided))
+                           (or (not is-utf-8) (not (string-match-p "[^[:ascii:]]" bytes)))
+                           (not (eq (coding-system-type own) 'utf-8)))
+                      own)
+                     (t utf-8))))
+    (seq-find (lambda (coding)
+                (equal bytes (encode-coding-string (decode-coding-string bytes coding) coding)))
+              (mapcar (apply-partially #'coding-system-change-eol-conversion base)
+                      (if (and enable-multibyte-characters (string-search "\r\n" bytes))
+                          '(dos unix)
+                        '(unix)))
+              'utf-8-unix)))
+
+(defun magent-buffers--shared-length (one other)
+  "Return the length of what the strings ONE and OTHER both begin with."
+  (let ((difference (compare-strings one nil nil other nil nil)))
+    (if (eq difference t) (length one) (1- (abs difference)))))
+
+(defun magent-buffers--become (bytes)
+  "Make the buffer hold BYTES, changing as little of it as possible."
+  (let* ((coding (magent-buffers--coding bytes))
+         (new (decode-coding-string bytes coding))
+         (inhibit-read-only t))
+    (setq buffer-file-coding-system coding)
+    (save-restriction
+      (widen)
+      (let* ((old (buffer-substring-no-properties 1 (point-max)))
+             (start (magent-buffers--shared-length old new))
+             (kept (magent-buffers--shared-length (reverse (substring old start))
+                                                  (reverse (substring new start)))))
+        (replace-region-contents (1+ start) (- (point-max) kept)
+                                 (lambda () (substring new start (- (length new) kept)))
+                                 magent-buffers--diff-seconds)))))
+
+(defun magent-buffers--reload ()
+  "Make the buffer follow its file, keeping its modes and narrowing."
+  (let ((inhibit-interaction t)
+        (inhibit-read-only t)
+        (large-file-warning-threshold nil))
+    (save-restriction (revert-buffer 'ignore-auto 'noconfirm 'preserve-modes))))
+
+;;;; Requests
+
+(defun magent-buffers--state (path _params)
+  "Describe the buffer that visits PATH."
+  (let ((buffer (find-buffer-visiting path)))
     `((visiting . ,(magent-json-boolean buffer))
       (modified . ,(magent-json-boolean (and buffer (buffer-modified-p buffer)))))))
 
-(magent-serve "_magent/buffers/state" #'magent-buffers--state)
+(defun magent-buffers--read (path _params)
+  "Return the text of the buffer that visits PATH."
+  (with-current-buffer (or (find-buffer-visiting path)
+                           (magent-serve-refuse "buffer_not_found"
+                                                "No buffer visits %s.  Use source=disk" path))
+    (unless (memq (find-file-name-handler (file-local-name buffer-file-name) 'insert-file-contents)
+                  '(nil jka-compr-handler))
+      (magent-serve-refuse "denied" "The buffer of %s may hold decrypted text" path))
+    (magent-bytes-check-size path (buffer-size))
+    `((data . ,(base64-encode-string (magent-buffers--bytes) t))
+      (modified . ,(magent-json-boolean (buffer-modified-p))))))
+
+(defun magent-buffers--save (path _params)
+  "Save the user's changes to PATH."
+  (when-let* ((buffer (find-buffer-visiting path)))
+    (with-current-buffer buffer
+      (let ((inhibit-interaction t))
+        (save-buffer))))
+  t)
+
+(defun magent-buffers--change (path params)
+  "Make the splice in PARAMS in the buffer that visits PATH, and save it.
+Return the file's revision, or nil if no buffer holds the file's own text."
+  (let* ((inhibit-interaction t)
+         (splice (alist-get 'splice params))
+         (old (magent-bytes-expect path (alist-get 'revision splice))))
+    (when-let* ((buffer (find-buffer-visiting path)))
+      (with-current-buffer buffer
+        (when (buffer-modified-p)
+          (magent-serve-refuse "buffer_conflict" "%s has unsaved changes" path))
+        (when (and old (or (equal old (magent-buffers--bytes))
+                           (progn (magent-buffers--reload) (equal old (magent-buffers--bytes)))))
+          (set-visited-file-modtime)
+          (magent-buffers--commit (magent-bytes-splice old splice))
+          (magent-bytes-revision (magent-bytes-read path)))))))
+
+(defun magent-buffers--commit (bytes)
+  "Make the buffer hold BYTES and save it, or else leave it as its file is."
+  (let ((coding buffer-file-coding-system)
+        (backup-inhibited t)            ; a backup by renaming would break hard links
+        (require-final-newline nil)
+        (select-safe-coding-system-function nil))
+    (undo-boundary)
+    (unwind-protect
+        (with-undo-amalgamate
+          (magent-buffers--become bytes)
+          (set-buffer-modified-p t)     ; perhaps only the line endings differ
+          (condition-case failure
+              (save-buffer)
+            ;; A hook that fails after the file was written does not undo the write.
+            ((error quit) (when (buffer-modified-p) (signal (car failure) (cdr failure))))))
+      (when (buffer-modified-p)
+        (setq buffer-file-coding-system coding)
+        (magent-buffers--reload))
+      (undo-boundary))))
+
+(defun magent-buffers--outdated-p ()
+  "Return non-nil if the buffer's file exists and may differ from it."
+  (when-let* ((attributes (file-attributes (expand-file-name buffer-file-truename))))
+    (let ((changed (file-attribute-modification-time attributes)))
+      (if (not (file-remote-p buffer-file-name))
+          (not (verify-visited-file-modtime))
+        ;; Remote times are whole seconds, so an equal one proves little.
+        (or (not (time-equal-p changed (visited-file-modtime)))
+            (/= (file-attribute-size attributes) (length (magent-buffers--bytes)))
+            (< (abs (float-time (time-since changed))) 10))))))
+
+(defun magent-buffers--refresh (path _params)
+  "Reload the clean buffers at or below PATH whose files changed.
+Return how many there were."
+  (let ((inhibit-interaction t)
+        (folder (file-name-as-directory path))
+        (count 0))
+    (dolist (buffer (buffer-list) count)
+      (when (buffer-live-p buffer)
+        (with-current-buffer buffer
+          (with-demoted-errors "Magent could not reload a buffer: %S"
+            (when (and buffer-file-name
+                       buffer-file-truename
+                       (not (buffer-modified-p))
+                       (equal (file-remote-p buffer-file-name) (file-remote-p path))
+                       (seq-some (lambda (name)
+                                   (string-prefix-p folder (concat (expand-file-name name) "/")))
+                                 (list buffer-file-name buffer-file-truename))
+                       (magent-buffers--outdated-p))
+              (undo-boundary)
+              (magent-buffers--reload)
+              (undo-boundary)
+              (setq count (1+ count)))))))))
+
+(magent-bytes-serve "_magent/buffers/state" #'magent-buffers--state)
+(magent-bytes-serve "_magent/buffers/read" #'magent-buffers--read)
+(magent-bytes-serve "_magent/buffers/save" #'magent-buffers--save)
+(magent-bytes-serve "_magent/buffers/change" #'magent-buffers--change)
+(magent-bytes-serve "_magent/buffers/refresh" #'magent-buffers--refresh)
 
 (provide 'magent-buffers)
 ;;; magent-buffers.el ends here

@@ -1,28 +1,49 @@
 """Changes to a file's bytes that leave every other byte alone. No I/O."""
 
 import codecs
+import itertools
 import re
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from magent.config.errors import MagentError
-from magent.content.tools import Diff
 
-_CONTEXT_LINES = 3
+_MAX_REPLACEMENTS = 10_000
 
 
-def edited(data: bytes, old_text: str, new_text: str) -> bytes:
-    """`data` with its one occurrence of `old_text` replaced. Line endings match either way."""
-    _check_encoding(data, new_text)
-    lines = (re.escape(line) for line in _lines(old_text))
-    pattern = re.compile(rb"(?:\r\n|(?<!\r)\n)".join(lines))
-    match = pattern.search(data)
-    if not match:
-        raise MagentError("old_text is not in the file. Copy it exactly.", "no_match")
-    if pattern.search(data, match.start() + 1):
-        raise MagentError(
-            "old_text occurs more than once. Include more of the text around it.", "ambiguous"
-        )
-    new = _line_ending(data, match.start()).join(_lines(new_text))
-    return data[: match.start()] + new + data[match.end() :]
+class Edit(Struct, frozen=True, forbid_unknown_fields=True):
+    old_text: Annotated[str, Meta(min_length=1)]
+    new_text: str
+
+
+Replacement = tuple[int, int, bytes]  # start, end, and what goes between them
+
+
+def locate(data: bytes, edits: Sequence[Edit], replace_all: bool) -> list[Replacement]:
+    """Where each edit falls in `data`, in the file's order. Line endings match either way."""
+    _check_encoding(data, "".join(edit.new_text for edit in edits))
+    found = []
+    for number, edit in enumerate(edits, 1):
+        name = f"old_text of edit {number}" if len(edits) > 1 else "old_text"
+        lines = _lines(edit.new_text)
+        for start, end in _spans(data, edit.old_text, name, replace_all):
+            ending = _line_ending(data, start) if len(lines) > 1 else b""
+            found.append((start, end, ending.join(lines)))
+    found.sort()
+    if any(second[0] < first[1] for first, second in itertools.pairwise(found)):
+        raise MagentError("Two edits overlap, so none was made. Merge them into one.", "overlap")
+    return found
+
+
+def replaced(data: bytes, replacements: Sequence[Replacement]) -> bytes:
+    view, position = memoryview(data), 0
+    parts: list[bytes | memoryview] = []
+    for start, end, text in replacements:
+        parts += view[position:start], text
+        position = end
+    return b"".join([*parts, view[position:]])
 
 
 def rewritten(data: bytes | None, content: str) -> bytes:
@@ -37,34 +58,41 @@ def rewritten(data: bytes | None, content: str) -> bytes:
     return mark + content.removeprefix("\ufeff").encode()
 
 
-def diffs_between(path: str, old: bytes | None, new: bytes) -> tuple[Diff, ...]:
-    """The stretch that differs, with a little context."""
-    if old is None:
-        return (Diff(path, None, _shown(new)),)
-    start = _common_prefix(old, new)
-    kept = _common_prefix(old[start:][::-1], new[start:][::-1])
-    end = len(old) - kept
-    for _ in range(_CONTEXT_LINES + 1):
-        start = max(old.rfind(b"\n", 0, start), 0)
-        end = old.find(b"\n", end) + 1 or len(old)
-    start += start > 0
-    return (Diff(path, _shown(old[start:end]), _shown(new[start : end + len(new) - len(old)])),)
+def _spans(data: bytes, text: str, name: str, replace_all: bool) -> list[tuple[int, int]]:
+    most = _MAX_REPLACEMENTS if replace_all else 1
+    spans = list(itertools.islice(_occurrences(data, text, overlap=not replace_all), most + 1))
+    if not spans:
+        from magent.tools.nearest import nearest_text
+
+        raise MagentError(
+            f"Nothing changed: {name} is not in the file. Copy it exactly."
+            f"{nearest_text(data, text)}",
+            "no_match",
+        )
+    if len(spans) > most and replace_all:
+        raise MagentError(f"{name} occurs over {most:,} times. Use bash for that.", "too_large")
+    if len(spans) > most:
+        first, second = (data.count(b"\n", 0, start) + 1 for start, _ in spans)
+        raise MagentError(
+            f"Nothing changed: {name} occurs more than once, first on lines {first} and {second}. "
+            "Include more of the text around it, or set replace_all.",
+            "ambiguous",
+        )
+    return spans
 
 
-def _shown(data: bytes) -> str:
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-
-
-def _common_prefix(first: bytes, second: bytes) -> int:
-    """By bisection, because comparing slices runs at the speed of memory."""
-    low, high = 0, min(len(first), len(second))
-    while low < high:
-        middle = (low + high + 1) // 2
-        if first[low:middle] == second[low:middle]:
-            low = middle
-        else:
-            high = middle - 1
-    return low
+def _occurrences(data: bytes, text: str, overlap: bool) -> Iterator[tuple[int, int]]:
+    lines, position = _lines(text), 0
+    if len(lines) == 1 or b"\r" not in data:  # a plain search is many times quicker
+        exact = b"\n".join(lines)
+        while (start := data.find(exact, position)) >= 0:
+            yield start, start + len(exact)
+            position = start + (1 if overlap else len(exact))
+    else:
+        pattern = re.compile(rb"(?:\r\n|(?<!\r)\n)".join(map(re.escape, lines)))
+        while match := pattern.search(data, position):
+            yield match.span()
+            position = match.start() + 1 if overlap else match.end()
 
 
 def _lines(text: str) -> list[bytes]:

@@ -8,10 +8,6 @@ from msgspec import Struct
 PAGE_BYTES = 8_000
 
 
-def revision_of(data: bytes | None) -> str:
-    return "absent" if data is None else hashlib.sha256(data).hexdigest()
-
-
 class Page(Struct, frozen=True):
     text: str
     revision: str
@@ -19,6 +15,7 @@ class Page(Struct, frozen=True):
     last_line: int
     next_column: int | None  # set when the page ends inside a line
     is_binary: bool
+    signature: bytes  # the first few bytes
 
 
 class Pager:
@@ -32,11 +29,11 @@ class Pager:
         self._to_skip = start_column - 1
         self._window = b""
         self._last_byte = b""
-        self._is_binary = False
+        self._start = b""
 
     def feed(self, piece: bytes) -> None:
         self._hash.update(piece)
-        self._is_binary |= not self._last_byte and b"\0" in piece[:PAGE_BYTES]
+        self._start = self._start or piece[:PAGE_BYTES]
         self._last_byte = piece[-1:] or self._last_byte
         lines_to_skip = self._start_line - 1 - self._newlines
         found = piece.count(b"\n")
@@ -68,5 +65,6 @@ class Pager:
             total_lines=self._newlines + (self._last_byte not in (b"", b"\n")),
             last_line=self._start_line + len(lines) - 1,
             next_column=next_column,
-            is_binary=self._is_binary,
+            is_binary=b"\0" in self._start,
+            signature=self._start[:16],
         )

@@ -1,18 +1,25 @@
 """Blocking operations on local files."""
 
 import contextlib
+import hashlib
 import os
 import stat
 import threading
-from typing import BinaryIO
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, BinaryIO
 
 import trio
 
 from magent.config.errors import MagentError
 from magent.content.ids import new_id
+from magent.workspace.locks import lock_name
 from magent.workspace.protocol import Sink
 
+if TYPE_CHECKING:
+    from magent.editor.remote import Kind
+
 _PIECE = 2**20
+_QUICK_TO_HASH = 16 * 2**20
 _writing = threading.Lock()  # two sessions must not both pass the check and then both write
 
 
@@ -34,14 +41,30 @@ def feed(file: BinaryIO, sink: Sink) -> None:
         sink(piece)
 
 
-def is_locked_by_emacs(path: str) -> bool:
-    """Emacs keeps a `.#name` link beside a file for as long as it has unsaved changes."""
-    folder, name = os.path.split(path)
-    return os.path.lexists(os.path.join(folder, f".#{name}"))
+def revisions(paths: Sequence[str]) -> dict[str, str]:
+    found = {}
+    for path in paths:
+        with contextlib.suppress(OSError, MagentError), open_regular(path) as file:
+            if os.fstat(file.fileno()).st_size <= _QUICK_TO_HASH:
+                found[path] = hashlib.sha256(file.read()).hexdigest()
+    return found
 
 
-def replace(path: str, data: bytes, expected: bytes | None) -> None:
-    """Put `data` in `path` if it still holds `expected`, keeping its mode, owner and links."""
+def lock_owner(path: str) -> str | None:
+    lock = lock_name(path)
+    if os.path.islink(lock):
+        return os.readlink(lock)
+    if os.path.isfile(lock):  # where the file system has no links
+        with open_regular(lock) as file:
+            return file.read(1000).decode(errors="replace")
+    return None
+
+
+def replace(path: str, data: bytes | None, expected: bytes | None) -> None:
+    """Put `data` in `path` if it still holds `expected`, keeping its mode, owner and links.
+
+    None stands for no file.
+    """
     with _writing:
         try:
             with open_regular(path) as file:
@@ -52,7 +75,9 @@ def replace(path: str, data: bytes, expected: bytes | None) -> None:
             raise MagentError(f"{path} has just changed. Read it again.", "stale_revision")
         if old and not os.access(path, os.W_OK):
             raise MagentError(f"{path} is read-only.", "read_only")
-        if old and (old.st_nlink > 1 or old.st_uid != os.geteuid()):
+        if data is None:
+            os.unlink(path)
+        elif old and (old.st_nlink > 1 or old.st_uid != os.geteuid()):
             _overwrite(path, data, old.st_size)
         else:
             _rename_into_place(path, data, old)
@@ -91,17 +116,17 @@ def _rename_into_place(path: str, data: bytes, old: os.stat_result | None) -> No
         raise
 
 
-def walk(top: str) -> list[str]:
-    found: list[str] = []
-    folders = [""]
-    os.listdir(top)  # a bad starting point is an error; an unreadable subfolder is skipped
-    while folders:
-        trio.from_thread.check_cancelled()
-        folder = folders.pop()
-        with contextlib.suppress(OSError), os.scandir(os.path.join(top, folder)) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False) and entry.name != ".git":
-                    folders.append(f"{folder}{entry.name}/")
-                elif entry.is_file():
-                    found.append(folder + entry.name)
-    return found
+def kind(path: str) -> "Kind":
+    mode = os.stat(path).st_mode
+    return "folder" if stat.S_ISDIR(mode) else "file" if stat.S_ISREG(mode) else "other"
+
+
+def entries(folder: str) -> "list[tuple[str, Kind]]":
+    with os.scandir(folder) as listing:
+        return [(entry.name, _kind_of(entry)) for entry in listing]
+
+
+def _kind_of(entry: os.DirEntry[str]) -> "Kind":
+    if entry.is_symlink():
+        return "link"
+    return "folder" if entry.is_dir() else "file" if entry.is_file() else "other"

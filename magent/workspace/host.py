@@ -1,6 +1,5 @@
 """Picks the workspace for a scope."""
 
-from magent.config.errors import MagentError
 from magent.config.scope import Scope
 from magent.editor.protocol import Editor
 from magent.workspace.local import LocalWorkspace
@@ -8,6 +7,9 @@ from magent.workspace.protocol import Workspace
 
 
 def open_workspace(scope: Scope, editor: Editor | None) -> Workspace:
-    if scope.remote:
-        raise MagentError(f"{scope.directory} is on another host, which Magent cannot reach.")
-    return LocalWorkspace(scope.directory, editor)
+    """This touches no file, so it sends no remote command."""
+    if not scope.remote:
+        return LocalWorkspace(scope.directory, editor)
+    from magent.workspace.remote import RemoteWorkspace
+
+    return RemoteWorkspace(scope.directory.removeprefix(scope.remote), editor, scope.remote)

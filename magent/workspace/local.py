@@ -3,62 +3,63 @@
 import os
 import shutil
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import trio
 
 from magent.config.errors import MagentError
-from magent.editor.buffers import GetBufferState
-from magent.editor.protocol import Editor
 from magent.workspace import disk
+from magent.workspace.guarded import GuardedWorkspace
 from magent.workspace.process import run_process
 from magent.workspace.protocol import Exit, Sink
+from magent.workspace.revisions import INLINE_BYTES, compute
 
-_READ_INLINE = 256 * 1024  # reading less than this is quicker than changing threads
+if TYPE_CHECKING:
+    from magent.editor.remote import Kind
+
 _MAX_READ = 256 * 2**20
 
 
-class LocalWorkspace:
-    def __init__(self, root: str, editor: Editor | None) -> None:
-        self.root = root
-        self._editor = editor
-
+class LocalWorkspace(GuardedWorkspace):
     async def resolve(self, path: str) -> str:
-        if "\0" in path:
-            raise MagentError("A path cannot hold a NUL character.", "invalid_arguments")
-        return os.path.realpath(os.path.join(self.root, os.path.expanduser(path)))
+        named = os.path.join(self.root, os.path.expanduser(self._on_this_host(path)))
+        return self._on_this_host(os.path.realpath(named))
+
+    async def kind(self, path: str) -> "Kind":
+        return disk.kind(path)
+
+    async def entries(self, folder: str) -> "list[tuple[str, Kind]]":
+        return await trio.to_thread.run_sync(disk.entries, folder, abandon_on_cancel=True)
 
     async def scan(self, path: str, sink: Sink) -> None:
         with disk.open_regular(path) as file:
-            if os.fstat(file.fileno()).st_size <= _READ_INLINE:
+            if os.fstat(file.fileno()).st_size <= INLINE_BYTES:
                 sink(file.read())
             else:
                 await trio.to_thread.run_sync(disk.feed, file, sink)
 
     async def read(self, path: str) -> bytes | None:
         try:
-            if os.path.getsize(path) > _MAX_READ:
-                raise MagentError(f"{path} is over 256 MB. Change it with bash.", "too_large")
+            size = os.path.getsize(path)
         except FileNotFoundError:
             return None
-        pieces: list[bytes] = []
-        await self.scan(path, pieces.append)
-        return b"".join(pieces)
+        if size > _MAX_READ:
+            raise MagentError(f"{path} is over 256 MB. Change it with bash.", "too_large")
 
-    async def write(self, path: str, data: bytes, replaces: bytes | None) -> None:
-        buffer = await self._editor.ask(GetBufferState(path)) if self._editor else None
-        if (buffer and buffer.modified) or disk.is_locked_by_emacs(path):
-            raise MagentError(
-                f"{path} has unsaved changes in Emacs. Ask the user to save or revert it.",
-                "buffer_conflict",
-            )
+        def whole() -> bytes:
+            with disk.open_regular(path) as file:
+                return file.read()
+
+        return await compute(size, whole)
+
+    async def revisions(self, paths: Sequence[str]) -> dict[str, str]:
+        return await trio.to_thread.run_sync(disk.revisions, paths, abandon_on_cancel=True)
+
+    async def _lock_owner(self, path: str) -> str | None:
+        return disk.lock_owner(path)
+
+    async def _replace(self, path: str, data: bytes | None, replaces: bytes | None) -> None:
         await trio.to_thread.run_sync(disk.replace, path, data, replaces)
-
-    async def check_searchable(self, path: str) -> None:
-        if not os.path.isdir(path):
-            disk.open_regular(path).close()
-
-    async def files(self, folder: str) -> list[str]:
-        return await trio.to_thread.run_sync(disk.walk, folder)
 
     async def which(self, program: str, environment: Mapping[str, str]) -> str | None:
         return shutil.which(program, path=environment.get("PATH", os.defpath))

@@ -1,9 +1,14 @@
 """Bytes and processes on the project's host. Tools are written once, above this."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
+
+from magent.editor.buffers import BufferText
+
+if TYPE_CHECKING:
+    from magent.editor.remote import Kind
 
 Sink = Callable[[bytes], None]
 
@@ -17,9 +22,16 @@ class Workspace(Protocol):
     """Paths are absolute on the project's host. Failures are MagentError or OSError."""
 
     root: str
+    remote: str  # the TRAMP prefix; empty for this machine
 
     async def resolve(self, path: str) -> str:
         """The real target of `path`, which may be relative to the root and need not exist."""
+
+    async def kind(self, path: str) -> "Kind":
+        """What is at `path`, which must exist."""
+
+    async def entries(self, folder: str) -> "list[tuple[str, Kind]]":
+        """The names in `folder`. Links are not followed."""
 
     async def scan(self, path: str, sink: Sink) -> None:
         """Pass a regular file to `sink` in pieces, possibly from another thread."""
@@ -27,14 +39,26 @@ class Workspace(Protocol):
     async def read(self, path: str) -> bytes | None:
         """A regular file's bytes, or None if nothing is there."""
 
-    async def write(self, path: str, data: bytes, replaces: bytes | None) -> None:
-        """Write `data`, unless the file no longer holds `replaces` or has unsaved edits."""
+    async def revisions(self, paths: Sequence[str]) -> dict[str, str]:
+        """The revision of each file that can be had quickly."""
 
-    async def check_searchable(self, path: str) -> None:
-        """Raise unless `path` is a folder or a regular file."""
+    async def write(self, path: str, data: bytes, replaces: bytes | None) -> bytes:
+        """Write `data`, unless the file no longer holds `replaces` or has unsaved edits.
 
-    async def files(self, folder: str) -> list[str]:
-        """The regular files below `folder`, relative to it."""
+        Returns what the file then holds, which a save hook in Emacs may have changed.
+        """
+
+    async def remove(self, path: str, replaces: bytes) -> None:
+        """Delete a file, under the same conditions as `write`."""
+
+    async def read_buffer(self, path: str) -> BufferText:
+        """The buffer that visits `path`, saved or not."""
+
+    async def save_buffer(self, path: str) -> None:
+        """Save the user's unsaved edits. Only the user may decide on this."""
+
+    async def refresh_buffers(self) -> None:
+        """Have clean buffers follow what a command did to their files. Never fails."""
 
     async def which(self, program: str, environment: Mapping[str, str]) -> str | None: ...
 

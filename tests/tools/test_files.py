@@ -97,7 +97,7 @@ async def test_f5_pipes_and_devices_are_refused_or_skipped(chat, project):
         assert (await chat.use("read_file", path=path, source="disk")).error == "not_a_file"
     assert "a:1:text" in (await chat.use("grep", pattern="text")).text
     assert (await chat.use("grep", pattern="text", path="pipe")).error == "not_a_file"
-    assert (await chat.use("glob", pattern="*")).text == str(project / "a")
+    assert (await chat.use("glob", pattern="*")).text == "a"
 
 
 async def test_f6_new_text_is_inserted_as_given(chat, project):

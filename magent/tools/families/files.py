@@ -1,22 +1,25 @@
 """Reading, writing and editing files, guarded by revisions."""
 
+import functools
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from magent.config.errors import MagentError
 from magent.content.tools import Diff, ToolResult
+from magent.tools import changing
 from magent.tools.context import Call
-from magent.tools.editing import diffs_between, edited, rewritten
-from magent.tools.paging import Pager, revision_of
+from magent.tools.editing import Edit
+from magent.tools.paging import Page, Pager
 from magent.tools.tool import Arguments, tool
+from magent.workspace.revisions import compute
 
 Positive = Annotated[int, Meta(ge=1)]
 
 
 class ReadFile(Arguments, frozen=True):
     path: str
-    source: Literal["disk"]
+    source: Literal["disk", "live-buffer"]
     start_line: Positive = 1
     line_count: Positive = 200
     start_column: Positive = 1
@@ -27,26 +30,45 @@ class WriteFile(Arguments, frozen=True):
     content: str
     expected_revision: str
 
+    def change(self) -> changing.Change:
+        return changing.Change(self.path, self.expected_revision, self.content)
+
 
 class EditFile(Arguments, frozen=True):
     path: str
-    old_text: Annotated[str, Meta(min_length=1)]
-    new_text: str
     expected_revision: str
+    old_text: str | None = None
+    new_text: str | None = None
+    edits: tuple[Edit, ...] = ()
+    replace_all: bool = False
+
+    def change(self) -> changing.Change:
+        edits = self.edits
+        if self.old_text and self.new_text is not None:
+            edits = (Edit(self.old_text, self.new_text), *edits)
+        elif self.old_text or self.new_text or not edits:
+            message = "Give a non-empty old_text with new_text, or a list of edits."
+            raise MagentError(message, "invalid_arguments")
+        return changing.Change(self.path, self.expected_revision, edits, self.replace_all)
 
 
 @tool("read", "read", "tramp-file", subject="path", read_only=True)
 async def read_file(args: ReadFile, call: Call) -> ToolResult:
-    """Read a page of a file, and get its revision."""
-    pager = Pager(args.start_line, args.start_column, args.line_count)
-    await call.context.workspace.scan(args.path, pager.feed)
+    """Read a page of text, with its revision, or see an image. live-buffer has unsaved edits."""
+    pager, modified = Pager(args.start_line, args.start_column, args.line_count), False
+    if args.source == "disk":
+        await call.context.workspace.scan(args.path, pager.feed)
+    else:
+        buffer = await call.context.workspace.read_buffer(args.path)
+        modified = buffer.modified
+        await compute(len(buffer.data), functools.partial(pager.feed, buffer.data))
     page = pager.page()
     if page.is_binary:
-        raise MagentError(f"{args.path} is binary. Inspect it with bash.", "binary")
+        return await _picture(args.path, page, call)
     if args.start_line > max(page.total_lines, 1):
         raise MagentError(f"The file has only {page.total_lines} lines.", "invalid_arguments")
     header = (
-        f"source={args.source} modified=false revision={page.revision} "
+        f"source={args.source} modified={str(modified).lower()} revision={page.revision} "
         f"lines={args.start_line}-{page.last_line} total_lines={page.total_lines} has_more="
     )
     if page.next_column:
@@ -59,49 +81,32 @@ async def read_file(args: ReadFile, call: Call) -> ToolResult:
     return ToolResult(f"[{header}]\n{page.text}", metadata={"revision": page.revision})
 
 
-async def _plan(args: WriteFile | EditFile, call: Call) -> tuple[bytes | None, bytes]:
-    """The file's bytes now, and as the call would leave them."""
-    old = await call.context.workspace.read(args.path)
-    if old is None and (isinstance(args, EditFile) or args.expected_revision != "absent"):
-        raise MagentError(
-            f"{args.path} does not exist. Create it with write_file and the revision `absent`.",
-            "stale_revision",
-        )
-    if revision_of(old) != args.expected_revision:
-        raise MagentError(
-            f"{args.path} is not at that revision. Read it again, then redo the change.",
-            "stale_revision",
-        )
-    if isinstance(args, WriteFile):
-        return old, rewritten(old, args.content)
-    return old, edited(old or b"", args.old_text, args.new_text)
+async def _picture(path: str, page: Page, call: Call) -> ToolResult:
+    from magent.tools.images import checked_image, image_type
+
+    if not (kind := image_type(page.signature)):
+        raise MagentError(f"{path} is binary (revision={page.revision}). Use bash.", "binary")
+    data = await call.context.workspace.read(path) or b""
+    image, width, height = await compute(len(data), lambda: checked_image(data, kind))
+    return ToolResult(f"[{kind} {width}x{height} revision={page.revision}]", images=(image,))
 
 
 async def _preview(args: WriteFile | EditFile, call: Call) -> tuple[Diff, ...]:
-    return diffs_between(args.path, *await _plan(args, call))
-
-
-async def _apply(args: WriteFile | EditFile, call: Call) -> ToolResult:
-    old, new = await _plan(args, call)
-    await call.context.workspace.write(args.path, new, replaces=old)
-    revision = revision_of(new)
-    return ToolResult(
-        f"Saved {args.path}. revision={revision}",
-        diffs=diffs_between(args.path, old, new),
-        metadata={"revision": revision},
-    )
+    return await changing.preview(args.change(), call)
 
 
 @tool("write", "edit", "tramp-file", subject="path", preview=_preview)
 async def write_file(args: WriteFile, call: Call) -> ToolResult:
     """Write a whole file. expected_revision is its latest revision, or `absent` for a new file."""
-    return await _apply(args, call)
+    return await changing.apply(args.change(), call)
 
 
 @tool("edit", "edit", "tramp-file", subject="path", preview=_preview)
 async def edit_file(args: EditFile, call: Call) -> ToolResult:
-    """Replace old_text, which must occur exactly once. Returns the new revision."""
-    return await _apply(args, call)
+    """Replace old_text, or make several edits to the same revision, all or none.
+    Each must match once, unless replace_all.
+    """
+    return await changing.apply(args.change(), call)
 
 
 TOOLS = (read_file, write_file, edit_file)

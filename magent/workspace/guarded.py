@@ -1,0 +1,106 @@
+"""What every workspace does about Emacs: no change may lose, or go behind, a buffer's text."""
+
+import abc
+import contextlib
+
+from magent.config.errors import MagentError
+from magent.config.scope import tramp_prefix
+from magent.editor import buffers
+from magent.editor.protocol import ClientGone, Editor, EditorError
+from magent.workspace.locks import refuse_if_locked
+from magent.workspace.revisions import find_revision, find_splice
+
+_SAVE_SECONDS = 30  # save hooks run formatters
+_REFRESH_SECONDS = 5
+
+
+class UnsavedBuffer(MagentError):
+    """The attached Emacs has unsaved changes, which the user could agree to save."""
+
+    def __init__(self, path: str) -> None:
+        message = f"{path} has unsaved changes in Emacs. Ask the user to save or revert it."
+        super().__init__(message, "buffer_conflict")
+
+
+class GuardedWorkspace(abc.ABC):
+    def __init__(self, root: str, editor: Editor | None, remote: str = "") -> None:
+        self.root, self.remote = root, remote
+        self._editor = editor
+
+    @abc.abstractmethod
+    async def read(self, path: str) -> bytes | None: ...
+
+    @abc.abstractmethod
+    async def _lock_owner(self, path: str) -> str | None: ...
+
+    @abc.abstractmethod
+    async def _replace(self, path: str, data: bytes | None, replaces: bytes | None) -> None:
+        """Change the file itself, if it still holds `replaces`. None stands for no file."""
+
+    async def write(self, path: str, data: bytes, replaces: bytes | None) -> bytes:
+        is_visited = await self._check_buffers(path)
+        if is_visited and (revision := await self._change_buffer(path, data, replaces)):
+            if revision == await find_revision(data):
+                return data
+            return await self.read(path) or b""
+        await self._replace(path, data, replaces)
+        if is_visited:
+            await self._refresh(path)
+        return data
+
+    async def remove(self, path: str, replaces: bytes) -> None:
+        await self._check_buffers(path)
+        await self._replace(path, None, replaces)
+
+    async def read_buffer(self, path: str) -> buffers.BufferText:
+        if not self._editor:
+            raise MagentError("No Emacs is attached, so use source=disk.", "no_editor")
+        return await self._editor.ask(buffers.ReadBuffer(self.remote + path))
+
+    async def save_buffer(self, path: str) -> None:
+        assert self._editor
+        await self._editor.ask(buffers.SaveBuffer(self.remote + path), _SAVE_SECONDS)
+
+    async def refresh_buffers(self) -> None:
+        await self._refresh(self.root)
+
+    def _on_this_host(self, path: str) -> str:
+        """`path` without our TRAMP prefix. Emacs must never be handed a name on another host."""
+        if "\0" in path:
+            raise MagentError("A path cannot hold a NUL character.", "invalid_arguments")
+        if tramp_prefix(bare := path.removeprefix(self.remote)):
+            raise MagentError(f"{path} is not on the project's host.", "invalid_arguments")
+        return bare
+
+    async def _refresh(self, path: str) -> None:
+        if self._editor:
+            with contextlib.suppress(EditorError):  # a buffer is also reloaded before each change
+                await self._editor.ask(buffers.RefreshBuffers(self.remote + path), _REFRESH_SECONDS)
+
+    async def _check_buffers(self, path: str) -> bool:
+        """Raise if any Emacs has unsaved changes to `path`. Return whether ours visits it."""
+        state = buffers.BufferState()
+        if self._editor:
+            with contextlib.suppress(ClientGone):  # like any other Emacs, it is seen by its lock
+                state = await self._editor.ask(buffers.GetBufferState(self.remote + path))
+        if state.modified:
+            raise UnsavedBuffer(path)
+        refuse_if_locked(path, await self._lock_owner(path))
+        return state.visiting
+
+    async def _change_buffer(self, path: str, data: bytes, replaces: bytes | None) -> str | None:
+        assert self._editor
+        request = buffers.ChangeBuffer(self.remote + path, await find_splice(replaces, data))
+        try:
+            return await self._editor.ask(request, _SAVE_SECONDS)
+        except EditorError as error:
+            if error.code == "buffer_conflict":
+                raise UnsavedBuffer(path) from None
+            raise uncertain(error, path) from None
+
+
+def uncertain(error: EditorError, path: str) -> EditorError:
+    """Without an answer from Emacs, nobody knows whether it made the change."""
+    if error.code not in ("editor_busy", "editor_gone"):
+        return error
+    return EditorError(f"{error} {path} may or may not have changed: read it again.", error.code)

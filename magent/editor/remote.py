@@ -81,7 +81,7 @@ class Output(Struct, frozen=True):
 
 
 class Converse(EditorRequest[Output], frozen=True):
-    """Send `text` to a process, and take what it has printed, waiting a while if that is nothing."""
+    """Send `text` to a process, and take what it has printed, waiting a while for some."""
 
     method = "_magent/remote-process/converse"
     returns = Output

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from magent.config.paths import Paths
 from magent.config.scope import Scope
+from magent.config.settings import Settings
+from magent.editor.protocol import Editor
+from magent.workspace.host import open_workspace
 
 
 def definitions_root(scope: Scope, paths: Paths) -> Path | None:
@@ -14,3 +17,14 @@ def definitions_root(scope: Scope, paths: Paths) -> Path | None:
     if not scope.remote:
         return Path(scope.directory)
     return paths.state / "mirrors" / hashlib.sha256(scope.directory.encode()).hexdigest()[:32]
+
+
+async def refresh_definitions(
+    scope: Scope, paths: Paths, settings: Settings, editor: Editor | None
+) -> None:
+    """Mirror a remote project anew, as its session opens or on reload. Turns never do this."""
+    if scope.remote and (mirror := definitions_root(scope, paths)):
+        from magent.workspace.mirroring import copy_definitions
+
+        names = settings.project_instruction_file_names
+        await copy_definitions(open_workspace(scope, editor), names, mirror)

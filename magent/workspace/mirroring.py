@@ -17,7 +17,7 @@ _MAX_ENTRIES, _MAX_BYTES = 1000, 32 * 2**20
 
 
 async def copy_definitions(workspace: Workspace, names: Collection[str], mirror: Path) -> None:
-    """Replace `mirror` with `.magent/` and the root's files called `names`, or leave it as it is."""
+    """Replace `mirror`, whole or not at all, with `.magent/` and the files called `names`."""
     copy = _Copy(workspace)
     await copy.fetch_folder("", {*names, ".magent"})
     await trio.lowlevel.checkpoint_if_cancelled()

@@ -18,8 +18,15 @@
 (declare-function agent-shell-start "ext:agent-shell")
 (defvar agent-shell-agent-configs)
 (defvar agent-shell-cwd-function)
+(defvar agent-shell-session-restore-verbosity)
 (defvar agent-shell-transcript-file-path-function)
 (defvar shell-maker-prompt-before-killing-buffer)
+
+(defcustom magent-restore-verbosity 'full
+  "How much of its history a reopened chat shows.
+It takes the place of `agent-shell-session-restore-verbosity' in Magent's chats."
+  :type '(choice (const full) (const first-last) (const last) (const minimal))
+  :group 'magent)
 
 (defvar-local magent-agent-shell--client nil)
 
@@ -48,13 +55,13 @@
 (defun magent-abort-session ()
   "End everything that this project's chat runs, background jobs included."
   (interactive)
-  (magent-session-abort (or (magent-session-here) (user-error "No Magent chat is open here"))))
+  (magent-session-abort (magent-session-required)))
 
 ;;;###autoload
 (defun magent-steer (text)
   "Send TEXT to the running turn, which reads it before its next step."
   (interactive "sTell Magent now: ")
-  (let ((session (or (magent-session-here) (user-error "No Magent chat is open here"))))
+  (let ((session (magent-session-required)))
     (magent-session-request
      session "_session/steering"
      `((sessionId . ,(magent-session-id session)) (prompt . [((type . "text") (text . ,text))]))
@@ -98,6 +105,7 @@
   (let* ((session (magent-session-create (apply-partially #'magent-agent-shell--deliver
                                                           (current-buffer))))
          (directory (magent-session-directory session)))
+    (setq-local agent-shell-session-restore-verbosity magent-restore-verbosity)
     ;; The daemon keeps the history.  And with these, a turn sends no remote command.
     (setq-local agent-shell-transcript-file-path-function nil
                 shell-maker-prompt-before-killing-buffer nil

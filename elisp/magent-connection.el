@@ -52,7 +52,7 @@ ON-SUCCESS gets the result.  ON-FAILURE gets an alist with `code' and
 `message', and by default shows that message."
   (let* ((id (setq magent-connection--last-id (1+ magent-connection--last-id)))
          (text (magent-connection--encode `((id . ,id) (method . ,method) (params . ,params)))))
-    (push `(,id ,(or on-success #'ignore) . ,(or on-failure #'magent-connection--show-error))
+    (push `(,id ,(or on-success #'ignore) . ,(or on-failure #'magent-connection-show-error))
           magent-connection--pending)
     (cond ((> (string-bytes text) magent-connection--max-bytes)
            (magent-connection--fail id "That is too large to send.  Name large files instead"))
@@ -110,7 +110,7 @@ For commands that the user runs, never for a callback of this file."
         (websocket-send-text magent-connection--socket text))
     (error (magent-connection-close))))
 
-(defun magent-connection--show-error (failure)
+(defun magent-connection-show-error (failure)
   "Tell the user of FAILURE."
   (message "Magent: %s" (alist-get 'message failure)))
 

@@ -34,6 +34,7 @@ It gets its id from the first request that opens one."
                                   :projectp (and root t)
                                   :buffer (current-buffer)
                                   :deliver deliver))
+    (add-hook 'after-save-hook #'magent-session--report-save)
     (push magent-session-current magent-session--all)
     magent-session-current))
 
@@ -48,15 +49,23 @@ It gets its id from the first request that opens one."
         (seq-find (lambda (session) (equal directory (magent-session-directory session)))
                   magent-session--all))))
 
+(defun magent-session-required ()
+  "Return `magent-session-here', which must be ready for requests."
+  (let ((session (magent-session-here)))
+    (unless (and session (magent-session-id session))
+      (user-error "No Magent chat is open here.  Start one with `magent-start'"))
+    session))
+
 (defun magent-session-request (session method params &optional on-success on-failure)
   "Call METHOD with PARAMS for SESSION, resuming it first if need be.
 ON-SUCCESS and ON-FAILURE are as for `magent-connection-request'."
   (let* ((params (magent-session--complete session method params))
          (send (lambda (&optional failure)
                  (if failure
-                     (funcall (or on-failure #'ignore) failure)
+                     (funcall (or on-failure #'magent-connection-show-error) failure)
                    (magent-connection-request method params on-success on-failure)))))
-    (cond ((member method '("session/new" "session/load" "session/resume" "session/fork"))
+    (cond ((or (member method '("session/new" "session/load" "session/resume"))
+               (and (equal method "session/fork") (not (magent-session-id session))))
            (magent-session--open session method params on-success on-failure))
           ((or (not (assq 'sessionId params)) (eq (magent-session-state session) 'attached))
            (funcall send))
@@ -146,6 +155,11 @@ Then call ON-SUCCESS or ON-FAILURE."
           (setf (magent-session-state session) nil)
         (funcall (magent-session-deliver session) message))
       t)))
+
+(defun magent-session--report-save ()
+  "Tell the daemon of a save, so that no undo takes it for the agent's work."
+  (when (and buffer-file-name (magent-connection-open-p) (not (file-remote-p buffer-file-name)))
+    (magent-connection-notify "_magent/saved" `((path . ,(file-truename buffer-file-name))))))
 
 (defun magent-session--disconnected ()
   "Note that no session is attached."

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from magent.config.errors import MagentError
-from magent.content.blocks import Block, Context, Image, Resource, Text
+from magent.content.blocks import Block, Image, Resource, Text
 
 MAX_PROMPT = 16 * 2**20
 
@@ -67,16 +67,3 @@ def _ours(block: ContentBlock) -> Block:
 
 def text_block(text: str) -> dict[str, Any]:
     return {"type": "text", "text": text}
-
-
-def for_transcript(block: Block) -> str:
-    """How a replay shows a part of a prompt. Attachments are named, not sent again."""
-    match block:
-        case Text():
-            return block.text
-        case Resource():
-            return f"@{block.uri.removeprefix('file://')}"
-        case Image():
-            return "[image]"
-        case Context():
-            return ""

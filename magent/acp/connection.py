@@ -11,6 +11,7 @@ from magent.acp.routing import Request, find_route
 from magent.acp.shell import Shell
 from magent.actions.registry import Registry
 from magent.config.errors import MagentError
+from magent.content.events import MenusChanged
 from magent.editor.protocol import Editor, EditorError, EditorRequest
 from magent.runtime.runtime import Runtime
 
@@ -18,10 +19,9 @@ R = TypeVar("R")
 
 
 class Connection:
-    def __init__(
-        self, runtime: Runtime, actions: Registry, transport: Transport, nursery: trio.Nursery
-    ) -> None:
-        self.runtime, self.actions = runtime, actions
+    def __init__(self, runtime: Runtime, transport: Transport, nursery: trio.Nursery) -> None:
+        self.runtime = runtime
+        self.actions = Registry(on_change=self._menus_changed)  # Elisp Actions are this client's
         self.peer = Peer(transport)
         self.nursery = nursery  # its tasks end with the connection
         self.editor: Editor | None = None
@@ -54,11 +54,15 @@ class Connection:
             raise MagentError(f"Bad parameters for {method}: {error}", "invalid") from None
         return route.handler(Request(self, exchange), arguments)
 
+    def _menus_changed(self) -> None:
+        for shell in self.shells.values():
+            shell.show(MenusChanged())
 
-async def serve_connection(runtime: Runtime, actions: Registry, transport: Transport) -> None:
+
+async def serve_connection(runtime: Runtime, transport: Transport) -> None:
     """Serve one client until it leaves. Its sessions go on without it."""
     async with trio.open_nursery() as nursery:
-        connection = Connection(runtime, actions, transport, nursery)
+        connection = Connection(runtime, transport, nursery)
         try:
             await connection.peer.serve(connection.handle)
         finally:

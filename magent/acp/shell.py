@@ -3,6 +3,8 @@
 import contextlib
 from typing import TYPE_CHECKING, Any, assert_never
 
+import trio
+
 from actors.mailbox import ActorDead, MailboxFull
 from magent.acp import updates
 from magent.acp.coalescer import Coalescer, Stream
@@ -35,6 +37,7 @@ class Shell:
         self._connection, self._session_id = connection, session_id
         self._streams = Coalescer(self._send_stream, connection.nursery)
         self.flush = self._streams.flush
+        self._introduced = trio.Event()
 
     @property
     def editor(self) -> Editor | None:
@@ -49,8 +52,15 @@ class Shell:
 
     async def introduce(self, exchange: Exchange) -> Json:
         """The answer to a request that opens the session. Its commands follow that answer."""
-        listed = await self._commands()
-        exchange.afterwards = lambda: self._update(listed)
+        connection, listed = self._connection, await self._commands()
+
+        def afterwards() -> None:
+            self._update(listed)
+            self._introduced.set()
+            place = self.session.scope, connection.runtime.paths
+            connection.nursery.start_soon(connection.actions.discover, *place, self.editor)
+
+        exchange.afterwards = afterwards
         self.flush()
         return await self.describe()
 
@@ -87,6 +97,7 @@ class Shell:
                 assert_never(event)
 
     async def approve(self, approval: events.Approval) -> events.Answer:
+        await self._introduced.wait()  # a client cannot show a question until it has the session
         self.flush()
         params = {"sessionId": self._session_id, **updates.permission_request(approval)}
         try:

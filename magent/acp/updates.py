@@ -4,7 +4,8 @@ from typing import Any
 
 import msgspec
 
-from magent.acp.blocks import for_transcript, text_block
+from magent.acp.blocks import text_block
+from magent.content.blocks import for_transcript
 from magent.content.events import Approval, ContextMeasured, PlanChanged, ToolChanged
 from magent.content.messages import ToolUse, UserMessage
 from magent.content.text import printable, shorten

@@ -11,28 +11,36 @@ import trio
 from actors.tree import Name
 from magent.acp.connection import serve_connection
 from magent.acp.peer import Transport
-from magent.actions.registry import Registry
+from magent.api.lifetime import outlived
 from magent.config.paths import Paths
 from magent.runtime.runtime import open_runtime
 
 
 async def serve_daemon(
-    paths: Paths, announce: Callable[[str, str], contextlib.AbstractContextManager[None]]
+    paths: Paths,
+    announce: Callable[[str, str], contextlib.AbstractContextManager[None]],
+    detached: bool,
 ) -> None:
     """Serve until a signal comes. `announce` publishes the URL and the token meanwhile."""
     from magent.acp.websocket import PATH, serve_websocket
 
     async with open_runtime(paths) as runtime, trio.open_nursery() as nursery:
-        actions = Registry()
+        clients: set[Transport] = set()
 
         async def serve(transport: Transport) -> None:
             trio.lowlevel.current_task().name = Name("connection")
-            await serve_connection(runtime, actions, transport)
+            clients.add(transport)
+            try:
+                await serve_connection(runtime, transport)
+            finally:
+                clients.remove(transport)
 
         listener, token = socket.create_server(("127.0.0.1", 0)), os.urandom(32).hex()
         nursery.start_soon(serve_websocket, listener, token, serve)
         with announce(f"ws://127.0.0.1:{listener.getsockname()[1]}{PATH}", token):
-            await _cancel_on_signal(nursery.cancel_scope)
+            nursery.start_soon(_cancel_on_signal, nursery.cancel_scope)
+            await (outlived(runtime, lambda: bool(clients)) if detached else trio.sleep_forever())
+            nursery.cancel_scope.cancel()
 
 
 async def serve_stdio(paths: Paths) -> None:
@@ -44,7 +52,7 @@ async def serve_stdio(paths: Paths) -> None:
         trio.open_nursery() as nursery,
     ):
         nursery.start_soon(_cancel_on_signal, nursery.cancel_scope)
-        await serve_connection(runtime, Registry(), transport)
+        await serve_connection(runtime, transport)
         nursery.cancel_scope.cancel()
 
 

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from magent.config.errors import MagentError
 from magent.config.paths import Paths
 
-_START_SECONDS = 30
+_PATIENCE = 30
 
 
 def claim(paths: Paths) -> BinaryIO | None:
@@ -27,30 +27,31 @@ def claim(paths: Paths) -> BinaryIO | None:
     return lock
 
 
+def claim_or_find(paths: Paths) -> BinaryIO | None:
+    """The claim, or None once another daemon is listening. One may be starting or stopping."""
+    for _ in _polling(f"The daemon did not start. See {paths.log}."):
+        if (lock := claim(paths)) or paths.server.exists():
+            break
+    return lock
+
+
 def detach(paths: Paths, lock: BinaryIO) -> bool:
-    """Fork. The child gets True and the lock, and outlives whatever started us."""
-    if os.fork():
+    """Fork. The child gets True, and outlives whatever started us. We wait until it listens."""
+    errors = paths.state / "daemon.stderr"
+    if child := os.fork():
         lock.close()
-        return False
+        for _ in _polling(f"The daemon did not start. See {paths.log}."):
+            if paths.server.exists():
+                return False
+            if os.waitpid(child, os.WNOHANG)[0]:
+                said = errors.read_text(errors="replace").strip().removeprefix("magent: ")
+                raise MagentError(f"The daemon failed to start. {said}")
     os.setsid()
     os.chdir("/")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    errors = os.open(paths.state / "daemon.stderr", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
-    os.dup2(errors, 1)
-    os.dup2(errors, 2)
+    os.dup2(os.open(errors, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), 1)
+    os.dup2(1, 2)
     return True
-
-
-def await_announcement(paths: Paths) -> None:
-    deadline = time.monotonic() + _START_SECONDS
-    while not paths.server.exists():
-        if time.monotonic() > deadline:
-            raise MagentError(f"The daemon did not start in {_START_SECONDS} s. See {paths.log}.")
-        with contextlib.suppress(ChildProcessError):
-            if os.waitpid(-1, os.WNOHANG)[0]:
-                said = (paths.state / "daemon.stderr").read_text(errors="replace").strip()
-                raise MagentError(f"The daemon failed to start. {said.removeprefix('magent: ')}")
-        time.sleep(0.005)
 
 
 @contextlib.contextmanager
@@ -67,10 +68,9 @@ def announced(paths: Paths, url: str, token: str) -> Iterator[None]:
 
 def running(paths: Paths) -> dict[str, Any] | None:
     """The contents of server.json, if its daemon is alive. The lock shows that; a pid cannot."""
-    if lock := claim(paths):
+    if lock := claim_or_find(paths):
         lock.close()
         return None
-    await_announcement(paths)
     server: dict[str, Any] = json.loads(paths.server.read_text())
     return server
 
@@ -79,10 +79,15 @@ def stop(paths: Paths) -> bool:
     if not (server := running(paths)):
         return False
     os.kill(server["pid"], signal.SIGTERM)
-    deadline = time.monotonic() + _START_SECONDS
-    while not (lock := claim(paths)):
-        if time.monotonic() > deadline:
-            raise MagentError(f"The daemon did not stop. `kill -9 {server['pid']}` is safe.")
-        time.sleep(0.01)
-    lock.close()
+    for _ in _polling(f"The daemon did not stop. `kill -9 {server['pid']}` is safe."):
+        if running(paths) != server:
+            break
     return True
+
+
+def _polling(complaint: str) -> Iterator[None]:
+    deadline = time.monotonic() + _PATIENCE
+    while time.monotonic() < deadline:
+        yield
+        time.sleep(0.005)
+    raise MagentError(complaint)

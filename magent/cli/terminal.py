@@ -1,6 +1,5 @@
 """A terminal as a session's client: progress on standard error, and questions if it can."""
 
-import difflib
 import os
 import sys
 
@@ -43,7 +42,7 @@ class Terminal:
             self._say(f"Refused, as it needs approval (--yes gives it): {approval.use.title}")
             return "cancelled"
         self._say(f"{approval.asker or 'Magent'} asks: {approval.use.title}")
-        for text in filter(None, (*map(_unified, approval.diffs), approval.detail)):
+        for text in filter(None, (*map(Diff.unified, approval.diffs), approval.detail)):
             self._say(text)
         always = f", a = always allow {printable(approval.always)}" if approval.always else ""
         print(f"{approval.allow_label}? [y = yes, N = no{always}] ", end="", file=sys.stderr)
@@ -63,8 +62,3 @@ class Terminal:
         if self._is_terminal and status != self._status:
             print(f"\r{' ' * len(self._status)}\r{status}", end="", file=sys.stderr, flush=True)
             self._status = status
-
-
-def _unified(diff: Diff) -> str:
-    old, new = (diff.old or "").split("\n"), diff.new.split("\n")
-    return "\n".join(difflib.unified_diff(old, new, diff.path, diff.path, lineterm=""))

@@ -61,3 +61,11 @@ def bundled(name: str) -> Path:
     """A folder that ships with Magent: inside the wheel, or beside the package in a checkout."""
     in_wheel = _PACKAGE / "bundled" / name
     return in_wheel if in_wheel.is_dir() else _PACKAGE.parent / name
+
+
+def installation() -> int | None:
+    """Changes whenever Magent is upgraded, reinstalled or removed."""
+    try:
+        return (_PACKAGE / "version.py").stat().st_ctime_ns
+    except OSError:
+        return None

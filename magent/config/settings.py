@@ -40,6 +40,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     child_agent_max_depth: Annotated[int, Meta(ge=0)] = 1
     max_live_children: Count = 16
 
+    action_process_timeout: Seconds = 300
+    action_step_output_max_chars: Count = 24_000
+
     system_prompt: str | None = None
     project_instruction_file_names: tuple[str, ...] = ("AGENTS.md", "CLAUDE.md")
     project_instructions_max_bytes: Annotated[int, Meta(ge=0)] = 65_536

@@ -43,3 +43,16 @@ def as_text(block: Block) -> str:
 
 def typed_text(blocks: tuple[Block, ...]) -> str:
     return "\n".join(block.text for block in blocks if isinstance(block, Text))
+
+
+def for_transcript(block: Block) -> str:
+    """How a transcript shows a part of a prompt. Attachments are named, not sent again."""
+    match block:
+        case Text():
+            return block.text
+        case Resource():
+            return f"@{block.uri.removeprefix('file://')}"
+        case Image():
+            return "[image]"
+        case Context():
+            return ""

@@ -41,6 +41,12 @@ def shorten(text: str, head: int, tail: int = 0) -> str:
     return f"{text[:head]}\n[… {missing:,} characters left out …]\n{text[head + missing :]}"
 
 
+def fenced(text: str, language: str = "") -> str:
+    """A Markdown code block that nothing in `text` can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    return f"{fence}{language}\n{text.removesuffix(chr(10))}\n{fence}"
+
+
 def decode_json(data: str | bytes, decoder: msgspec.json.Decoder[T]) -> T:
     """Decode JSON from outside, which may hold lone surrogates. Raises only DecodeError."""
     try:

@@ -31,6 +31,12 @@ class Diff(Struct, frozen=True):
     old: str | None
     new: str
 
+    def unified(self) -> str:
+        import difflib
+
+        old, new = (self.old or "").split("\n"), self.new.split("\n")
+        return "\n".join(difflib.unified_diff(old, new, self.path, self.path, lineterm=""))
+
 
 class ToolResult(Struct, frozen=True, omit_defaults=True):
     text: str

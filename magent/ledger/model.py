@@ -64,6 +64,7 @@ class Turn(Struct):
     in_context: bool = True  # whether later turns send it to the model
     metadata: dict[str, Any] = {}
     items: list[Item] = []
+    undone: int = 0  # 0 while it stands; else the journal's position when it was taken back
 
 
 class Header(Struct):

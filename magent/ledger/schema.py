@@ -30,7 +30,12 @@ MIGRATIONS: tuple[str, ...] = (
         thread_id TEXT NOT NULL, seq INTEGER NOT NULL, type TEXT NOT NULL,
         turn_id INTEGER, item_id INTEGER, created_at REAL NOT NULL,
         PRIMARY KEY (thread_id, seq)
-    ) WITHOUT ROWID
+    ) WITHOUT ROWID;
+    CREATE TABLE activity (
+        who TEXT NOT NULL, place TEXT NOT NULL, is_command INTEGER NOT NULL,
+        ended REAL NOT NULL, file_time REAL
+    );
+    CREATE INDEX activity_by_time ON activity (ended)
     """,
 )
 

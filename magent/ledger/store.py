@@ -5,21 +5,24 @@ Syncing to the disk is slow, and happens off the event loop after each turn.
 """
 
 import contextlib
+import fcntl
 import logging
 import math
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import trio
 
 from magent.config.errors import MagentError
+from magent.ledger import damage
 from magent.ledger.model import Changes, Header, Item, JournalEntry, Turn
 from magent.ledger.schema import migrate
 
+T = TypeVar("T")
 JOURNAL_LENGTH = 2000
 _SYNC_INTERVAL = 0.2
 
@@ -33,26 +36,31 @@ _item = msgspec.json.Decoder(Item).decode
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.notice: str | None = None  # what the user must be told about this ledger
         self._sync_wanted = trio.Event()
         with self._failing_as("open"):
-            if not path.exists():
-                path.touch(0o600)
-            self._database = self._connect()
-            self._database.execute("PRAGMA synchronous = OFF")  # an empty file has nothing to lose
-            self._database.execute("PRAGMA journal_mode = WAL")
-            self._database.execute("PRAGMA synchronous = NORMAL")
-            migrate(self._database)
+            self._in_use = open(path.with_suffix(".lock"), "ab")  # noqa: SIM115
+            fcntl.flock(self._in_use, fcntl.LOCK_SH)
+            if not damage.is_marked(path):
+                try:
+                    self._database = self._open()
+                    return
+                except sqlite3.DatabaseError as error:
+                    if not damage.mark_if_damaged(path, error):
+                        raise
+            self._repair()
 
     def close(self) -> None:
         if self._sync_wanted.is_set():
             self._sync()
         self._database.close()
+        self._in_use.close()
 
     def save(self, header: Header, changes: Changes) -> None:
         """Write `changes` and their journal entries in one transaction."""
         thread = header.id
         kind = header.kind if header.last_event_seq else "empty"  # resumable, yet in no list
-        with self._failing_as("save to"), self._database as database:
+        with self.transaction() as database:
             database.execute(
                 "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE "
                 "SET (kind, updated_at, header) = (?3, ?5, ?6)",
@@ -84,9 +92,10 @@ class Store:
                 )
 
     def header(self, thread: str) -> Header:
-        with self._failing_as("read"):
-            for (row,) in self._query("SELECT header FROM threads WHERE id = ?", thread):
-                return _header(row)
+        for header in _sound(
+            _header, self.query("SELECT header FROM threads WHERE id = ?", thread)
+        ):
+            return header
         raise MagentError(f"There is no session {thread!r}.", "not_found")
 
     def headers(
@@ -99,37 +108,43 @@ class Store:
     ) -> list[Header]:
         """Threads of one kind, newest first."""
         place, values = ("AND directory = ?", [directory]) if directory else ("", [])
-        with self._failing_as("read"):
-            rows = self._query(
-                f"SELECT header FROM threads WHERE kind = ? {place} AND updated_at < ? "
-                "ORDER BY updated_at DESC LIMIT ?",
-                *(kind, *values, before, limit),
-            )
-            return [_header(row) for (row,) in rows]
+        rows = self.query(
+            f"SELECT header FROM threads WHERE kind = ? {place} AND updated_at < ? "
+            "ORDER BY updated_at DESC LIMIT ?",
+            *(kind, *values, before, limit),
+        )
+        return list(_sound(_header, rows))
 
     def children(self, parent: str) -> list[Header]:
-        with self._failing_as("read"):
-            rows = self._query("SELECT header FROM threads WHERE parent_id = ?", parent)
-            return sorted((_header(row) for (row,) in rows), key=lambda child: child.created_at)
+        rows = self.query("SELECT header FROM threads WHERE parent_id = ?", parent)
+        return sorted(_sound(_header, rows), key=lambda child: child.created_at)
 
     def turns(self, thread: str) -> list[Turn]:
-        with self._failing_as("read"):
-            # Items first: another process may be appending, and each item needs its turn.
-            items = self._query("SELECT item FROM items WHERE thread_id = ? ORDER BY id", thread)
-            rows = self._query("SELECT id, turn FROM turns WHERE thread_id = ? ORDER BY id", thread)
-            turns = {number: _turn(row) for number, row in rows}
-            for item in (_item(row) for (row,) in items):
-                turns[item.turn_id].items.append(item)
-            return list(turns.values())
+        # Items first: another process may be appending, and each item needs its turn.
+        items = self.query("SELECT item FROM items WHERE thread_id = ? ORDER BY id", thread)
+        rows = self.query("SELECT turn FROM turns WHERE thread_id = ?", thread)
+        turns = {turn.id: turn for turn in _sound(_turn, rows)}
+        for item in _sound(_item, items):
+            if item.turn_id not in turns:
+                turns[item.turn_id] = damage.lost_turn(item.turn_id)
+            turns[item.turn_id].items.append(item)
+        return sorted(turns.values(), key=lambda turn: turn.id)
 
     def notes(self, thread: str) -> dict[str, bytes]:
-        with self._failing_as("read"):
-            return dict(self._query("SELECT key, value FROM notes WHERE thread_id = ?", thread))
+        return dict(self.query("SELECT key, value FROM notes WHERE thread_id = ?", thread))
 
     def journal(self, thread: str) -> list[JournalEntry]:
+        rows = self.query("SELECT * FROM journal WHERE thread_id = ? ORDER BY seq", thread)
+        return [JournalEntry(*row[1:]) for row in rows]
+
+    def query(self, sql: str, *values: object) -> list[Any]:
         with self._failing_as("read"):
-            rows = self._query("SELECT * FROM journal WHERE thread_id = ? ORDER BY seq", thread)
-            return [JournalEntry(*row[1:]) for row in rows]
+            return self._database.execute(sql, values).fetchall()
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._failing_as("save to"), self._database as database:
+            yield database
 
     def sync_soon(self) -> None:
         self._sync_wanted.set()
@@ -150,15 +165,47 @@ class Store:
         except (OSError, sqlite3.Error):
             log.exception("could not sync the ledger")
 
+    def _open(self) -> sqlite3.Connection:
+        if not self.path.exists():
+            self.path.touch(0o600)
+        with contextlib.ExitStack() as on_failure:
+            database = on_failure.enter_context(contextlib.closing(self._connect()))
+            if not self.path.stat().st_size:
+                database.execute("PRAGMA synchronous = OFF")  # it has nothing to lose yet
+            database.execute("PRAGMA journal_mode = WAL")
+            migrate(database)
+            database.execute("PRAGMA synchronous = NORMAL")
+            on_failure.pop_all()
+        return database
+
+    def _repair(self) -> None:
+        try:
+            fcntl.flock(self._in_use, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise MagentError(f"{self.path} is damaged. {damage.CURE}", "ledger") from None
+        aside = damage.set_aside(self.path)
+        self._database = self._open()
+        self.notice = damage.salvage(aside, self._database)
+        log.warning("%s", self.notice)
+        fcntl.flock(self._in_use, fcntl.LOCK_SH)
+
     def _connect(self) -> sqlite3.Connection:
         return sqlite3.connect(self.path, timeout=10, isolation_level="IMMEDIATE")
-
-    def _query(self, sql: str, *values: object) -> list[Any]:
-        return self._database.execute(sql, values).fetchall()
 
     @contextlib.contextmanager
     def _failing_as(self, verb: str) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
-            raise MagentError(f"Could not {verb} {self.path}: {error}.", "ledger") from error
+        except (sqlite3.Error, OSError) as error:
+            cure = damage.CURE if damage.mark_if_damaged(self.path, error) else ""
+            message = f"Could not {verb} {self.path}: {error}. {cure}"
+            raise MagentError(message.strip(), "ledger") from error
+
+
+def _sound(decode: Callable[[bytes], T], rows: list[Any]) -> Iterator[T]:
+    """The rows that decode. The others stay in the file as they are."""
+    for (row,) in rows:
+        try:
+            yield decode(row)
+        except (msgspec.DecodeError, UnicodeError, TypeError):
+            log.warning("a record in the ledger is damaged")

@@ -14,6 +14,7 @@ from magent.content.ids import new_id
 from magent.content.messages import ItemBody, ToolUse, UserMessage
 from magent.content.text import one_line
 from magent.content.tools import INTERRUPTED, NOT_RUN
+from magent.ledger.damage import made_whole
 from magent.ledger.model import (
     ITEM_MOVES,
     TURN_MOVES,
@@ -54,7 +55,7 @@ class Thread:
     def load(cls, store: Store, thread_id: str) -> Self:
         """The stored thread, as it stands. Only the holder of its lock may go on to change it."""
         thread = cls(store, store.header(thread_id))
-        thread.turns, thread._notes = store.turns(thread_id), store.notes(thread_id)
+        thread.turns, thread._notes = made_whole(store.turns(thread_id)), store.notes(thread_id)
         thread._last_item_id = max((i.id for turn in thread.turns for i in turn.items), default=0)
         return thread
 
@@ -112,6 +113,11 @@ class Thread:
 
     def set_in_context(self, turn: Turn, in_context: bool) -> None:
         turn.in_context = in_context
+        self._turn_changed(turn, "turn-status-changed")
+        self.save()
+
+    def set_undone(self, turn: Turn, undone: bool) -> None:
+        turn.undone = self.header.last_event_seq if undone else 0
         self._turn_changed(turn, "turn-status-changed")
         self.save()
 

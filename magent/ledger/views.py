@@ -12,7 +12,7 @@ from magent.content.messages import (
     ToolUse,
     UserMessage,
 )
-from magent.ledger.model import Item, Turn
+from magent.ledger.model import Item, JournalEntry, Turn
 from magent.ledger.thread import Thread
 
 _INTERRUPTION = UserMessage((Context("[The turn above was interrupted before it finished.]"),))
@@ -44,6 +44,16 @@ def compaction_view(thread: Thread, current: Turn) -> list[Placed]:
         if turn.status == "interrupted":
             view.append((turn.items[-1].id, _INTERRUPTION))
     return view
+
+
+def ledger_view(thread: Thread) -> dict[str, object]:
+    """The whole snapshot."""
+    return {"thread": thread.header, "turns": thread.turns}
+
+
+def audit_view(thread: Thread, journal: list[JournalEntry]) -> dict[str, object]:
+    """The snapshot, and the journal's tail up to the thread's `last_event_seq`."""
+    return ledger_view(thread) | {"journal": journal}
 
 
 def transcript_view(thread: Thread) -> list[Item]:
@@ -80,6 +90,8 @@ def replay(thread: Thread) -> Iterator[Event]:
 
 
 def _is_remembered(turn: Turn) -> bool:
+    if turn.undone:
+        return False
     if turn.status == "failed":
         # A prompt that got no answer may be the cause, and would then fail every later turn.
         return turn.in_context and any(

@@ -29,7 +29,7 @@ class Ticket(NamedTuple):
 
 
 class Session:
-    """Only `close` waits, so messages arrive in the order in which the methods were called."""
+    """Sending never waits, so messages arrive in the order in which the methods were called."""
 
     def __init__(self, id: str, scope: Scope, address: Address[messages.SessionMessage]) -> None:
         self.id, self.scope = id, scope
@@ -49,6 +49,21 @@ class Session:
 
     def consult(self, function: "Callable[[SessionState], T]") -> Reply[T]:
         return self._address.ask(lambda reply: messages.Consult(function, reply))
+
+    async def perform(self, work: "Callable[[SessionState], Awaitable[T]]") -> T:
+        """Run slower work on the session's state, as a task of that session."""
+        reply: Reply[T] = Reply()
+
+        async def run(state: "SessionState") -> None:
+            try:
+                reply.resolve(await work(state))
+            except Exception as error:
+                reply.fail(error)
+            finally:
+                reply.fail(ActorDead(f"session {self.id} has stopped"))
+
+        await self.consult(lambda state: state.nursery.start_soon(run, state))
+        return await reply
 
     def attach(self, client: Client, origin: Origin, replay: bool = False) -> Reply[None]:
         return self._address.ask(lambda reply: messages.Attach(client, origin, replay, reply))

@@ -15,6 +15,7 @@ from magent.tools.context import TurnContext
 from magent.tools.orchestrator import Toolbox
 from magent.workspace.environment import command_environment
 from magent.workspace.host import open_workspace
+from magent.workspace.undo.recorder import Recorder
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class PreparedTurn:
     toolbox: Toolbox
 
 
-async def prepare(state: SessionState, submission: Submission) -> PreparedTurn:
+async def prepare(state: SessionState, submission: Submission, changes: Recorder) -> PreparedTurn:
     request, settings, paths = submission.request, state.settings, state.runtime.paths
     agent = find_agent(submission.options.agent or settings.default_agent, state.scope, paths)
     options = submission.options.over(agent.options)
@@ -43,12 +44,25 @@ async def prepare(state: SessionState, submission: Submission) -> PreparedTurn:
         user=state.link,
         editor=state.link.editor,
         workspace=workspace,
-        authority=Authority(
-            agent.permissions, settings, paths, workspace.root, state.thread, request.ceiling
-        ),
+        authority=_authority(state, agent, workspace.root, request.ceiling),
+        changes=changes,
         environment=command_environment(state.environment, key_variables(settings)),
         start_work=functools.partial(state.work.start, submission.lineage),
     )
     toolbox = Toolbox(offered(context, request.tools), context)
     prompt = await assemble(context, agent, options, request.blocks, request.skills, toolbox.tools)
     return PreparedTurn(state, submission, context, agent, options, prompt, toolbox)
+
+
+def session_authority(state: SessionState) -> Authority:
+    """The authority of the session's own agent, outside any turn."""
+    name = state.thread.header.options.agent or state.settings.default_agent
+    agent = find_agent(name, state.scope, state.runtime.paths)
+    return _authority(state, agent, open_workspace(state.scope, state.link.editor).root, None)
+
+
+def _authority(
+    state: SessionState, agent: Agent, root: str, ceiling: Authority | None
+) -> Authority:
+    paths = state.runtime.paths
+    return Authority(agent.permissions, state.settings, paths, root, state.thread, ceiling)

@@ -1,27 +1,28 @@
 """A session's FIFO: one running submission, and the one place that settles it."""
 
+import contextlib
 from collections import deque
-
-import trio
 
 from actors.tree import Name
 from magent.config.errors import MagentError, explain
 from magent.content.blocks import Block
-from magent.content.events import Outcome, TextDelta
+from magent.content.events import Notice, Outcome, TextDelta
 from magent.content.ids import new_id
 from magent.content.messages import LocalReply, UserMessage
 from magent.runtime.draft import Draft
 from magent.runtime.messages import Submit
+from magent.runtime.recording import changes_recorded, recording_changes
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
+from magent.runtime.titles import name_later
 from magent.runtime.turn import run_turn
 
 MAX_QUEUED = 1000
 
 
 class TurnQueue:
-    def __init__(self, state: SessionState, nursery: trio.Nursery) -> None:
-        self._state, self._nursery = state, nursery
+    def __init__(self, state: SessionState) -> None:
+        self._state = state
         self._waiting: deque[Submission] = deque()
         self.running: Submission | None = None
 
@@ -35,6 +36,9 @@ class TurnQueue:
         options = request.options.over(state.thread.header.options)
         draft = Draft((lambda event: None) if request.hidden else state.link.show)
         self._waiting.append(Submission(message.id, request, options, turn, message.reply, draft))
+        if self.running:
+            with contextlib.suppress(MagentError):  # its turn will try again, and report it
+                state.thread.save()
         self._advance()
 
     def steer(self, blocks: tuple[Block, ...]) -> bool:
@@ -57,7 +61,9 @@ class TurnQueue:
     def _advance(self) -> None:
         if self._waiting and not self.running:
             self.running = submission = self._waiting.popleft()
-            self._nursery.start_soon(self._run, submission, name=Name(f"turn {submission.turn.id}"))
+            self._state.nursery.start_soon(
+                self._run, submission, name=Name(f"turn {submission.turn.id}")
+            )
 
     async def _run(self, submission: Submission) -> None:
         outcome = Outcome("interrupted")
@@ -76,8 +82,17 @@ class TurnQueue:
             self._state.handle.close_if_abandoned()
 
     async def _perform(self, submission: Submission) -> Outcome:
+        store = self._state.runtime.store
+        if notice := store.notice:
+            store.notice = None
+            self._state.link.show(Notice(notice))
+        await changes_recorded(self._state)
         if not (instead := submission.request.instead):
-            return await run_turn(self._state, submission)
+            async with recording_changes(self._state, submission) as changes:
+                outcome = await run_turn(self._state, submission, changes)
+                submission.takes_steering = False
+            name_later(self._state, submission, outcome.text)
+            return outcome
         submission.takes_steering = False
         if text := await instead(self._state, submission):
             self._state.thread.append(submission.turn, LocalReply(text))

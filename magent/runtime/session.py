@@ -40,7 +40,7 @@ async def serve_session(
     thread.announce = link.show
     async with trio.open_nursery() as nursery:
         work = OwnedWork(nursery, on_end=handle.close_if_abandoned)
-        actor = _SessionActor(SessionState(runtime, handle, thread, link, work), nursery)
+        actor = _SessionActor(SessionState(runtime, handle, thread, link, work, nursery))
         try:
             async for message in mailbox:
                 if isinstance(message, Close):
@@ -54,9 +54,9 @@ async def serve_session(
 
 
 class _SessionActor:
-    def __init__(self, state: SessionState, nursery: trio.Nursery) -> None:
+    def __init__(self, state: SessionState) -> None:
         self._state = state
-        self._queue = TurnQueue(state, nursery)
+        self._queue = TurnQueue(state)
         self._invocation: Invoke | None = None
 
     def is_abandoned(self) -> bool:

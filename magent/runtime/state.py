@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import trio
+
 from magent.config.scope import Scope
 from magent.config.settings import Settings
 from magent.editor.origin import Origin
@@ -11,6 +13,7 @@ from magent.ledger.thread import Thread
 from magent.runtime.handle import Session
 from magent.runtime.link import Link
 from magent.runtime.work import OwnedWork
+from magent.workspace.undo.recorder import Recorder
 
 if TYPE_CHECKING:
     from magent.runtime.runtime import Runtime
@@ -23,6 +26,9 @@ class SessionState:
     thread: Thread
     link: Link
     work: OwnedWork
+    nursery: trio.Nursery  # for chores that do not keep the session open
+    recorder: Recorder | None = None  # of the running turn
+    still_recording: trio.Event | None = None  # set once the last turn's record is made
 
     @property
     def scope(self) -> Scope:

@@ -9,14 +9,15 @@ from magent.runtime.preparation import PreparedTurn, prepare
 from magent.runtime.sampling import open_sampler
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
+from magent.workspace.undo.recorder import Recorder
 
 _UNFINISHED = ToolResult(
     "Not run: your reply was cut off before its end. Send less in each call.", "cut_off"
 )
 
 
-async def run_turn(state: SessionState, submission: Submission) -> Outcome:
-    turn = await prepare(state, submission)
+async def run_turn(state: SessionState, submission: Submission, changes: Recorder) -> Outcome:
+    turn = await prepare(state, submission, changes)
     sampler, limits = await open_sampler(turn), Limits(turn)
     while True:
         _take_steering(submission, state)

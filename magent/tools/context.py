@@ -17,6 +17,7 @@ from magent.ledger.thread import Thread
 from magent.permissions.authority import Authority
 from magent.tools.output import LiveOutput
 from magent.workspace.protocol import Workspace
+from magent.workspace.undo.recorder import Recorder
 
 
 class User(Protocol):
@@ -48,6 +49,7 @@ class TurnContext:
     authority: Authority
     environment: Mapping[str, str]  # for commands: it holds no provider keys
     start_work: StartWork
+    changes: Recorder
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,13 @@ def initialize(request: Request, params: Initialize) -> dict[str, Any]:
         "agentCapabilities": {
             "loadSession": True,
             "promptCapabilities": {"embeddedContext": True, "image": True},
-            "sessionCapabilities": {"list": {}, "resume": {}, "close": {}},
+            "sessionCapabilities": {
+                "list": {},
+                "resume": {},
+                "close": {},
+                "fork": {},
+                "delete": {},
+            },
         },
         "_meta": {"steering": {"supported": True}},
     }

@@ -1,6 +1,7 @@
 """Run the daemon that Emacs connects to."""
 
 import argparse
+import functools
 
 from magent.cli import daemon
 from magent.config.errors import MagentError
@@ -18,24 +19,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     paths = find_paths()
     paths.prepare()
-    claim = daemon.claim(paths)
+    claim = daemon.claim_or_find(paths)
     if arguments.detach:
         if not claim or not daemon.detach(paths, claim):
-            daemon.await_announcement(paths)
             print(paths.server)
             return 0
     elif not claim:
         raise MagentError(f"A daemon already serves {paths.state}. `magent stop` ends it.")
     with claim:
-        _serve(paths)
+        _serve(paths, arguments.detach)
     return 0
 
 
-def _serve(paths: Paths) -> None:
+def _serve(paths: Paths, detached: bool) -> None:
     import trio
 
     from magent.api.hosting import serve_daemon
     from magent.config.logs import log_to_file
 
     log_to_file(paths)
-    trio.run(serve_daemon, paths, lambda url, token: daemon.announced(paths, url, token))
+    trio.run(serve_daemon, paths, functools.partial(daemon.announced, paths), detached)

@@ -1,0 +1,76 @@
+;;; magent-history.el --- Review, export and fork a session -*- lexical-binding: t -*-
+
+;;; Commentary:
+
+;; Commands for what a session has done so far.
+
+;;; Code:
+
+(require 'diff-mode)
+(require 'magent-agent-shell)
+
+(defun magent-history--call (method params on-result)
+  "Call METHOD with PARAMS for the chat of this project, then ON-RESULT."
+  (let ((session (magent-session-required)))
+    (magent-session-request session method `((sessionId . ,(magent-session-id session)) ,@params)
+                            (lambda (result) (funcall on-result result session)))))
+
+(defun magent-history--show (name text mode directory)
+  "Show TEXT in the buffer NAME, in MODE, with DIRECTORY as its folder."
+  (with-current-buffer (get-buffer-create name)
+    (let ((inhibit-read-only t))
+      (erase-buffer)
+      (insert text))
+    (goto-char (point-min))
+    (funcall mode)
+    (setq default-directory directory)
+    (set-buffer-modified-p nil)
+    (pop-to-buffer (current-buffer))))
+
+;;;###autoload
+(defun magent-review-changes (&optional whole-session)
+  "Show what the last turn changed, in `diff-mode'.
+With a prefix argument, WHOLE-SESSION, show what every turn changed.
+\\<diff-mode-map>\\[diff-goto-source] visits the source, and \
+\\[universal-argument] \\[diff-apply-hunk] reverts a hunk."
+  (interactive "P")
+  (magent-history--call
+   "_magent/session/changes" `((wholeSession . ,(magent-json-boolean whole-session)))
+   (lambda (result session)
+     (let-alist result
+       (let ((notes (mapconcat (lambda (note) (format "# %s\n" note)) .notes)))
+         (if (string-empty-p .patch)
+             (message "%s" (string-trim (concat "No changes to show\n" notes)))
+           (magent-history--show "*Magent changes*" (concat notes .patch) #'diff-mode
+                                 (magent-session-directory session))
+           (read-only-mode)))))))
+
+;;;###autoload
+(defun magent-export-session (format)
+  "Show this project's chat as a document in FORMAT, ready to be saved."
+  (interactive (list (completing-read "Export as: " '("org" "markdown" "json") nil t nil nil "org")))
+  (magent-history--call
+   "_magent/session/export" `((format . ,format))
+   (lambda (result session)
+     (magent-history--show
+      (format "*Magent %s.%s*" (magent-session-id session) format)
+      (alist-get 'text result)
+      (pcase format
+        ("org" #'org-mode)
+        ("json" #'js-json-mode)
+        (_ (if (fboundp 'markdown-mode) 'markdown-mode #'text-mode)))
+      (magent-session-directory session)))))
+
+;;;###autoload
+(defun magent-fork-session (&optional last-turn)
+  "Continue a copy of this project's chat in a new shell.
+With a numeric prefix argument, keep only the turns up to LAST-TURN."
+  (interactive (list (and current-prefix-arg (prefix-numeric-value current-prefix-arg))))
+  (magent-history--call
+   "session/fork" `((lastTurn . ,(or last-turn :null)))
+   (lambda (result session)
+     (with-current-buffer (magent-session-buffer session)
+       (magent-agent-shell-start (alist-get 'sessionId result))))))
+
+(provide 'magent-history)
+;;; magent-history.el ends here

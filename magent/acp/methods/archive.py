@@ -1,0 +1,76 @@
+"""Forking, deleting, searching and exporting stored sessions, and a session's changes."""
+
+from typing import Any, Literal
+
+import trio
+
+from magent.acp.routing import Params, Request, SessionParams, method
+from magent.acp.shell import Shell
+from magent.editor.origin import Origin
+from magent.ledger.activity import Activity
+
+
+class Fork(SessionParams, frozen=True):
+    last_turn: int | None = None
+
+
+class Export(SessionParams, frozen=True):
+    format: Literal["markdown", "org", "json"]
+
+
+class Changes(SessionParams, frozen=True):
+    whole_session: bool = False
+
+
+class Saved(Params, frozen=True):
+    path: str
+
+
+@method("session/fork")
+async def fork_session(request: Request, params: Fork) -> dict[str, Any]:
+    from magent.ledger.archive import fork
+
+    runtime, shell = request.connection.runtime, Shell(request.connection)
+    copy = fork(runtime.store, runtime.paths, params.session_id, params.last_turn)
+    shell.adopt(await runtime.resume_session(copy.id, shell, params.origin or Origin()))
+    return {"sessionId": copy.id, **await shell.introduce(request.exchange)}
+
+
+@method("session/delete")
+async def delete_session(request: Request, params: SessionParams) -> None:
+    from magent.ledger.archive import delete
+
+    runtime = request.connection.runtime
+    request.connection.shells.pop(params.session_id, None)
+    if session := runtime.sessions.get(params.session_id):
+        await session.close()
+    delete(runtime.store, runtime.paths, params.session_id)
+
+
+@method("_magent/session/export")
+async def export_session(request: Request, params: Export) -> dict[str, str]:
+    from magent.ledger.export import export
+    from magent.ledger.thread import Thread
+
+    store = request.connection.runtime.store
+    thread, journal = Thread.load(store, params.session_id), store.journal(params.session_id)
+    return {"text": await trio.to_thread.run_sync(export, thread, journal, params.format)}
+
+
+@method("_magent/session/changes")
+async def session_changes(request: Request, params: Changes) -> dict[str, Any]:
+    from magent.runtime.undo import changes_as_patch
+
+    session = request.connection.shell(params.session_id).session
+    patch, notes = await session.perform(lambda s: changes_as_patch(s, params.whole_session))
+    return {"patch": patch, "notes": notes}
+
+
+@method("_magent/saved")
+def file_saved(request: Request, params: Saved) -> None:
+    Activity(request.connection.runtime.store).wrote("emacs", params.path)
+
+
+@method("_magent/status")
+def status(request: Request, params: Params) -> dict[str, Any]:
+    return {"tree": request.connection.runtime.tree()}

@@ -1,0 +1,32 @@
+"""When a detached daemon ends by itself."""
+
+import contextlib
+from collections.abc import Callable
+
+import trio
+
+from actors.mailbox import ActorDead, MailboxFull
+from magent.config.paths import installation
+from magent.runtime.runtime import Runtime
+
+IDLE_SECONDS = 600
+_POLL_SECONDS = 1
+
+
+async def outlived(runtime: Runtime, has_clients: Callable[[], bool]) -> None:
+    """Return once nobody has used it for a while, or it is idle and Magent has been upgraded."""
+    running, last_used = installation(), trio.current_time()
+    while trio.current_time() - last_used < IDLE_SECONDS:
+        await trio.sleep(_POLL_SECONDS)
+        if has_clients() or runtime.sessions:
+            last_used = trio.current_time()
+        if installation() != running and not await _is_busy(runtime):
+            return
+
+
+async def _is_busy(runtime: Runtime) -> bool:
+    for session in list(runtime.sessions.values()):
+        with contextlib.suppress(ActorDead, MailboxFull):
+            if await session.consult(lambda s: s.thread.header.status == "active" or len(s.work)):
+                return True
+    return False

@@ -1,0 +1,64 @@
+"""List, search, show, fork and delete stored sessions."""
+
+import argparse
+import contextlib
+import os
+import sys
+import time
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(verb="list", all=False)
+    verbs = parser.add_subparsers(dest="verb", metavar="VERB")
+    listing = verbs.add_parser("list", help="this project's sessions, newest first (the default)")
+    search = verbs.add_parser("search", help="sessions that hold every word")
+    search.add_argument("words", nargs="+", metavar="WORD")
+    for verb in (listing, search):
+        verb.add_argument("--all", action="store_true", help="look in every project")
+    show = verbs.add_parser("show", aliases=["export"], help="print a session")
+    show.add_argument("--format", choices=["markdown", "org", "json"], default="markdown")
+    fork = verbs.add_parser("fork", help="copy a session, and print the copy's id")
+    fork.add_argument("--turn", type=int, metavar="N", help="the last turn to keep")
+    delete = verbs.add_parser("delete", help="remove a session and all its files")
+    for verb in (show, fork, delete):
+        verb.add_argument("id", metavar="ID")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from magent.config.paths import find_paths
+    from magent.config.scope import find_scope
+    from magent.content.text import printable
+    from magent.ledger import archive
+    from magent.ledger.export import export
+    from magent.ledger.model import Header
+    from magent.ledger.store import Store
+    from magent.ledger.thread import Thread
+
+    def describe(header: Header) -> str:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(header.updated_at))
+        place = f"  ({header.scope.directory})" if arguments.all else ""
+        return printable(f"{header.id}  {when}  {header.title}{place}")
+
+    paths = find_paths()
+    paths.prepare()
+    directory = None if arguments.all else find_scope(os.getcwd()).directory
+    with contextlib.closing(Store(paths.ledger)) as store:
+        if store.notice:
+            print(f"magent: {store.notice}", file=sys.stderr)
+        match arguments.verb:
+            case "show" | "export":
+                thread, journal = Thread.load(store, arguments.id), store.journal(arguments.id)
+                sys.stdout.write(export(thread, journal, arguments.format))
+            case "fork":
+                print(archive.fork(store, paths, arguments.id, arguments.turn).id)
+            case "delete":
+                archive.delete(store, paths, arguments.id)
+            case "search":
+                found = list(archive.search(store, " ".join(arguments.words), directory))
+                for header, snippet in found:
+                    print(f"{describe(header)}\n    {printable(snippet)}")
+                return 0 if found else 1
+            case _:
+                for header in store.headers(directory):
+                    print(describe(header))
+    return 0

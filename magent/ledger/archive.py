@@ -1,0 +1,82 @@
+"""Whole stored sessions: forking, searching and deleting them."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator
+
+import msgspec
+
+from magent.config.errors import MagentError
+from magent.config.paths import Paths
+from magent.content.blocks import as_text
+from magent.content.messages import AssistantMessage, ItemBody, LocalReply, ToolUse, UserMessage
+from magent.content.text import one_line
+from magent.ledger.lock import writer_lock
+from magent.ledger.model import Changes, Header
+from magent.ledger.store import Store
+from magent.ledger.thread import Thread, new_header
+
+_SNIPPET = 100
+
+
+def fork(store: Store, paths: Paths, source: str, last_turn: int | None = None) -> Header:
+    """Copy a conversation up to `last_turn`. Its grants, jobs and undo records stay behind."""
+    original = Thread.load(store, source)
+    if last_turn is not None and not 1 <= last_turn <= len(original.turns):
+        raise MagentError(f"That session has turns 1 to {len(original.turns)}.", "invalid")
+    old, turns = original.header, original.turns[:last_turn]
+    header = new_header(old.scope, title=old.title, options=old.options, last_event_seq=len(turns))
+    if (folder := paths.session_folder(source)).exists():  # its history names spills and snapshots
+        shutil.copytree(folder, paths.session_folder(header.id), ignore=lambda *_: ["undo"])
+    items = {item.id: item for turn in turns for item in turn.items}
+    store.save(header, Changes({turn.id: turn for turn in turns}, items))
+    store.sync_soon()
+    return header
+
+
+def delete(store: Store, paths: Paths, session: str) -> None:
+    """Remove a session, its children and their files. Refused while any of them is open."""
+    family = [store.header(session).id]
+    for parent in family:
+        family += [child.id for child in store.children(parent) if child.kind == "child"]
+    with contextlib.ExitStack() as locks:
+        for member in family:
+            locks.enter_context(writer_lock(paths.state, member))
+        store.query("PRAGMA secure_delete = ON")
+        with store.transaction() as database:
+            for member in family:
+                database.execute("DELETE FROM threads WHERE id = ?", (member,))
+                for table in ("turns", "items", "notes", "journal"):
+                    database.execute(f"DELETE FROM {table} WHERE thread_id = ?", (member,))
+        store.query("PRAGMA wal_checkpoint(TRUNCATE)")  # the old pages are in there too
+        for member in family:
+            shutil.rmtree(paths.session_folder(member), ignore_errors=True)
+
+
+def search(store: Store, query: str, directory: str | None) -> Iterator[tuple[Header, str]]:
+    """Sessions that hold every word of `query`, in any case, each with the text around a match."""
+    words = query.casefold().split()
+    as_stored = [msgspec.json.encode(word)[1:-1].decode() for word in words]
+    for header in store.headers(directory):
+        rows = store.query("SELECT item FROM items WHERE thread_id = ?", header.id)
+        stored = b"\n".join([header.title.encode(), *(row for (row,) in rows)])
+        folded = stored.decode(errors="replace").casefold()
+        if all(word in folded for word in as_stored):  # quick, but also matches JSON's own words
+            bodies = (item.body for turn in store.turns(header.id) for item in turn.items)
+            text = "\n".join([*map(_searchable, bodies), header.title])
+            if words and all(word in text.casefold() for word in words):
+                start = max(text.casefold().find(words[0]) - _SNIPPET // 3, 0)
+                yield header, one_line(text[start:], _SNIPPET)
+
+
+def _searchable(body: ItemBody) -> str:
+    match body:
+        case UserMessage():
+            return "\n".join(map(as_text, body.blocks))
+        case AssistantMessage():
+            return f"{body.commentary}\n{body.text}"
+        case ToolUse():
+            return f"{body.title}\n{body.result.text if body.result else ''}"
+        case LocalReply():
+            return body.text
+    return ""

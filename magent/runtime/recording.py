@@ -1,0 +1,59 @@
+"""Gives each turn the Recorder that /diff and /undo later read."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+import trio
+
+from actors.mailbox import ActorDead, MailboxFull
+from magent.ledger.activity import Activity
+from magent.providers.choice import key_variables
+from magent.runtime.state import SessionState
+from magent.runtime.submission import Submission
+from magent.workspace.environment import command_environment
+from magent.workspace.undo.recorder import Recorder
+
+_PATIENCE = 20
+
+
+@contextlib.asynccontextmanager
+async def recording_changes(state: SessionState, submission: Submission) -> AsyncIterator[Recorder]:
+    """A child that works in its parent's folder adds to the record of its parent's turn."""
+    runtime, inherited = state.runtime, await _parents_recorder(state)
+    state.recorder = recorder = inherited or Recorder(
+        state.thread,
+        submission.turn.id,
+        runtime.paths,
+        Activity(runtime.store),
+        lambda: command_environment(state.environment, key_variables(state.settings)),
+    )
+    try:
+        yield recorder
+    finally:
+        state.recorder = None
+        if recorder.has_baseline and not inherited:
+            state.still_recording = trio.Event()
+            state.nursery.start_soon(_finish, recorder, state.still_recording)
+
+
+async def changes_recorded(state: SessionState) -> None:
+    """Wait for the last turn's record, which is made after that turn is answered."""
+    if (done := state.still_recording) and not done.is_set():
+        await done.wait()
+
+
+async def _finish(recorder: Recorder, done: trio.Event) -> None:
+    try:
+        with trio.move_on_after(_PATIENCE, shield=True):  # closing the session must not lose it
+            await recorder.finish()
+    finally:
+        done.set()
+
+
+async def _parents_recorder(state: SessionState) -> Recorder | None:
+    header = state.thread.header
+    parent = state.runtime.sessions.get(header.parent_id or "")
+    if header.kind == "child" and parent and parent.scope == header.scope:
+        with contextlib.suppress(ActorDead, MailboxFull):
+            return await parent.consult(lambda parents: parents.recorder)
+    return None

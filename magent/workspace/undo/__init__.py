@@ -1,0 +1,1 @@
+"""What each turn changed on disk, and how to take it back."""

@@ -1,0 +1,53 @@
+"""Recorded changes as a unified diff, which `diff-mode` and `patch -p1` can apply."""
+
+import difflib
+import io
+import json
+from collections.abc import Callable, Iterator
+
+from magent.workspace.undo.record import Contents, TurnRecord
+
+_MAX_COMPARED = 2 * 2**20
+
+
+def unified_patch(
+    records: list[TurnRecord], contents: Contents, root: str, may_show: Callable[[str], bool]
+) -> tuple[str, list[str]]:
+    """The patch from before the first record to after the last, and notes on what it lacks."""
+    spans: dict[str, tuple[str | None, str | None]] = {}
+    notes = [note for record in records for note in gaps(record)]
+    for record in records:
+        for path, change in record.files.items():
+            spans[path] = spans.get(path, (change.before,))[0], change.after
+    lines: list[str] = []
+    for path, (before, after) in sorted(spans.items()):
+        name = path.removeprefix(f"{root}/")
+        old, new = contents.get(before), contents.get(after)
+        if old == new:
+            continue
+        if not may_show(path):
+            notes.append(f"{name} changed, but the read rules keep it from being shown.")
+        elif any(data and (b"\0" in data or len(data) > _MAX_COMPARED) for data in (old, new)):
+            notes.append(f"{name} changed, but is binary or over 2 MB.")
+        else:
+            lines += _file_patch(name, old, new)
+    return "".join(lines), list(dict.fromkeys(notes))
+
+
+def gaps(record: TurnRecord) -> list[str]:
+    cut_off = ["What commands did is unknown: Magent was stopped during the turn."]
+    return record.uncovered + (cut_off if record.is_open else [])
+
+
+def _file_patch(name: str, old: bytes | None, new: bytes | None) -> Iterator[str]:
+    lines = (io.StringIO((data or b"").decode(errors="replace")).readlines() for data in (old, new))
+    labels = (_label(side, name, data) for side, data in (("a", old), ("b", new)))
+    for line in difflib.unified_diff(next(lines), next(lines), next(labels), next(labels)):
+        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+
+
+def _label(side: str, name: str, data: bytes | None) -> str:
+    if data is None:
+        return "/dev/null"
+    label = name if name.startswith("/") else f"{side}/{name}"
+    return label if label.isprintable() else json.dumps(label, ensure_ascii=False)

@@ -39,6 +39,9 @@
   (magent-emacs-read-max-characters natnum "The longest answer of the emacs_read tool.")
   (magent-child-agent-max-depth natnum "How many levels of child agents there may be.")
   (magent-max-live-children natnum "How many child agents of a session may run at once.")
+  (magent-web-search-source string
+    "Where to search the web.
+Bing's feed, the usual source, is for personal, non-commercial use only.")
   (magent-action-process-timeout number "Seconds that a process Step may run.")
   (magent-action-step-output-max-chars natnum "The most output of a Step that is stored.")
   (magent-system-prompt string "The first layer of the system message.")

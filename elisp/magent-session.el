@@ -18,7 +18,7 @@
   "A session of the daemon, as one buffer sees it.
 DELIVER gets each update and permission request.  STATE is `attached',
 `resuming' or nil.  WAITING holds functions to call once it has resumed."
-  id directory projectp buffer deliver state waiting)
+  id directory projectp buffer deliver state waiting mcp-servers)
 
 (defvar magent-session--all nil "The open sessions, newest first.")
 
@@ -107,6 +107,7 @@ ON-SUCCESS and ON-FAILURE are as for `magent-connection-request'."
 (defun magent-session--open (session method params on-success on-failure)
   "Give SESSION its id by calling METHOD with PARAMS.
 Then call ON-SUCCESS or ON-FAILURE."
+  (setf (magent-session-mcp-servers session) (alist-get 'mcpServers params))
   ;; A load's history arrives before its answer.
   (unless (equal method "session/fork")
     (magent-session--claim session (alist-get 'sessionId params)))
@@ -140,7 +141,8 @@ Then call ON-SUCCESS or ON-FAILURE."
                        (dolist (send waiting) (funcall send failure))))))
       (magent-session-request
        session "session/resume"
-       `((sessionId . ,(magent-session-id session)))
+       `((sessionId . ,(magent-session-id session))
+         (mcpServers . ,(or (magent-session-mcp-servers session) [])))
        (lambda (_result) (funcall release))
        release))))
 

@@ -19,12 +19,15 @@
   :prefix "magent-")
 
 ;; For those who put the folder on `load-path' and so have no autoloads file.
-(pcase-dolist (`(,file . ,commands)
-               '(("magent-agent-shell"
-                  magent-start magent-agent-shell-start magent-abort-session magent-steer
-                  magent-agent-shell-ensure-config magent-agent-shell-make-config)))
-  (dolist (command commands)
-    (autoload command file nil t)))
+(pcase-dolist (`(,file ,kind . ,symbols)
+               '(("magent-agent-shell" command magent-start magent-agent-shell-start
+                  magent-abort-session magent-steer)
+                 ("magent-agent-shell" function magent-agent-shell-make-config
+                  magent-agent-shell-ensure-config)
+                 ("magent-history" command magent-review-changes magent-export-session
+                  magent-fork-session)))
+  (dolist (symbol symbols)
+    (autoload symbol file nil (eq kind 'command) (eq kind 'macro))))
 
 (provide 'magent)
 ;;; magent.el ends here

@@ -46,7 +46,9 @@ class Peer:
         self._life = trio.CancelScope()
         self._outbox = Outbox(on_overflow=self._life.cancel)
         self._incoming: dict[jsonrpc.RequestId, Exchange] = {}
-        self._outgoing: dict[jsonrpc.RequestId, Reply[Any]] = {}
+        self._outgoing: dict[
+            jsonrpc.RequestId, tuple[Reply[Any], Callable[[Any], None] | None]
+        ] = {}
         # Ids never repeat across connections, or an old "allow" could answer a new question.
         prefix = new_id()
         self._ids = (f"{prefix}-{number}" for number in itertools.count(1))
@@ -64,18 +66,21 @@ class Peer:
                     self._life.cancel()
         finally:
             self._life.cancel()
-            for reply in self._outgoing.values():
+            for reply, _ in self._outgoing.values():
                 reply.fail(ClientGone())
 
     def notify(self, method: str, params: object) -> None:
         self._post(method=method, params=params)
 
-    async def request(self, method: str, params: object) -> Any:
+    async def request(
+        self, method: str, params: object, on_answer: Callable[[Any], None] | None = None
+    ) -> Any:
+        """The result. `on_answer` gets it first, before the client's next message is read."""
         if self._life.cancel_called:
             raise ClientGone
         id = next(self._ids)
         reply: Reply[Any] = Reply()
-        self._outgoing[id] = reply
+        self._outgoing[id] = reply, on_answer
         self._post(id=id, method=method, params=params)
         try:
             return await reply
@@ -112,13 +117,16 @@ class Peer:
             self._start(message, message.method, handler, nursery)
 
     def _take_response(self, message: jsonrpc.Incoming) -> None:
-        if isinstance(message.id, UnsetType) or not (reply := self._outgoing.get(message.id)):
+        if isinstance(message.id, UnsetType) or message.id not in self._outgoing:
             return  # it came too late
+        reply, on_answer = self._outgoing[message.id]
         if error := message.error:
             code = error.data.get("code") if isinstance(error.data, dict) else None
             reply.fail(EditorError(error.message, str(code or "editor")))
         else:
             reply.resolve(message.result)
+            if on_answer:
+                on_answer(message.result)
 
     def _cancel(self, params: Any) -> None:
         id = params.get("requestId") if isinstance(params, dict) else None

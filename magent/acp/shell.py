@@ -1,6 +1,7 @@
 """One session as one ACP client sees it."""
 
 import contextlib
+import math
 from typing import TYPE_CHECKING, Any, assert_never
 
 import trio
@@ -12,15 +13,19 @@ from magent.acp.peer import Exchange
 from magent.acp.updates import Json
 from magent.actions.dispatch import commands
 from magent.config.errors import MagentError
+from magent.config.mcp import McpServer
 from magent.content import events
 from magent.content.ids import new_id
 from magent.editor.protocol import ClientGone, Editor, EditorError
 from magent.runtime.handle import Session
 from magent.runtime.options import menus
+from magent.runtime.state import SessionState
 
 if TYPE_CHECKING:
     from magent.acp.connection import Connection
 
+_ASK = "session/request_permission"
+_REJECT_ECHO_SECONDS = 1
 _MAX_CHUNK = 100_000
 _TEXT, _THOUGHT, _OUTPUT = "agent_message_chunk", "agent_thought_chunk", "tool_output"
 _ANSWERS: dict[str, events.Answer] = {
@@ -38,6 +43,7 @@ class Shell:
         self._streams = Coalescer(self._send_stream, connection.nursery)
         self.flush = self._streams.flush
         self._introduced = trio.Event()
+        self._spared_until = -math.inf
 
     @property
     def editor(self) -> Editor | None:
@@ -50,9 +56,16 @@ class Shell:
     async def describe(self) -> Json:
         return updates.session_menus(await self.session.consult(menus))
 
-    async def introduce(self, exchange: Exchange) -> Json:
+    async def introduce(self, exchange: Exchange, servers: dict[str, McpServer]) -> Json:
         """The answer to a request that opens the session. Its commands follow that answer."""
-        connection, listed = self._connection, await self._commands()
+        connection = self._connection
+
+        def look(state: SessionState) -> tuple[Json, Json]:
+            state.use_mcp_servers(servers)
+            listed = commands(connection.actions, state)
+            return updates.session_menus(menus(state)), updates.commands_update(listed)
+
+        described, listed = await self.session.consult(look)
 
         def afterwards() -> None:
             self._update(listed)
@@ -62,7 +75,12 @@ class Shell:
 
         exchange.afterwards = afterwards
         self.flush()
-        return await self.describe()
+        return described
+
+    def cancel(self) -> None:
+        spared, self._spared_until = trio.current_time() < self._spared_until, -math.inf
+        if not spared:
+            self.session.abort()
 
     def show(self, event: events.Event) -> None:
         match event:
@@ -100,17 +118,19 @@ class Shell:
         await self._introduced.wait()  # a client cannot show a question until it has the session
         self.flush()
         params = {"sessionId": self._session_id, **updates.permission_request(approval)}
+
+        def on_answer(result: Any) -> None:
+            # agent-shell follows Reject with a cancel, which would end the child's whole family.
+            if approval.asker and _answer(result, approval) == "reject":
+                self._spared_until = trio.current_time() + _REJECT_ECHO_SECONDS
+
         try:
-            result: Any = await self._connection.peer.request("session/request_permission", params)
+            peer = self._connection.peer
+            return _answer(await peer.request(_ASK, params, on_answer), approval)
         except ClientGone:
             raise
         except EditorError:
             return "cancelled"
-        match result:
-            case {"outcome": {"outcome": "selected", "optionId": str(option)}}:
-                answer = _ANSWERS.get(option, "reject")
-                return "once" if answer == "always" and not approval.always else answer
-        return "cancelled"
 
     async def _commands(self) -> Json:
         actions = self._connection.actions
@@ -137,3 +157,11 @@ class Shell:
     def _send(self, update: Json) -> None:
         params = {"sessionId": self._session_id, "update": update}
         self._connection.peer.notify("session/update", params)
+
+
+def _answer(result: Any, approval: events.Approval) -> events.Answer:
+    match result:
+        case {"outcome": {"outcome": "selected", "optionId": str(option)}}:
+            answer = _ANSWERS.get(option, "reject")
+            return "once" if answer == "always" and not approval.always else answer
+    return "cancelled"

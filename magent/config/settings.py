@@ -9,10 +9,13 @@ import msgspec
 from msgspec import Meta, Struct
 
 from magent.config.errors import SettingsError
+from magent.config.mcp import McpServer
 from magent.config.permissions import Rules
 from magent.config.providers import ProviderSettings
+from magent.config.web import SearchSource
 
 Seconds = Annotated[float, Meta(gt=0)]
+OptionalSeconds = Annotated[float, Meta(ge=0)]  # 0 means no limit
 Count = Annotated[int, Meta(gt=0)]
 Effort = Literal["auto", "minimal", "low", "medium", "high", "xhigh"]
 
@@ -40,6 +43,19 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     child_agent_max_depth: Annotated[int, Meta(ge=0)] = 1
     max_live_children: Count = 16
 
+    web_search_source: str = "bing"
+    search_sources: dict[str, SearchSource] = {}
+    web_timeout: Seconds = 60
+    mcp_servers: dict[str, McpServer] = {}
+
+    doctor_total_timeout: OptionalSeconds = 30
+    doctor_probe_timeout: OptionalSeconds = 2
+    doctor_process_timeout: OptionalSeconds = 10
+    doctor_max_probe_chars: Count = 8_000
+    doctor_max_diagnostic_chars: Count = 24_000
+    doctor_source_context_max_chars: Count = 6_000
+    doctor_log_max_lines: Count = 100
+
     action_process_timeout: Seconds = 300
     action_step_output_max_chars: Count = 24_000
 
@@ -48,6 +64,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     project_instructions_max_bytes: Annotated[int, Meta(ge=0)] = 65_536
     skill_directories: tuple[str, ...] = ()
     skill_search_endpoint: str = "https://skills.sh/api/search"
+    skill_archive_endpoint: str = "https://codeload.github.com"
     capability_directories: tuple[str, ...] = ()
     enable_capabilities: bool = True
     disabled_capabilities: tuple[str, ...] = ()

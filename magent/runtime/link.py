@@ -4,6 +4,7 @@ from typing import Protocol, TypeVar
 
 import trio
 
+from magent.config.mcp import McpServer
 from magent.content.events import Answer, Approval, Event, TakenOver
 from magent.editor.origin import Origin
 from magent.editor.protocol import ClientGone, Editor, EditorRequest
@@ -26,6 +27,7 @@ class Link:
     def __init__(self, client: Client | None, origin: Origin) -> None:
         self.client = client
         self.origin = origin  # the latest that a client sent
+        self.mcp_servers: dict[str, McpServer] = {}  # those that the client brought
         self._changed = trio.Event()
         self._asking = trio.StrictFIFOLock()
         self._question = trio.CancelScope()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from actors.mailbox import Reply
+from magent.config.scope import Scope
 from magent.content.blocks import Block
 from magent.content.events import Outcome
 from magent.editor.origin import Origin
@@ -27,6 +28,7 @@ class TurnRequest(Struct, frozen=True):
     tools: tuple[str, ...] | None = None  # an exact list; None for all
     skills: tuple[str, ...] = ()
     ceiling: Authority | None = None  # the most that it may do
+    workspace: Scope | None = None  # where its tools work, if elsewhere: a child's worktree
     part_of: str | None = None  # the invocation that it is a Step of
     in_context: bool = True  # whether later turns send it to the model
     hidden: bool = False  # whether its text is kept from the client

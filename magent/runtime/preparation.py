@@ -8,6 +8,7 @@ from magent.definitions.prompt import Prompt, assemble
 from magent.ledger.model import Options
 from magent.permissions.authority import Authority
 from magent.providers.choice import key_variables
+from magent.runtime.children import ChildAgents
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
 from magent.tools.catalog import offered
@@ -33,7 +34,7 @@ async def prepare(state: SessionState, submission: Submission, changes: Recorder
     request, settings, paths = submission.request, state.settings, state.runtime.paths
     agent = find_agent(submission.options.agent or settings.default_agent, state.scope, paths)
     options = submission.options.over(agent.options)
-    workspace = open_workspace(state.scope, state.link.editor)
+    workspace = open_workspace(request.workspace or state.scope, state.link.editor)
     context = TurnContext(
         paths=paths,
         settings=settings,
@@ -46,6 +47,9 @@ async def prepare(state: SessionState, submission: Submission, changes: Recorder
         workspace=workspace,
         authority=_authority(state, agent, workspace.root, request.ceiling),
         changes=changes,
+        keys=state.environment,
+        jobs=state.jobs,
+        children=ChildAgents(state, request, options),
         environment=command_environment(state.environment, key_variables(settings)),
         start_work=functools.partial(state.work.start, submission.lineage),
     )

@@ -19,10 +19,12 @@ _PATIENCE = 20
 @contextlib.asynccontextmanager
 async def recording_changes(state: SessionState, submission: Submission) -> AsyncIterator[Recorder]:
     """A child that works in its parent's folder adds to the record of its parent's turn."""
-    runtime, inherited = state.runtime, await _parents_recorder(state)
+    runtime, elsewhere = state.runtime, submission.request.workspace
+    inherited = None if elsewhere else await _parents_recorder(state)
     state.recorder = recorder = inherited or Recorder(
         state.thread,
         submission.turn.id,
+        elsewhere or state.scope,
         runtime.paths,
         Activity(runtime.store),
         lambda: command_environment(state.environment, key_variables(state.settings)),

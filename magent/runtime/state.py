@@ -1,18 +1,24 @@
 """What the tasks of one session share. Nothing outside that session's task tree touches it."""
 
+import contextlib
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import trio
 
+from magent.config.errors import SettingsError
+from magent.config.mcp import McpServer
 from magent.config.scope import Scope
 from magent.config.settings import Settings
 from magent.editor.origin import Origin
 from magent.ledger.thread import Thread
 from magent.runtime.handle import Session
 from magent.runtime.link import Link
+from magent.runtime.mcp_servers import McpServers
 from magent.runtime.work import OwnedWork
+from magent.tools.jobs import Jobs
 from magent.workspace.undo.recorder import Recorder
 
 if TYPE_CHECKING:
@@ -29,6 +35,20 @@ class SessionState:
     nursery: trio.Nursery  # for chores that do not keep the session open
     recorder: Recorder | None = None  # of the running turn
     still_recording: trio.Event | None = None  # set once the last turn's record is made
+
+    @functools.cached_property
+    def jobs(self) -> Jobs:
+        return Jobs(self.thread)
+
+    @functools.cached_property
+    def mcp(self) -> McpServers:
+        return McpServers(self.nursery)
+
+    def use_mcp_servers(self, servers: dict[str, McpServer]) -> None:
+        """Start the client's servers now, so that they are ready by the first prompt."""
+        self.link.mcp_servers = servers
+        with contextlib.suppress(SettingsError):  # the first prompt will report it
+            self.mcp.current(self)
 
     @property
     def scope(self) -> Scope:

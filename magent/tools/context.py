@@ -15,6 +15,7 @@ from magent.editor.protocol import Editor
 from magent.ledger.model import Turn
 from magent.ledger.thread import Thread
 from magent.permissions.authority import Authority
+from magent.tools.jobs import Children, Jobs
 from magent.tools.output import LiveOutput
 from magent.workspace.protocol import Workspace
 from magent.workspace.undo.recorder import Recorder
@@ -48,6 +49,9 @@ class TurnContext:
     workspace: Workspace
     authority: Authority
     environment: Mapping[str, str]  # for commands: it holds no provider keys
+    keys: Mapping[str, str]  # the client's whole environment, for a tool that needs a key
+    jobs: Jobs
+    children: Children
     start_work: StartWork
     changes: Recorder
 

@@ -1,17 +1,11 @@
-"""Forking, deleting, searching and exporting stored sessions, and a session's changes."""
+"""Deleting and exporting sessions, what they changed, and what they are doing."""
 
 from typing import Any, Literal
 
 import trio
 
 from magent.acp.routing import Params, Request, SessionParams, method
-from magent.acp.shell import Shell
-from magent.editor.origin import Origin
 from magent.ledger.activity import Activity
-
-
-class Fork(SessionParams, frozen=True):
-    last_turn: int | None = None
 
 
 class Export(SessionParams, frozen=True):
@@ -24,16 +18,6 @@ class Changes(SessionParams, frozen=True):
 
 class Saved(Params, frozen=True):
     path: str
-
-
-@method("session/fork")
-async def fork_session(request: Request, params: Fork) -> dict[str, Any]:
-    from magent.ledger.archive import fork
-
-    runtime, shell = request.connection.runtime, Shell(request.connection)
-    copy = fork(runtime.store, runtime.paths, params.session_id, params.last_turn)
-    shell.adopt(await runtime.resume_session(copy.id, shell, params.origin or Origin()))
-    return {"sessionId": copy.id, **await shell.introduce(request.exchange)}
 
 
 @method("session/delete")

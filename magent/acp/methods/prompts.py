@@ -7,6 +7,8 @@ from magent.acp.routing import Request, SessionParams, method
 from magent.acp.shell import Shell
 from magent.actions.dispatch import dispatch
 from magent.config.errors import MagentError
+from magent.content.blocks import Context
+from magent.editor.origin import Origin
 from magent.runtime.handle import Ticket
 from magent.runtime.messages import TurnRequest
 
@@ -20,7 +22,9 @@ class Prompt(SessionParams, frozen=True):
 @method("session/prompt")
 def prompt(request: Request, params: Prompt) -> Awaitable[dict[str, str]]:
     shell = request.connection.shell(params.session_id)
-    turn = TurnRequest(to_blocks(params.prompt), params.origin)
+    origin = params.origin or Origin()
+    context = (Context(origin.buffer.describe()),) if origin.buffer else ()
+    turn = TurnRequest(to_blocks(params.prompt) + context, params.origin, skills=origin.skills)
     ticket = dispatch(request.connection.actions, shell.session, turn)
     request.exchange.on_cancel = lambda: shell.session.abort(ticket.id)
     return _stop_reason(shell, ticket)
@@ -47,4 +51,4 @@ async def steer(request: Request, params: Prompt) -> dict[str, str]:
 
 @method("session/cancel")
 def cancel(request: Request, params: SessionParams) -> None:
-    request.connection.shell(params.session_id).session.abort()
+    request.connection.shell(params.session_id).cancel()

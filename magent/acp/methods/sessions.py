@@ -4,6 +4,7 @@ import datetime
 import math
 from typing import Any
 
+from magent.acp.mcp_servers import ClientServer, as_settings
 from magent.acp.routing import Params, Request, SessionParams, method
 from magent.acp.shell import Shell
 from magent.config.errors import MagentError
@@ -16,6 +17,15 @@ PAGE = 100
 
 class NewSession(Params, frozen=True):
     cwd: str
+    mcp_servers: tuple[ClientServer, ...] | None = None
+
+
+class Reopen(SessionParams, frozen=True):
+    mcp_servers: tuple[ClientServer, ...] | None = None
+
+
+class Fork(Reopen, frozen=True):
+    last_turn: int | None = None
 
 
 class ListSessions(Params, frozen=True):
@@ -38,27 +48,38 @@ def _scope(cwd: str, params: Params) -> Scope:
 
 @method("session/new")
 async def new_session(request: Request, params: NewSession) -> dict[str, Any]:
-    scope, shell = _scope(params.cwd, params), Shell(request.connection)
-    shell.adopt(request.connection.runtime.new_session(scope, shell, params.origin or Origin()))
-    return {"sessionId": shell.session.id, **await shell.introduce(request.exchange)}
+    servers, shell = as_settings(params.mcp_servers), Shell(request.connection)
+    scope, origin = _scope(params.cwd, params), params.origin or Origin()
+    shell.adopt(request.connection.runtime.new_session(scope, shell, origin))
+    return {"sessionId": shell.session.id, **await shell.introduce(request.exchange, servers)}
 
 
-async def _reopen(request: Request, params: SessionParams, replay: bool) -> dict[str, Any]:
-    connection = request.connection
-    shell = connection.shells.get(params.session_id) or Shell(connection, params.session_id)
-    origin = params.origin or Origin()
-    shell.adopt(await connection.runtime.resume_session(params.session_id, shell, origin, replay))
-    return await shell.introduce(request.exchange)
+async def _reopen(request: Request, params: Reopen, id: str, replay: bool) -> dict[str, Any]:
+    connection, servers = request.connection, as_settings(params.mcp_servers)
+    shell = connection.shells.get(id) or Shell(connection, id)
+    shell.adopt(
+        await connection.runtime.resume_session(id, shell, params.origin or Origin(), replay)
+    )
+    return await shell.introduce(request.exchange, servers)
 
 
 @method("session/load")
-async def load_session(request: Request, params: SessionParams) -> dict[str, Any]:
-    return await _reopen(request, params, replay=True)
+async def load_session(request: Request, params: Reopen) -> dict[str, Any]:
+    return await _reopen(request, params, params.session_id, replay=True)
 
 
 @method("session/resume")
-async def resume_session(request: Request, params: SessionParams) -> dict[str, Any]:
-    return await _reopen(request, params, replay=False)
+async def resume_session(request: Request, params: Reopen) -> dict[str, Any]:
+    return await _reopen(request, params, params.session_id, replay=False)
+
+
+@method("session/fork")
+async def fork_session(request: Request, params: Fork) -> dict[str, Any]:
+    from magent.ledger.archive import fork
+
+    runtime = request.connection.runtime
+    copy = fork(runtime.store, runtime.paths, params.session_id, params.last_turn)
+    return {"sessionId": copy.id, **await _reopen(request, params, copy.id, replay=False)}
 
 
 @method("session/close")

@@ -11,6 +11,7 @@ import trio
 
 from magent.config.errors import MagentError
 from magent.config.paths import Paths
+from magent.config.scope import Scope
 from magent.content.text import valid_unicode
 from magent.ledger.activity import Activity
 from magent.ledger.thread import Thread
@@ -28,6 +29,7 @@ class Recorder:
         self,
         thread: Thread,
         turn: int,
+        scope: Scope,
         paths: Paths,
         activity: Activity,
         environment: Callable[[], Mapping[str, str]],
@@ -35,7 +37,7 @@ class Recorder:
         self._thread, self._folder = thread, undo_folder(paths, thread.id)
         self._contents = Contents(self._folder)
         self._activity, self._environment = activity, environment
-        self._root = thread.header.scope.directory
+        self._scope, self._root = scope, scope.directory
         self._lock = trio.Lock()
         self._began = time.time()
         self._record = TurnRecord(turn)
@@ -60,7 +62,7 @@ class Recorder:
         if not self._commands:
             self._written_first.add(path)
         self._commands_before_write[path] = len(self._commands)
-        if not self._thread.header.scope.remote:
+        if not self._scope.remote:
             with contextlib.suppress(OSError):
                 self._own_saves.add((path, os.path.getmtime(path)))
             self._activity.wrote(self._thread.id, path)
@@ -105,9 +107,9 @@ class Recorder:
 
         baseline = Baseline(self._root, self._folder, self._environment())
         try:
-            if self._thread.header.scope.remote:
+            if self._scope.remote:
                 raise MagentError("the project is on another host")
-            if not self._thread.header.scope.is_project:
+            if not self._scope.is_project:
                 raise MagentError("this folder is not a project")
             await baseline.take()
             self._baseline = baseline

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from magent.config.errors import SettingsError
+from magent.config.hooks import HookPoint, Hooks
 from magent.config.mcp import McpServer
 from magent.config.permissions import Rules
 from magent.config.providers import ProviderSettings
@@ -31,6 +32,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     bypass_permission: bool = False
     enable_tools: tuple[str, ...] | None = None
     enable_audit_log: bool = True
+    hooks: Hooks = Hooks()
+    editor_hooks: tuple[HookPoint, ...] = ()  # where Emacs has hook functions; Emacs sets it
 
     bash_timeout: Seconds = 300
     grep_max_matches: Count = 100

@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 
 from magent.content.blocks import Context
-from magent.content.events import Event, Notice, ReasoningDelta, TextDelta, ToolChanged, UserSaid
+from magent.content.events import (
+    Event,
+    Notice,
+    PlanChanged,
+    PlanStep,
+    ReasoningDelta,
+    TextDelta,
+    ToolChanged,
+    UserSaid,
+)
 from magent.content.messages import (
     AssistantMessage,
     LocalReply,
@@ -87,6 +96,8 @@ def replay(thread: Thread) -> Iterator[Event]:
                     yield ToolChanged(body, item.status, is_new=True)
         if turn.status == "failed":
             yield Notice(turn.metadata["error"])
+    if plan := thread.note("plan", tuple[PlanStep, ...]):
+        yield PlanChanged(plan)
 
 
 def _is_remembered(turn: Turn) -> bool:

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.cli import magent
 from tests.support.emacs import ert, needs
-from tests.support.model import call
+from tests.support.model import Reply, call
 from tests.support.waiting import is_dead
 
 FILE = "magent-agent-shell-test"
@@ -53,3 +53,16 @@ def test_killing_the_shell_ends_its_command(home, model, project):
     model.will(SLEEP)
     ert(FILE, "killing-the-shell-ends-its-command", project)
     assert is_dead(int((project / "pid").read_text()))
+
+
+def test_a_new_emacs_picks_up_a_turn_that_waits_for_approval(home, model, project):
+    model.will(Reply("I will use echo.", [("bash", {"command": "echo x >made"})]), "It is made.")
+    ert(FILE, "emacs-dies-during-a-question", project)
+    ert(FILE, "a-new-emacs-sees-the-history-and-the-question", project)
+    assert (project / "made").read_text() == "x\n"
+
+
+def test_review_export_and_fork(home, model, project):
+    (project / "a.txt").write_text("old\n")
+    model.will(call("bash", command="echo new >a.txt"), "Changed.")
+    ert(FILE, "a-hunk-is-reverted-from-the-review-and-the-chat-is-forked", project)

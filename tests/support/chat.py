@@ -28,6 +28,10 @@ class Chat:
         self.approvals.append(approval)
         return self.answer or await trio.sleep_forever()
 
+    async def reopen(self, session_id=None):
+        id = session_id or self.session.id
+        self.session = await self.runtime.resume_session(id, self, Origin(), replay=True)
+
     def submit(self, text, **request):
         return dispatch(self.actions, self.session, TurnRequest((Text(text),), **request))
 

@@ -11,7 +11,7 @@ import trio
 from actors.tree import Name
 from magent.acp.connection import serve_connection
 from magent.acp.peer import Transport
-from magent.api.lifetime import outlived
+from magent.api.lifetime import outlived, tidy_up
 from magent.config.paths import Paths
 from magent.runtime.runtime import open_runtime
 
@@ -39,6 +39,7 @@ async def serve_daemon(
         nursery.start_soon(serve_websocket, listener, token, serve)
         with announce(f"ws://127.0.0.1:{listener.getsockname()[1]}{PATH}", token):
             nursery.start_soon(_cancel_on_signal, nursery.cancel_scope)
+            nursery.start_soon(tidy_up, paths)
             await (outlived(runtime, lambda: bool(clients)) if detached else trio.sleep_forever())
             nursery.cancel_scope.cancel()
 

@@ -1,4 +1,4 @@
-"""When a detached daemon ends by itself."""
+"""What a daemon does by itself: tidying up, and ending."""
 
 import contextlib
 from collections.abc import Callable
@@ -6,8 +6,9 @@ from collections.abc import Callable
 import trio
 
 from actors.mailbox import ActorDead, MailboxFull
-from magent.config.paths import installation
+from magent.config.paths import Paths, installation
 from magent.runtime.runtime import Runtime
+from magent.tools.spill import remove_expired
 
 IDLE_SECONDS = 600
 _POLL_SECONDS = 1
@@ -22,6 +23,13 @@ async def outlived(runtime: Runtime, has_clients: Callable[[], bool]) -> None:
             last_used = trio.current_time()
         if installation() != running and not await _is_busy(runtime):
             return
+
+
+async def tidy_up(paths: Paths) -> None:
+    await trio.sleep(10)
+    while True:
+        await trio.to_thread.run_sync(remove_expired, paths)
+        await trio.sleep(3600)
 
 
 async def _is_busy(runtime: Runtime) -> bool:

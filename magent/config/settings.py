@@ -16,7 +16,7 @@ from magent.config.providers import ProviderSettings
 from magent.config.web import SearchSource
 
 Seconds = Annotated[float, Meta(gt=0)]
-OptionalSeconds = Annotated[float, Meta(ge=0)]  # 0 means no limit
+OptionalSeconds = Annotated[float, Meta(ge=0)]
 Count = Annotated[int, Meta(gt=0)]
 Effort = Literal["auto", "minimal", "low", "medium", "high", "xhigh"]
 
@@ -26,6 +26,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     providers: dict[str, ProviderSettings] = {}
     default_effort: Effort = "auto"
     request_timeout: Seconds = 300
+    max_retries: Annotated[int, Meta(ge=0)] = 8
+    offline_timeout: OptionalSeconds = 600
+    auto_compact: bool = True
     spending_limit: Annotated[float, Meta(gt=0)] | None = None
 
     permissions: Rules = {}

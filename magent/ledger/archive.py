@@ -17,10 +17,11 @@ from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
 
 _SNIPPET = 100
+_FORKED_NOTES = ("model", "refusals/")
 
 
 def fork(store: Store, paths: Paths, source: str, last_turn: int | None = None) -> Header:
-    """Copy a conversation up to `last_turn`. Its grants, jobs and undo records stay behind."""
+    """Copy a conversation up to `last_turn`. Its cost, grants, jobs and undo stay behind."""
     original = Thread.load(store, source)
     if last_turn is not None and not 1 <= last_turn <= len(original.turns):
         raise MagentError(f"That session has turns 1 to {len(original.turns)}.", "invalid")
@@ -29,7 +30,10 @@ def fork(store: Store, paths: Paths, source: str, last_turn: int | None = None) 
     if (folder := paths.session_folder(source)).exists():  # its history names spills and snapshots
         shutil.copytree(folder, paths.session_folder(header.id), ignore=lambda *_: ["undo"])
     items = {item.id: item for turn in turns for item in turn.items}
-    store.save(header, Changes({turn.id: turn for turn in turns}, items))
+    notes = {
+        key: note for key, note in store.notes(source).items() if key.startswith(_FORKED_NOTES)
+    }
+    store.save(header, Changes({turn.id: turn for turn in turns}, items, notes))
     store.sync_soon()
     return header
 

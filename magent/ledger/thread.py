@@ -157,9 +157,11 @@ class Thread:
         stored = (value for key, value in self._notes.items() if key.startswith(prefix))
         return [msgspec.json.decode(value, type=kind) for value in stored]
 
-    def set_note(self, key: str, value: object) -> None:
+    def set_note(self, key: str, value: object, save: bool = True) -> None:
+        """Without `save`, it is stored with the next change."""
         self._notes[key] = self._unsaved.notes[key] = msgspec.json.encode(value)
-        self.save()
+        if save:
+            self.save()
 
     def save(self) -> None:
         self._store.save(self.header, self._unsaved)

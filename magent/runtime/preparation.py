@@ -9,6 +9,7 @@ from magent.ledger.model import Options
 from magent.permissions.authority import Authority
 from magent.providers.choice import key_variables
 from magent.runtime.children import ChildAgents
+from magent.runtime.mcp_servers import mcp_tools
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
 from magent.tools.catalog import offered
@@ -53,7 +54,10 @@ async def prepare(state: SessionState, submission: Submission, changes: Recorder
         environment=command_environment(state.environment, key_variables(settings)),
         start_work=functools.partial(state.work.start, submission.lineage),
     )
-    toolbox = Toolbox(offered(context, request.tools), context)
+    wants_mcp = request.tools is None and context.authority.offers("mcp")
+    toolbox = Toolbox(
+        offered(context, request.tools, await mcp_tools(state) if wants_mcp else {}), context
+    )
     prompt = await assemble(context, agent, options, request.blocks, request.skills, toolbox.tools)
     return PreparedTurn(state, submission, context, agent, options, prompt, toolbox)
 

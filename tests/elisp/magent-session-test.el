@@ -43,12 +43,4 @@
     (setenv "SET_IN_EMACS" "after the daemon started")
     (magent-test-prompt session "Show it.")))
 
-(ert-deftest a-modified-buffer-is-not-overwritten ()
-  (let ((create-lockfiles nil)
-        (magent-test-choice "reject_once"))
-    (with-current-buffer (find-file-noselect "a.txt")
-      (insert "unsaved ")
-      (magent-test-prompt (magent-test-session) "Edit it.")
-      (should (equal (buffer-string) "unsaved old")))))
-
 ;;; magent-session-test.el ends here

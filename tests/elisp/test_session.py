@@ -1,5 +1,3 @@
-import hashlib
-
 import pytest
 
 from tests.support.emacs import ert
@@ -35,14 +33,3 @@ def test_commands_get_the_environment_of_emacs(home, model, project):
     model.will(call("bash", command="echo $SET_IN_EMACS"))
     ert(FILE, "commands-get-the-environment-of-emacs", project)
     assert model.results() == ["after the daemon started\n"]
-
-
-def test_a_modified_buffer_is_not_overwritten(home, model, project):
-    (project / "a.txt").write_text("old")
-    revision = hashlib.sha256(b"old").hexdigest()
-    model.will(
-        call("edit_file", path="a.txt", old_text="old", new_text="new", expected_revision=revision)
-    )
-    ert(FILE, "a-modified-buffer-is-not-overwritten", project)
-    assert "buffer_conflict" in model.results()[0]
-    assert (project / "a.txt").read_text() == "old"

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from magent.acp.mcp_servers import ClientServer, as_settings
+from magent.acp.mirroring import mirror_project
 from magent.acp.routing import Params, Request, SessionParams, method
 from magent.acp.shell import Shell
 from magent.config.errors import MagentError
@@ -50,6 +51,7 @@ def _scope(cwd: str, params: Params) -> Scope:
 async def new_session(request: Request, params: NewSession) -> dict[str, Any]:
     servers, shell = as_settings(params.mcp_servers), Shell(request.connection)
     scope, origin = _scope(params.cwd, params), params.origin or Origin()
+    await mirror_project(request, params, scope)
     shell.adopt(request.connection.runtime.new_session(scope, shell, origin))
     return {"sessionId": shell.session.id, **await shell.introduce(request.exchange, servers)}
 
@@ -60,6 +62,7 @@ async def _reopen(request: Request, params: Reopen, id: str, replay: bool) -> di
     shell.adopt(
         await connection.runtime.resume_session(id, shell, params.origin or Origin(), replay)
     )
+    await mirror_project(request, params, shell.session.scope, reopening=shell)
     return await shell.introduce(request.exchange, servers)
 
 

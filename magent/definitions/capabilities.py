@@ -1,4 +1,4 @@
-"""Capabilities: rules that add a skill to a turn when its context and its prompt both call for it."""
+"""Capabilities add a skill to a turn when its context and its prompt both call for it."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from magent.definitions.frontmatter import DefinitionError, Document, parse
-from magent.permissions.rules import matches_path
+from magent.permissions.patterns import matches_path
 
 State = Literal["active", "suggested", "hidden"]
 

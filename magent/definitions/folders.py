@@ -11,6 +11,7 @@ from msgspec import Struct
 from magent.config.errors import MagentError
 from magent.content.text import printable
 from magent.definitions.frontmatter import DefinitionError
+from magent.permissions.guards import is_within
 from magent.workspace.disk import open_regular
 
 T = TypeVar("T")
@@ -105,10 +106,6 @@ def read_definition(path: str, inside: str | None = None) -> bytes:
         if os.fstat(file.fileno()).st_size > MAX_FILE:
             raise DefinitionError(f"it is over {MAX_FILE // 2**20} MB; shorten it")
         return file.read()
-
-
-def is_within(path: str, root: str) -> bool:
-    return f"{path}/".startswith(f"{root.rstrip('/')}/")
 
 
 def reason(error: Exception) -> str:

@@ -1,15 +1,28 @@
 """Assembles the system message from its layers."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Iterable
 
+import msgspec
 from msgspec import Struct
 
-from magent.content.blocks import Block
+from magent.content.blocks import Block, Context
+from magent.content.events import MenusChanged, Notice
 from magent.content.messages import ToolUse, UserMessage
-from magent.definitions.agents import Agent
+from magent.content.text import valid_unicode
+from magent.definitions.activation import linked_skills, requested_skills, situation, verdicts
+from magent.definitions.agents import Agent, roster
+from magent.definitions.capabilities import Situation, hinted_at
+from magent.definitions.folders import Problem
+from magent.definitions.indexes import agent_index, skill_index
+from magent.definitions.instructions import Instructions
+from magent.definitions.library import Library, open_library
 from magent.definitions.org import load_prompt
+from magent.definitions.skills import Skill
 from magent.ledger.model import Options
 from magent.tools.context import TurnContext
+
+_PROBLEMS_SHOWN = 5
 
 
 class Layer(Struct, frozen=True):
@@ -18,16 +31,25 @@ class Layer(Struct, frozen=True):
     text: str
 
 
+class _HasPath(Struct):
+    path: str | None = None
+
+
 class Prompt:
     """Fixed for a turn. It holds no clock or random value, so that provider caches hit."""
 
-    def __init__(self, layers: list[Layer]) -> None:
-        self.layers = layers
-        self.system = "\n\n".join(layer.text for layer in layers if layer.text)
+    def __init__(
+        self, layers: list[Layer], context: TurnContext, instructions: Instructions
+    ) -> None:
+        self.layers = [layer for layer in layers if layer.text]
+        self.system = valid_unicode("\n\n".join(layer.text for layer in self.layers))
+        self._context, self._instructions = context, instructions
 
     async def after_tools(self, uses: list[ToolUse]) -> UserMessage | None:
         """Instructions that these calls brought into view."""
-        return None
+        texts = await self._instructions.newly_in_view(filter(None, map(_folder_touched, uses)))
+        _report(self._instructions.problems, self._context)
+        return UserMessage(tuple(map(Context, texts))) if texts else None
 
 
 async def assemble(
@@ -38,12 +60,85 @@ async def assemble(
     skills: tuple[str, ...],
     tools: Collection[str],
 ) -> Prompt:
-    place = load_prompt("project", root=context.workspace.root)
-    return Prompt(
-        [
-            Layer("system", "prompts/system.org", load_prompt("system")),
-            Layer("agent", agent.name, agent.prompt),
-            Layer("project", "prompts/project.org", place),
-            Layer("trust", "prompts/trust.org", load_prompt("trust")),
-        ]
-    )
+    scope, root, origin = context.thread.header.scope, context.workspace.root, context.origin
+    library = open_library(scope, context.paths, context.settings, origin)
+    known = roster(scope, context.paths)
+    now = situation(scope, root, origin, blocks)
+    chosen = _skills(context, library, options, now, (*skills, *origin.skills), tools)
+    instructions = Instructions(context)
+    conventions = await instructions.at_start(map(os.path.dirname, now.files))
+
+    layers = [
+        _base(context.settings.system_prompt),
+        Layer("agent", agent.path or f"prompts/agents/{agent.name}.org", agent.prompt),
+        Layer("project", "prompts/project.org", load_prompt("project", root=root)),
+        *(Layer("instructions", path, text) for path, text in conventions.items()),
+        *(Layer("context", "magent-context-provider-functions", b) for b in origin.context_blocks),
+    ]
+    if "spawn_agent" in tools:
+        layers.append(Layer("agent index", "agents", agent_index(known.agents.values())))
+    if "read_file" in tools:
+        index = skill_index(library, library.tools.intersection(tools), root, bool(scope.remote))
+        layers.append(Layer("skill index", "skills", index))
+    for name, skill in chosen.items():
+        place = library.place(skill, root)
+        text = load_prompt("skill", name=name, folder=place, body=skill.body)
+        layers.append(Layer(f"skill {name}", f"{place}/SKILL.md", text))
+    layers.append(Layer("trust", "prompts/trust.org", load_prompt("trust")))
+
+    _report((*known.problems, *library.problems, *instructions.problems), context)
+    _refresh_menus(max(known.changed_at, library.changed_at), context)
+    return Prompt(layers, context, instructions)
+
+
+def _base(custom: str | None) -> Layer:
+    if custom is None:
+        return Layer("system", "prompts/system.org", load_prompt("system"))
+    return Layer("system", "the system_prompt setting", custom)
+
+
+def _skills(
+    context: TurnContext,
+    library: Library,
+    options: Options,
+    now: Situation,
+    requested: Iterable[str],
+    tools: Collection[str],
+) -> dict[str, Skill]:
+    skills = requested_skills(library, requested, tools)
+    if hinted := hinted_at(library.capabilities.values(), now.prompt):
+        judged = verdicts(library, hinted, now, tools, context.settings, options, context.thread)
+        if active := [verdict for verdict in judged if verdict.state == "active"]:
+            context.turn.metadata["capabilities"] = msgspec.to_builtins(active)
+            skills += [s for each in active for s in linked_skills(library, each.name, tools)]
+    return {skill.name: skill for skill in skills}
+
+
+def _folder_touched(use: ToolUse) -> str | None:
+    if not use.result or use.result.error or use.kind not in ("read", "edit", "search"):
+        return None
+    try:
+        path = msgspec.json.decode(use.call.arguments, type=_HasPath).path
+    except msgspec.DecodeError:
+        return None
+    return path if use.kind == "search" or not path else os.path.dirname(path)
+
+
+def _report(problems: Collection[Problem], context: TurnContext) -> None:
+    """Name each file that cannot be used, once in a session."""
+    if not problems or context.thread.header.kind != "chat":
+        return
+    told = context.thread.note("definition_problems", list[str]) or []
+    if news := sorted(set(map(str, problems)).difference(told)):
+        context.thread.set_note("definition_problems", told + news)
+        for problem in news[:_PROBLEMS_SHOWN]:
+            context.user.show(Notice(f"Skipped {problem}."))
+        if unshown := len(news[_PROBLEMS_SHOWN:]):
+            context.user.show(Notice(f"Skipped {unshown} more: see /skills and `magent agents`."))
+
+
+def _refresh_menus(changed_at: float, context: TurnContext) -> None:
+    thread, number = context.thread, context.turn.id
+    since = thread.turns[number - 2].created_at if number > 1 else thread.header.created_at
+    if changed_at > since:
+        context.user.show(MenusChanged())

@@ -1,5 +1,6 @@
 """What other agents call Magent's tools."""
 
+from magent.config.permissions import DEFAULT_RULES
 from magent.tools.catalog import catalog
 
 _ALIASES = {
@@ -31,8 +32,6 @@ def tool_name(name: str) -> str:
 
 def permission_key(name: str) -> str | None:
     """The key that governs the tool `name`, which may itself be a key."""
-    tools = catalog()
-    if tool := tools.get(tool_name(name)):
+    if tool := catalog().get(tool_name(name)):
         return tool.key
-    is_key = name == "*" or name.startswith("mcp") or any(name == t.key for t in tools.values())
-    return name if is_key else None
+    return name if name in DEFAULT_RULES else None

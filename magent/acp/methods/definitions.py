@@ -1,0 +1,108 @@
+"""What Emacs's commands for agents, skills and capabilities ask."""
+
+from typing import TYPE_CHECKING, Literal
+
+from magent.acp.routing import Params, Request, SessionParams, method
+from magent.config.scope import Scope, find_scope
+from magent.config.settings import Settings
+from magent.content.events import MenusChanged
+from magent.definitions.agents import find_agent, roster
+from magent.definitions.folders import folder
+from magent.definitions.library import Library, open_library
+from magent.editor.origin import Origin
+
+if TYPE_CHECKING:
+    from magent.definitions.listings import Listing
+
+
+class Query(Params, frozen=True):
+    cwd: str
+    session_id: str | None = None
+    kind: Literal["agents", "skills", "capabilities"] = "capabilities"
+    name: str = ""
+    prompt: str = ""
+    hidden: bool = False
+
+
+class Override(SessionParams, frozen=True):
+    name: str | None = None
+
+
+def _open(request: Request, query: Query) -> tuple[Scope, Settings, Library]:
+    runtime, origin = request.connection.runtime, query.origin or Origin()
+    scope = find_scope(query.cwd, origin.is_project)
+    settings = runtime.settings.current(origin.settings)
+    return scope, settings, open_library(scope, runtime.paths, settings, origin)
+
+
+@method("_magent/definitions/list")
+def list_definitions(request: Request, params: Query) -> "Listing":
+    from magent.definitions import listings
+
+    scope, settings, library = _open(request, params)
+    paths = request.connection.runtime.paths
+    if params.kind == "agents":
+        return listings.list_agents(roster(scope, paths), paths, params.hidden)
+    if params.kind == "skills":
+        return listings.list_skills(library)
+    return listings.list_capabilities(library, settings)
+
+
+@method("_magent/definitions/describe")
+def describe(request: Request, params: Query) -> dict[str, str]:
+    from magent.definitions import listings
+    from magent.definitions.agent_files import agent_text
+
+    scope, _, library = _open(request, params)
+    if params.kind == "agents":
+        paths = request.connection.runtime.paths
+        home = f"{scope.root}/.magent" if scope.root else paths.config
+        text = agent_text(find_agent(params.name, scope, paths))
+        return {"text": text, "folder": f"{home}/agent"}
+    if params.kind == "skills":
+        return {"text": listings.describe_skill(library.skill(params.name))}
+    return {"text": listings.describe_capability(library.capability(params.name))}
+
+
+@method("_magent/definitions/reload")
+def reload(request: Request, params: Query) -> "Listing":
+    folder.cache_clear()
+    for shell in request.connection.shells.values():
+        shell.show(MenusChanged())
+    listing: Listing = list_definitions.handler(request, params)
+    return listing
+
+
+@method("_magent/capabilities/explain")
+async def explain(request: Request, params: Query) -> "Listing":
+    from magent.definitions.listings import list_verdicts
+    from magent.ledger.thread import Thread, new_header
+    from magent.runtime.capabilities import foresee
+
+    scope, settings, library = _open(request, params)
+    runtime, origin = request.connection.runtime, params.origin or Origin()
+
+    def judge(thread: Thread) -> "Listing":
+        return list_verdicts(foresee(params.prompt, library, thread, runtime.paths, settings, origin))
+
+    if not params.session_id:
+        return judge(Thread(runtime.store, new_header(scope)))
+    session = request.connection.shell(params.session_id).session
+    return await session.consult(lambda state: judge(state.thread))
+
+
+@method("_magent/capabilities/active")
+async def active(request: Request, params: SessionParams) -> "Listing":
+    from magent.definitions.listings import list_verdicts
+    from magent.runtime.capabilities import last_active
+
+    session = request.connection.shell(params.session_id).session
+    return list_verdicts(await session.consult(lambda state: last_active(state.thread)))
+
+
+@method("_magent/capabilities/override")
+async def override(request: Request, params: Override) -> dict[str, bool]:
+    from magent.runtime.capabilities import toggle
+
+    session = request.connection.shell(params.session_id).session
+    return {"enabled": await session.consult(lambda state: toggle(state, params.name))}

@@ -8,10 +8,10 @@ from magent.config.errors import MagentError
 from magent.config.scope import Scope, tramp_prefix
 from magent.config.settings import Settings
 from magent.content.blocks import Block, Resource, typed_text
-from magent.editor.origin import Origin
 from magent.definitions.capabilities import Capability, Situation, Verdict, judge
 from magent.definitions.library import Library
 from magent.definitions.skills import Skill
+from magent.editor.origin import Origin
 from magent.ledger.model import Options
 from magent.ledger.thread import Thread
 

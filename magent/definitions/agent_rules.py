@@ -31,7 +31,7 @@ def read_restrictions(file: Document, warnings: list[str]) -> tuple[Rules, ...]:
         if isinstance(value := file.value(key), dict):
             tables.append(_switches(value, warnings))
         elif value is not None:
-            tables.append({"*": "deny"} | _listed(file.words(key), "allow", warnings))
+            tables.append({"*": "deny", **_listed(file.words(key), "allow", warnings)})
     tables.append(_listed(file.words("disallowedTools"), "deny", warnings))
     if file.word("permissionMode") == "plan":
         tables.append(PLAN_ONLY)

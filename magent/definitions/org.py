@@ -9,7 +9,7 @@ _FOR_MAINTAINERS = re.compile(r"^(#\+(?!begin_|end_)\w+:|#( |$)).*\n?", re.M | r
 _MACRO = re.compile(r"\{\{\{([\w-]+)\}\}\}")
 
 
-def load_prompt(name: str, **values: str) -> str:
+def load_prompt(name: str, /, **values: str) -> str:
     """`prompts/NAME.org` without keywords and comments, its `{{{macros}}}` filled in once."""
     return _MACRO.sub(lambda macro: values[macro[1]], _source(name))
 

@@ -16,7 +16,7 @@ class _Loader(yaml.SafeLoader):
     """Refuses aliases, which can swell without bound, and repeated keys, which would be lost."""
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+        if self.check_event(yaml.AliasEvent):
             raise ValueError("put quotes around a value that starts with *")
         return super().compose_node(parent, index)
 

@@ -83,7 +83,9 @@ async def explain(request: Request, params: Query) -> "Listing":
     runtime, origin = request.connection.runtime, params.origin or Origin()
 
     def judge(thread: Thread) -> "Listing":
-        return list_verdicts(foresee(params.prompt, library, thread, runtime.paths, settings, origin))
+        return list_verdicts(
+            foresee(params.prompt, library, thread, runtime.paths, settings, origin)
+        )
 
     if not params.session_id:
         return judge(Thread(runtime.store, new_header(scope)))

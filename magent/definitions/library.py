@@ -89,11 +89,11 @@ def open_library(scope: Scope, paths: Paths, settings: Settings, origin: Origin)
     """The library as it is on disk now. With nothing changed, this costs a stat for each file."""
     skills = [_bundled_skills()] + [
         folder(each, "SKILL.md", read_skill, None).look()
-        for each in _user_folders("skills", settings.skill_directories, paths, origin)
+        for each in user_folders("skills", settings.skill_directories, paths, origin)
     ]
     capabilities = [
         folder(each, "CAPABILITY.md", read_capability, None).look()
-        for each in _user_folders("capabilities", settings.capability_directories, paths, origin)
+        for each in user_folders("capabilities", settings.capability_directories, paths, origin)
     ]
     untrusted: tuple[str, ...] = ()
     if root := str(definitions_root(scope, paths) or ""):
@@ -113,7 +113,7 @@ def open_library(scope: Scope, paths: Paths, settings: Settings, origin: Origin)
 _library = functools.lru_cache(64)(Library)
 
 
-def _user_folders(kind: str, named: tuple[str, ...], paths: Paths, origin: Origin) -> list[str]:
+def user_folders(kind: str, named: tuple[str, ...], paths: Paths, origin: Origin) -> list[str]:
     in_emacs = [f"{origin.emacs_directory}/magent/{kind}"] if origin.emacs_directory else []
     return [
         os.path.normpath(os.path.join(paths.config, os.path.expanduser(each)))

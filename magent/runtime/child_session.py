@@ -73,7 +73,7 @@ async def outcome_of(ticket: Ticket) -> Outcome:
     try:
         return await ticket.outcome
     except ActorDead as error:
-        return Outcome("failed", f"The child's {error}.", "crashed")
+        return Outcome("failed", f"The {error}.", "crashed")
 
 
 async def run_in_child(

@@ -1,7 +1,7 @@
 """Child agents: each is a job whose work is one turn in a child session."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from typing import TYPE_CHECKING, Literal
 
 import trio
@@ -9,15 +9,19 @@ from msgspec.structs import replace
 
 from actors.mailbox import ActorDead
 from magent.config.errors import MagentError
+from magent.config.scope import Scope
 from magent.content.blocks import Text
 from magent.content.events import Event, Notice, Outcome, ToolChanged, ToolOutput
+from magent.content.text import one_line, printable
 from magent.definitions.agents import Agent, agents
 from magent.ledger.model import Options
 from magent.ledger.thread import Thread
+from magent.permissions.audit import AuditEvent
 from magent.runtime.child_session import ChildLink, new_child, open_child, outcome_of
 from magent.runtime.messages import TurnRequest
-from magent.tools.context import Call
-from magent.tools.jobs import Job, Run
+from magent.tools.auditing import audit
+from magent.tools.context import Call, TurnContext
+from magent.tools.jobs import Job, Run, status_after
 
 if TYPE_CHECKING:
     from magent.runtime.state import SessionState
@@ -31,6 +35,10 @@ class ChildAgents:
 
     def agents(self) -> dict[str, str]:
         return {name: agent.description for name, agent in self._spawnable().items()}
+
+    def has_job_tools(self, call: Call) -> bool:
+        listed = self._request.tools is None or "wait_agent" in self._request.tools
+        return listed and call.context.authority.offers("agent")
 
     async def spawn(self, call: Call, agent: str, prompt: str, name: str, isolated: bool) -> Job:
         thread = new_child(self._state, name)
@@ -59,31 +67,35 @@ class ChildAgents:
     async def _start(self, call: Call, job: Job, thread: Thread | str, prompt: str) -> None:
         """Return once the child has its prompt, so that a message can follow at once."""
         assert job.agent and job.session_id
-        state, context, submitted = self._state, call.context, trio.Event()
-        options = self._options_for(job.agent)
-        with contextlib.ExitStack() as held:
+        context, submitted = call.context, trio.Event()
+        request = TurnRequest(
+            (Text(prompt),),
+            context.origin,
+            self._options_for(job.agent),
+            self._request.tools,
+            ceiling=context.authority,
+            workspace=self._request.workspace,
+        )
+
+        async def work(run: Run) -> Outcome:
+            progress, outcome = _Progress(job, run, call), Outcome("interrupted")
+            async with held_by_job:
+                held_by_job.callback(submitted.set)
+                held_by_job.callback(lambda: progress.finish(outcome))
+                progress.begin()
+                async with open_child(self._state, thread, job.name, progress.show) as session:
+                    ticket = session.submit(request)
+                    submitted.set()
+                    outcome = await outcome_of(ticket)
+            return outcome
+
+        async with contextlib.AsyncExitStack() as held:
             held.enter_context(self._place_for(job.session_id))
-            request = TurnRequest(
-                (Text(prompt),),
-                context.origin,
-                options,
-                self._request.tools,
-                ceiling=context.authority,
-            )
-
-            async def work(run: Run) -> Outcome:
-                progress = _Progress(job, run, call)
-                with place:
-                    place.callback(submitted.set)
-                    async with open_child(state, thread, job.name, progress.show) as session:
-                        ticket = session.submit(request)
-                        submitted.set()
-                        outcome = await outcome_of(ticket)
-                progress.finish(outcome)
-                return outcome
-
-            state.jobs.start(job, context.start_work, work).started_with = self._powers(call)
-            place = held.pop_all()
+            if job.isolated:
+                folder = await held.enter_async_context(_worktree_for(context, job))
+                request = replace(request, workspace=folder)
+            self._state.jobs.start(job, context, work).started_with = self._powers(call)
+            held_by_job = held.pop_all()
         await submitted.wait()
 
     def _powers(self, call: Call) -> object:
@@ -128,11 +140,28 @@ class ChildAgents:
         return {name: agent for name, agent in known.items() if agent.mode != "primary"}
 
 
+@contextlib.asynccontextmanager
+async def _worktree_for(context: TurnContext, job: Job) -> AsyncIterator[Scope]:
+    from magent.tools.job_worktrees import worktree_of
+
+    worktree = await worktree_of(context, job)
+    if not await worktree.exists():
+        await worktree.create()
+    try:
+        yield Scope(context.workspace.remote + worktree.root, is_project=True)
+    finally:
+        with contextlib.suppress(MagentError):  # then it stays, which loses nothing
+            await worktree.remove_if_untouched()
+
+
 class _Progress:
     """Shows what a child does, a line at a time, in the calls that started it and wait for it."""
 
     def __init__(self, job: Job, run: Run, call: Call) -> None:
         self._job, self._run, self._call = job, run, call
+
+    def begin(self) -> None:
+        self._audit("subagent-start")
 
     def show(self, event: Event) -> None:
         match event:
@@ -142,12 +171,19 @@ class _Progress:
                 self._say(text)
 
     def finish(self, outcome: Outcome) -> None:
-        ending = f"failed: {outcome.text}" if outcome.status == "failed" else outcome.status
+        status = status_after(outcome)
+        self._audit("subagent-stop", status=status)
+        ending = f"failed: {outcome.text}" if status == "failed" else status
         self._say(ending)
-        if self._call.context.thread.header.status != "active":
+        if status != "cancelled" and self._call.context.thread.header.status != "active":
             self._call.context.user.show(Notice(f"{self._job.id} ({self._job.name}) {ending}"))
 
+    def _audit(self, event: AuditEvent, **fields: str) -> None:
+        job = self._job
+        audit(self._call.context, event, subagent_id=job.session_id, agent=job.agent, **fields)
+
     def _say(self, text: str) -> None:
+        text = printable(one_line(text, 200))
         self._run.activity = text
         self._run.tell_watchers(f"{self._job.name}: {text}\n".encode())
         context = self._call.context

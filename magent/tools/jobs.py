@@ -3,27 +3,31 @@
 import contextlib
 import functools
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+import msgspec
 import trio
 from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError, explain
 from magent.content.events import Outcome
+from magent.ledger.store import Store
 from magent.ledger.thread import Thread
 from magent.tools.output import LiveOutput
+from magent.tools.spill import Spill
 
 if TYPE_CHECKING:
-    from magent.tools.context import Call, StartWork
+    from magent.tools.context import Call, TurnContext
 
 Status = Literal["running", "completed", "failed", "cancelled", "closed"]
+_NOTE = "job/"
 _ENDINGS: dict[str, Status] = {"completed": "completed", "failed": "failed"}
 
 
 class Job(Struct, frozen=True, omit_defaults=True):
-    """What the ledger keeps. A child agent has an `agent` and a `session_id`; a command, neither."""
+    """What the ledger keeps. A command has no `agent` and no `session_id`."""
 
     id: str
     owner: str
@@ -37,30 +41,35 @@ class Job(Struct, frozen=True, omit_defaults=True):
     error: str | None = None
     isolated: bool = False  # whether it works in a git worktree of its own
 
+    def summary(self) -> dict[str, str]:
+        what = (
+            {"agent": self.agent, "task_name": self.name} if self.agent else {"command": self.name}
+        )
+        return {"id": self.id, **what, "status": self.status}
+
 
 class Run:
     """A job while it runs."""
 
     scope: trio.CancelScope
 
-    def __init__(self) -> None:
+    def __init__(self, new_output: Callable[[], LiveOutput]) -> None:
         self.ended = trio.Event()
         self.activity = ""  # what a child is doing now
         self.started_with: object = None  # a child's authority, in a form that can be compared
-        self._unread: LiveOutput | None = None
+        self._new_output, self._unread = new_output, new_output()
         self._watchers: list[Callable[[bytes], None]] = []
 
     def write(self, data: bytes) -> None:
         """Output that the model has yet to read."""
-        self._unread = self._unread or LiveOutput()
         self._unread.write(data)
         self.tell_watchers(data)
 
     def unread(self) -> str:
-        return self._unread.text() if self._unread else ""
+        return self._unread.text()
 
     def read(self) -> str:
-        text, self._unread = self.unread(), None
+        text, self._unread = self.unread(), self._new_output()
         return text
 
     def tell_watchers(self, data: bytes) -> None:
@@ -81,6 +90,8 @@ class Children(Protocol):
 
     def agents(self) -> dict[str, str]:
         """Those that can be spawned, with their descriptions."""
+
+    def has_job_tools(self, call: "Call") -> bool: ...
 
     async def spawn(
         self, call: "Call", agent: str, prompt: str, name: str, isolated: bool
@@ -110,21 +121,23 @@ class Jobs:
         return Job(id, self._thread.id, name, "running", time.time(), **fields)
 
     def start(
-        self, job: Job, start_work: "StartWork", work: Callable[[Run], Awaitable[Outcome]]
+        self, job: Job, context: "TurnContext", work: Callable[[Run], Awaitable[Outcome]]
     ) -> Run:
         """Run a new job, or an ended one again."""
-        again = {"ended_at": None, "result": None, "error": None}
-        self._store(replace(job, status="running", started_at=time.time(), **again))
+        job = replace(job, ended_at=None, result=None, error=None)
+        self._store(replace(job, status="running", started_at=time.time()))
         self.reported.discard(job.id)
-        run = self.runs[job.id] = Run()
-        run.scope = start_work(f"{job.id} {job.name}", lambda: self._settle(job.id, run, work))
+        run = self.runs[job.id] = Run(lambda: LiveOutput(Spill(context.paths, job.owner)))
+        run.scope = context.start_work(
+            f"{job.id} {job.name}", lambda: self._settle(job.id, run, work)
+        )
         return run
 
-    async def stop(self, id: str) -> None:
-        """Return once the job, and all that it started, has ended."""
+    def cancel(self, id: str) -> Run | None:
+        """Its run, if it had one. That ends once all that it started has ended."""
         if run := self.runs.get(id):
             run.scope.cancel()
-            await run.ended.wait()
+        return run
 
     def close(self, id: str) -> None:
         self._store(replace(self._jobs[id], status="closed"))
@@ -138,20 +151,31 @@ class Jobs:
         finally:
             del self.runs[id]
             run.ended.set()
-            status = _ENDINGS.get(outcome.status, "cancelled")
-            answer, problem = ("", outcome.text) if status == "failed" else (outcome.text, None)
-            ending = {"result": answer or run.read() or None, "error": problem}
-            self._store(replace(self._jobs[id], status=status, ended_at=time.time(), **ending))
+            status = status_after(outcome)
+            answer, error_text = ("", outcome.text) if status == "failed" else (outcome.text, None)
+            job = replace(self._jobs[id], result=answer or run.read(), error=error_text)
+            self._store(replace(job, status=status, ended_at=time.time()))
 
     def _store(self, job: Job) -> None:
         self._jobs[job.id] = job
-        self._thread.set_note(f"job/{job.id}", job)
+        self._thread.set_note(_NOTE + job.id, job)
 
     @functools.cached_property
     def _jobs(self) -> dict[str, Job]:
-        """A fork's copies are not its own, and whatever was running ended with its process."""
-        stored = (job for job in self._thread.notes("job/", Job) if job.owner == self._thread.id)
-        return {
-            job.id: replace(job, status="cancelled") if job.status == "running" else job
-            for job in sorted(stored, key=lambda job: int(job.id.removeprefix("job-")))
-        }
+        return {job.id: job for job in _revived(self._thread.notes(_NOTE, Job), self._thread.id)}
+
+
+def status_after(outcome: Outcome) -> Status:
+    return _ENDINGS.get(outcome.status, "cancelled")
+
+
+def stored_jobs(store: Store, owner: str) -> list[Job]:
+    """The jobs of a session that is not running."""
+    notes = (note for key, note in store.notes(owner).items() if key.startswith(_NOTE))
+    return _revived((msgspec.json.decode(note, type=Job) for note in notes), owner)
+
+
+def _revived(stored: Iterable[Job], owner: str) -> list[Job]:
+    """A fork's copies are not its own, and whatever was running ended with its session."""
+    jobs = (replace(j, status="cancelled") if j.status == "running" else j for j in stored)
+    return sorted((job for job in jobs if job.owner == owner), key=lambda j: (len(j.id), j.id))

@@ -1,7 +1,7 @@
 """A child agent's own git worktree. The project's index, branches and stash are never touched."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Self
 
 import trio
@@ -45,7 +45,7 @@ git write-tree
 """
 _APPLY = 'cd "$1"; git diff-tree --binary "$2" "$3" | git apply --whitespace=nowarn'
 _DIFF = 'cd "$1"; git --literal-pathspecs diff-tree -p "$2" "$3" -- "${@:4}"'
-_NAMES = 'git -C "$1" diff-tree -r -z --name-only "$2" "$3"'
+_NAMES = 'git -C "$1" diff-tree -r -z --name-status "$2" "$3"'
 _IGNORED = 'git -C "$1" ls-files -z --others --ignored --exclude-standard --directory'
 _HOLDS_REPOSITORY = 'find "$1" -mindepth 2 -name .git -prune'
 _REMOVE = '[ ! -d "$1" ] || git worktree remove --force --force "$1"; git update-ref -d "$2"'
@@ -91,12 +91,13 @@ class Worktree:
         """The id of a git tree that holds the worktree's files, or those of `folder`."""
         return (await self._run('snapshot "$1"', folder or self.path)).strip()
 
-    async def changed(self, old: str, new: str) -> list[str]:
-        """The files that differ between two trees, relative to `top`."""
-        return (await self._run(_NAMES, self.top, old, new)).split("\0")[:-1]
+    async def changed(self, old: str, new: str) -> dict[str, str]:
+        """The files that differ between two trees, relative to `top`, with git's letter for how."""
+        fields = (await self._run(_NAMES, self.top, old, new)).split("\0")[:-1]
+        return dict(zip(fields[1::2], fields[::2], strict=True))
 
-    async def diff(self, old: str, new: str, files: Sequence[str]) -> str:
-        return await self._run(_DIFF, self.top, old, new, *files) if files else ""
+    async def diff(self, old: str, new: str, *only: str) -> str:
+        return await self._run(_DIFF, self.top, old, new, *only)
 
     async def ignored(self) -> list[str]:
         return (await self._run(_IGNORED, self.path)).split("\0")[:-1]
@@ -137,10 +138,13 @@ class Worktree:
         output, errors = bytearray(), bytearray()
 
         def collect(piece: bytes) -> None:
-            output.extend(piece[: _MAX_OUTPUT - len(output)])
+            output.extend(piece[: _MAX_OUTPUT + 1 - len(output)])
 
         argv = ["bash", "-e", "-o", "pipefail", "-c", _PRELUDE + script, "magent", *values]
         ended = await self._workspace.run(argv, self._environment, collect, errors.extend)
         if ended.status:
             raise MagentError(errors.decode(errors="replace").strip() or "git failed.", "git")
+        if len(output) > _MAX_OUTPUT:
+            message = f"The changes in {self.path} are over 32 MB. Merge them there with git."
+            raise MagentError(message, "too_large")
         return os.fsdecode(bytes(output))

@@ -1,0 +1,31 @@
+"""What `M-x magent-jobs` asks."""
+
+from msgspec import Struct
+
+from magent.acp.routing import Params, Request, method
+
+
+class JobParams(Struct, frozen=True):
+    owner: str
+    id: str
+
+
+@method("_magent/jobs/list")
+async def list_jobs(request: Request, params: Params) -> dict[str, object]:
+    from magent.runtime.job_tree import job_tree
+
+    return {"rows": await job_tree(request.connection.runtime)}
+
+
+@method("_magent/jobs/output")
+async def job_output(request: Request, params: JobParams) -> dict[str, str]:
+    from magent.runtime.job_tree import output_of
+
+    return {"text": await output_of(request.connection.runtime, params.owner, params.id)}
+
+
+@method("_magent/jobs/cancel")
+async def cancel_job(request: Request, params: JobParams) -> None:
+    from magent.runtime.job_tree import cancel
+
+    await cancel(request.connection.runtime, params.owner, params.id)

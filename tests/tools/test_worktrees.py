@@ -1,0 +1,163 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from magent.config.scope import Scope
+from magent.editor.origin import Origin
+from magent.ledger.model import Options
+from tests.support.family import cast, report, results_of, spawn
+from tests.support.model import Reply, call
+from tests.support.waiting import until
+
+WAIT = call("wait_agent")
+TEXT = "".join(f"line {n}\n" for n in range(20))
+
+
+def sh(folder, command):
+    return subprocess.check_output(command, shell=True, cwd=folder, text=True)
+
+
+def run(command):
+    return [call("bash", command=command)]
+
+
+def edit(old, new):
+    return [call("edit_file", path="a.txt", old_text=f"{old}\n", new_text=f"{new}\n")]
+
+
+def apply(number):
+    return call("close_agent", job_id=f"job-{number}", apply=True)
+
+
+def leftovers(project):
+    return sh(project, "git worktree list | sed 1d; git for-each-ref refs/magent")
+
+
+@pytest.fixture(autouse=True)
+def committed(project):
+    (project / "a.txt").write_text(TEXT)
+    sh(project, "git add .; git -c user.name=t -c user.email=t@example.org commit -qm start")
+
+
+async def test_two_children_edit_one_file_and_both_diffs_come_back(chat, model, project):
+    root = [spawn("a", "b", worktree=True), WAIT, "Ready.", apply(1), apply(2)]
+    cast(model, root=root, a=edit("line 5", "five"), b=edit("line 7", "seven"))
+    await chat.ask("root")
+    a, b = (job["diff"] for job in report(model)["jobs"])
+    assert "+five" in a and "+seven" not in a and "+seven" in b
+    assert (project / "a.txt").read_text() == TEXT and not chat.approvals
+    await chat.ask("Apply both.")
+    assert report(model) == {"status": "closed", "applied": ["a.txt"]}
+    expected = TEXT.replace("line 5", "five").replace("line 7", "seven")
+    assert (project / "a.txt").read_text() == expected
+    assert sh(project, "git status --porcelain") == " M a.txt\n" and not leftovers(project)
+
+
+async def test_a_conflict_changes_nothing_and_keeps_the_work(chat, model, project):
+    root = [spawn("a", "b", worktree=True), WAIT, apply(1), apply(2)]
+    b = [*edit("line 5", "cinq"), *run("touch new")]
+    cast(model, root=[*root, call("close_agent", job_id="job-2")], a=edit("line 5", "five"), b=b)
+    await chat.ask("root")
+    assert results_of(model, "root")[-2].startswith("Error (conflict)")
+    assert (project / "a.txt").read_text() == TEXT.replace("line 5", "five")
+    assert not (project / "new").exists()
+    assert "cinq" in Path(report(model)["unmerged_work_kept_in"], "a.txt").read_text()
+
+
+async def test_a_child_starts_from_uncommitted_work_and_any_change_applies(chat, model, project):
+    sh(project, "echo staged >s; git add s; echo loose >'u v'; echo dirty >>a.txt")
+    changes = (
+        r"cat s 'u v'; tail -1 a.txt; rm 'u v'; chmod +x s; ln -s s link; printf '\0\377' >bïn;"
+        "git add bïn; git -c user.name=t -c user.email=t@example.org commit -qm mine"
+    )
+    cast(model, root=[spawn("a", worktree=True), WAIT, apply(1)], a=run(changes))
+    await chat.ask("root")
+    assert results_of(model, "a") == ["staged\nloose\ndirty\n"]
+    assert sh(project, "ls; test -x s; readlink link").split() == ["a.txt", "bïn", "link", "s", "s"]
+    assert (project / "bïn").read_bytes() == b"\0\377"
+    assert sh(project, "git diff --cached --name-only; git log --format=%s") == "s\nstart\n"
+
+
+async def test_an_untouched_worktree_goes_and_a_follow_up_gets_a_new_one(chat, model, project):
+    send = call("send_agent_message", job_id="job-1", message="Now edit.")
+    root = [spawn("a", worktree=True), WAIT, "Ok.", send, WAIT]
+    cast(model, root=root, a=["Nothing to do.", *edit("line 5", "five")])
+    await chat.ask("root")
+    assert report(model)["jobs"][0]["diff"] == "" and not leftovers(project)
+    await chat.ask()
+    assert "+five" in report(model)["jobs"][0]["diff"] and (project / "a.txt").read_text() == TEXT
+
+
+async def test_work_survives_an_abort_and_a_close(chat, model, project):
+    close = call("close_agent", job_id="job-1")
+    a = [*edit("line 5", "five"), Reply(hang=True)]
+    cast(model, root=[spawn("a", worktree=True), WAIT, close, apply(1)], a=a)
+    ticket = chat.submit("root")
+    await until(lambda: "five" in json.dumps(model.requests))
+    chat.session.abort()
+    await ticket.outcome
+    await chat.ask()
+    assert "unmerged_work_kept_in" in report(model, index=-2)
+    assert "five" in (project / "a.txt").read_text() and not leftovers(project)
+
+
+async def test_a_repository_made_inside_is_kept(chat, model, project):
+    commit = "git -C inner -c user.name=t -c user.email=t@example.org commit --allow-empty -m x"
+    a = run(f"git init -q inner; {commit}")
+    cast(model, root=[spawn("a", worktree=True), WAIT, apply(1)], a=a)
+    await chat.ask("root")
+    assert Path(report(model)["unmerged_work_kept_in"], "inner/.git").exists()
+
+
+async def test_the_real_project_is_outside_for_the_child(chat, model, project):
+    a = [call("edit_file", path=f"{project}/a.txt", old_text="line 5", new_text="five")]
+    cast(model, root=[spawn("a", worktree=True), WAIT], a=a)
+    chat.answer = "reject"
+    await chat.ask("root")
+    assert "outside the project" in chat.approvals[0].detail
+
+
+async def test_applying_obeys_the_parents_rules(chat, model, project):
+    root = [spawn("a", worktree=True), WAIT, "Ok.", apply(1), "No.", apply(1)]
+    cast(model, root=root, a=[*edit("line 5", "five"), *run("echo fresh >new")])
+    await chat.ask("root")
+    await chat.ask(options=Options(agent="plan"))
+    assert results_of(model, "root")[-1].startswith("Error (denied)")
+    chat.answer = "reject"
+    await chat.ask()
+    assert "+five" in chat.approvals[-1].detail and "+fresh" in chat.approvals[-1].detail
+    assert not sh(project, "git status --porcelain")
+
+
+async def test_unsaved_changes_in_emacs_block_applying(chat, model, project):
+    cast(model, root=[spawn("a", worktree=True), WAIT, "Ok.", apply(1)], a=edit("line 5", "five"))
+    await chat.ask("root")
+    (project / ".#a.txt").symlink_to("someone@elsewhere.1")
+    await chat.ask()
+    assert "buffer_conflict" in results_of(model, "root")[-1]
+    assert (project / "a.txt").read_text() == TEXT
+
+
+async def test_the_diff_withholds_what_may_not_be_read(chat, model):
+    cast(model, root=[spawn("a", worktree=True), WAIT], a=run("echo KEY=$((6*7)) >.env"))
+    await chat.ask("root")
+    (job,) = report(model)["jobs"]
+    assert job["changed_but_not_shown"] == 1 and job["diff"] == ""
+
+
+async def test_a_project_below_the_top_of_a_repository_with_no_commit(chat, model, tmp_path):
+    sh(tmp_path, "git init -q fresh; mkdir fresh/inner; echo 1 >fresh/inner/one")
+    scope = Scope(str(tmp_path / "fresh/inner"), True)
+    chat.session = chat.runtime.new_session(scope, chat, Origin())
+    cast(model, root=[spawn("a", worktree=True), WAIT, apply(1)], a=run("cp one two"))
+    await chat.ask("root")
+    assert (tmp_path / "fresh/inner/two").read_text() == "1\n"
+
+
+async def test_without_git_the_spawn_says_so(chat, project):
+    sh(project, "rm -rf .git")
+    result = await chat.use("spawn_agent", agent="general", prompt="a", worktree=True)
+    assert "needs a git repository" in result.text
+    assert json.loads((await chat.use("list_agents")).text)["jobs"] == []

@@ -23,7 +23,9 @@ Listing = dict[str, ToolSpec]  # by the server's own name for each tool
 
 
 class Connection:
-    def __init__(self, launch: Launch, client: Client, on_listing: Callable[[Listing], None]) -> None:
+    def __init__(
+        self, launch: Launch, client: Client, on_listing: Callable[[Listing], None]
+    ) -> None:
         self._launch, self._client, self._on_listing = launch, client, on_listing
 
     async def list_tools(self) -> None:

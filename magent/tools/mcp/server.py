@@ -15,7 +15,7 @@ from magent.config.errors import MagentError, first_cause
 from magent.content.tools import ToolResult, ToolSpec
 from magent.tools.catalog import Tools
 from magent.tools.mcp.launch import Launch
-from magent.tools.tool import Tool
+from magent.tools.tool import RawTool
 
 if TYPE_CHECKING:
     from magent.tools.mcp.connection import Connection
@@ -64,8 +64,8 @@ class Server:
             if chosen is None or name in chosen
         }
 
-    def _tool(self, name: str, spec: ToolSpec) -> Tool[Any]:
-        raise NotImplementedError
+    def _tool(self, name: str, spec: ToolSpec) -> RawTool:
+        return RawTool(spec, "mcp", lambda arguments, _: self.call(name, arguments.values))
 
     def wake(self) -> None:
         self._tell(Start())
@@ -118,7 +118,10 @@ class Server:
             )
             from magent.tools.mcp.connection import connect
 
-            async with connect(self.launch, self._adopt) as connection, trio.open_nursery() as calls:
+            async with (
+                connect(self.launch, self._adopt) as connection,
+                trio.open_nursery() as calls,
+            ):
                 while True:
                     calls.start_soon(self._handle, message, connection)
                     message = await anext(self._mailbox)
@@ -134,9 +137,10 @@ class Server:
             with message.scope:
                 message.reply.resolve(await connection.call(message.name, message.arguments))
         elif isinstance(message, Probe):
-            with trio.move_on_after(min(_PROBE_SECONDS, self.launch.config.call_timeout)):
-                return await connection.list_tools()
-            raise MagentError("it no longer answers")
+            with trio.move_on_after(min(_PROBE_SECONDS, self.launch.config.call_timeout)) as wait:
+                await connection.list_tools()
+            if wait.cancelled_caught:
+                raise MagentError("it no longer answers")
 
     def _adopt(self, listing: dict[str, ToolSpec]) -> None:
         self._listing, self.problem = listing, None

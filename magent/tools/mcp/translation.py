@@ -46,8 +46,9 @@ def to_result(result: types.CallToolResult) -> ToolResult:
     images: list[Image] = []
     for block in result.content:
         match block:
-            case types.TextContent(text=text) | types.EmbeddedResource(
-                resource=types.TextResourceContents(text=text)
+            case (
+                types.TextContent(text=text)
+                | types.EmbeddedResource(resource=types.TextResourceContents(text=text))
             ):
                 texts.append(text)
             case types.ResourceLink():

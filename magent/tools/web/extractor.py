@@ -70,7 +70,7 @@ def _from_pdf(body: bytes) -> tuple[str, str]:
         reader = pypdf.PdfReader(io.BytesIO(body))
         pages = enumerate((page.extract_text() for page in reader.pages), 1)
         text = "\n\n".join(f"[Page {number}]\n{text}" for number, text in pages if text.strip())
-        return str(reader.metadata and reader.metadata.title or ""), text
+        return str((reader.metadata and reader.metadata.title) or ""), text
     except pypdf.errors.PyPdfError as error:
         raise MagentError(f"The PDF is damaged or locked ({error}).") from None
 

@@ -31,7 +31,9 @@ async def fetch(url: httpx.URL, consent: Consent, seconds: float) -> Download:
     with time_limit(seconds, f"Loading {url}") as clock:
         for _ in range(MAX_REDIRECTS + 1):
             if url.userinfo:
-                raise MagentError("A URL with a user name or password is not opened.", "invalid_url")
+                raise MagentError(
+                    "A URL with a user name or password is not opened.", "invalid_url"
+                )
             addresses = await _resolve(url)
             if private := [address for address in addresses if not is_public(address)]:
                 left, clock.relative_deadline = clock.relative_deadline, float("inf")

@@ -8,6 +8,8 @@ import httpx
 import trio
 
 from magent.config.errors import MagentError
+from magent.permissions.grants import Grant
+from magent.tools.approvals import confirm
 from magent.tools.context import Call
 from magent.tools.web.fetch import Download, fetch
 from magent.tools.web.snapshots import Snapshot, Snapshots
@@ -33,7 +35,8 @@ async def open_page(target: str, start: int, call: Call) -> str:
 
     async def consent(url: httpx.URL, addresses: list[str]) -> None:
         place = f"{url.scheme}://{url.netloc.decode()} at {', '.join(sorted(addresses))}"
-        await CONFIRM(f"Open {url}\nIt is not on the public internet: {place}", f"web_open {place}")
+        question = f"Open {url}\nIt is not on the public internet: {place}"
+        await confirm(call, question, grant=Grant("web_search", place))
 
     download = await fetch(web_url(target), consent, seconds)
     with time_limit(seconds, f"Reading {download.url}"):

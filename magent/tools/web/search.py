@@ -42,7 +42,9 @@ async def search(query: str, count: int, call: Call) -> str:
             raise MagentError(f"{name} sent no list of results, but: {_text(body)}", "bad_reply")
     except MagentError as error:
         raise MagentError(f"{shown(str(error), 400)} {_CURE}", error.code) from None
-    hits = [Hit(shown(h.url, 2000), shown(h.title, 200), shown(h.content, 400)) for h in hits[:count]]
+    hits = [
+        Hit(shown(h.url, 2000), shown(h.title, 200), shown(h.content, 400)) for h in hits[:count]
+    ]
     return await trio.to_thread.run_sync(_listing, hits, snapshots_of(call))
 
 

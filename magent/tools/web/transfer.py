@@ -37,9 +37,17 @@ async def exchange(
     except (httpx.HTTPError, httpx.InvalidURL, zlib.error) as error:
         unreached = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
         raise MagentError(
-            f"The request to {name} failed: {str(error) or type(error).__name__}.",
+            f"The request to {name} failed: {_root_cause(error)}.",
             "unreachable" if unreached else "network",
         ) from None
+
+
+def _root_cause(error: BaseException) -> str:
+    """Under Trio, httpx's own errors say nothing of a bad certificate."""
+    inner = error.__cause__ or error.__context__
+    if not str(error) and isinstance(inner, Exception):
+        return _root_cause(inner)
+    return str(error) or type(error).__name__
 
 
 async def read_body(response: httpx.Response, limit: int, name: str) -> bytes:

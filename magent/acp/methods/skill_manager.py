@@ -1,0 +1,79 @@
+"""The skill manager, for Emacs. Its code is imported at first use."""
+
+from typing import TYPE_CHECKING, Any
+
+from magent.acp.routing import Params, Request, method
+from magent.config.errors import MagentError
+from magent.config.settings import Settings
+
+if TYPE_CHECKING:
+    from magent.definitions.manager.manager import SkillManager
+
+
+class Named(Params, frozen=True):
+    name: str
+
+
+class Find(Params, frozen=True):
+    query: str
+
+
+class Source(Params, frozen=True):
+    source: str
+    cwd: str
+    skill: str | None = None
+    digest: str | None = None  # from the preview that the user confirmed
+
+
+def _settings(request: Request, params: Params) -> Settings:
+    overrides = params.origin.settings if params.origin else {}
+    return request.connection.runtime.settings.current(overrides)
+
+
+def _manager(request: Request, params: Params) -> "SkillManager":
+    from magent.definitions.manager.manager import SkillManager
+
+    return SkillManager(request.connection.runtime.paths, _settings(request, params))
+
+
+@method("_magent/skill-manager/find")
+async def find(request: Request, params: Find) -> dict[str, Any]:
+    from magent.definitions.manager.remote import find_skills
+
+    return {"skills": await find_skills(params.query, _settings(request, params))}
+
+
+@method("_magent/skill-manager/preview")
+async def preview(request: Request, params: Source) -> dict[str, Any]:
+    from magent.definitions.manager.preflight import SeveralSkills
+
+    try:
+        plan = await _manager(request, params).plan(params.source, params.cwd, params.skill)
+    except SeveralSkills as several:
+        return {"choices": several.names}
+    return {
+        "name": plan.provenance.name,
+        "digest": plan.provenance.digest,
+        "summary": plan.summary(),
+        "instructions": plan.package.skill.body,
+    }
+
+
+@method("_magent/skill-manager/install")
+async def install(request: Request, params: Source) -> dict[str, Any]:
+    manager = _manager(request, params)
+    plan = await manager.plan(params.source, params.cwd, params.skill)
+    if plan.provenance.digest != params.digest:
+        raise MagentError("The skill changed after its preview. Install it again.", "stale")
+    await manager.install(plan)
+    return {"name": plan.provenance.name, "path": plan.destination}
+
+
+@method("_magent/skill-manager/list")
+async def list_installed(request: Request, params: Params) -> dict[str, Any]:
+    return {"skills": await _manager(request, params).installed()}
+
+
+@method("_magent/skill-manager/delete")
+async def delete(request: Request, params: Named) -> None:
+    await _manager(request, params).delete(params.name)

@@ -55,6 +55,7 @@ async def _write(change: Change, call: Call) -> ToolResult:
     plan = await _plan(change, call)
     problems = await known_problems(context, path)
     saved = await context.workspace.write(path, plan.new, replaces=plan.old)
+    await context.changes.wrote(path, plan.old, saved)
     revision, diffs, notes = plan.revision, plan.diffs, ""
     if plan.replacements > 1:
         notes += f" replacements={plan.replacements}"

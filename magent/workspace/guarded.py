@@ -38,7 +38,7 @@ class GuardedWorkspace(abc.ABC):
         """Change the file itself, if it still holds `replaces`. None stands for no file."""
 
     async def write(self, path: str, data: bytes, replaces: bytes | None) -> bytes:
-        is_visited = await self._check_buffers(path)
+        is_visited = await self.check_buffers(path)
         if is_visited and (revision := await self._change_buffer(path, data, replaces)):
             if revision == await find_revision(data):
                 return data
@@ -49,7 +49,7 @@ class GuardedWorkspace(abc.ABC):
         return data
 
     async def remove(self, path: str, replaces: bytes) -> None:
-        await self._check_buffers(path)
+        await self.check_buffers(path)
         await self._replace(path, None, replaces)
 
     async def read_buffer(self, path: str) -> buffers.BufferText:
@@ -77,8 +77,7 @@ class GuardedWorkspace(abc.ABC):
             with contextlib.suppress(EditorError):  # a buffer is also reloaded before each change
                 await self._editor.ask(buffers.RefreshBuffers(self.remote + path), _REFRESH_SECONDS)
 
-    async def _check_buffers(self, path: str) -> bool:
-        """Raise if any Emacs has unsaved changes to `path`. Return whether ours visits it."""
+    async def check_buffers(self, path: str) -> bool:
         state = buffers.BufferState()
         if self._editor:
             with contextlib.suppress(ClientGone):  # like any other Emacs, it is seen by its lock

@@ -51,6 +51,9 @@ class Workspace(Protocol):
     async def remove(self, path: str, replaces: bytes) -> None:
         """Delete a file, under the same conditions as `write`."""
 
+    async def check_buffers(self, path: str) -> bool:
+        """Raise if any Emacs has unsaved changes to `path`. Return whether ours visits it."""
+
     async def read_buffer(self, path: str) -> BufferText:
         """The buffer that visits `path`, saved or not."""
 

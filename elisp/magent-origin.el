@@ -42,7 +42,7 @@ The environment is that of the project's latest buffer, where envrc sets it."
      (is_project . ,(magent-json-boolean projectp))
      (environment . ,(with-current-buffer (or (magent-context-project-buffer directory)
                                               (current-buffer))
-                       (magent-origin--environment)))
+                       (magent-origin-environment)))
      (emacs_directory . ,(expand-file-name user-emacs-directory))
      (emacs_program . ,(expand-file-name invocation-name invocation-directory))
      ,@(when (or (equal method "session/prompt") (string-prefix-p "_magent/" method))
@@ -52,7 +52,7 @@ The environment is that of the project's latest buffer, where envrc sets it."
                                magent-origin-functions)))
     ,@(alist-get '_meta params)))
 
-(defun magent-origin--environment ()
+(defun magent-origin-environment ()
   "Return the current buffer's environment as a hash table."
   (let ((table (make-hash-table :test #'equal)))
     (dolist (entry (reverse process-environment) table)

@@ -1,0 +1,192 @@
+;;; magent-chat.el --- Send prompts from any buffer -*- lexical-binding: t -*-
+
+;;; Commentary:
+
+;; Thin ways into the project's agent-shell chat, which they open if need be.
+
+;;; Code:
+
+(require 'cl-lib)
+(require 'comint)
+(require 'magent-agent-shell)
+(require 'magent-context)
+(require 'magent-diagnostics)
+(require 'thingatpt)
+
+(declare-function agent-shell-insert "ext:agent-shell")
+(declare-function agent-shell-interrupt "ext:agent-shell")
+(declare-function agent-shell-prompt-queue "ext:agent-shell-prompt-queue")
+(declare-function agent-shell-status "ext:agent-shell")
+
+(defvar magent-chat-history nil "Prompts that were read in the minibuffer.")
+
+(defun magent-chat--existing ()
+  "Return the buffer of this project's chat, or nil."
+  (when-let* ((session (magent-session-here)))
+    (magent-session-buffer session)))
+
+(defun magent-chat--buffer ()
+  "Return the buffer of this project's chat, opening one out of sight if need be."
+  (or (magent-chat--existing)
+      (save-current-buffer (save-window-excursion (magent-agent-shell-start)))))
+
+(defun magent-chat--read (prompt &optional default)
+  "Read a prompt in the minibuffer with PROMPT and DEFAULT."
+  (read-string (format-prompt prompt default) nil 'magent-chat-history default t))
+
+;;;###autoload
+(defun magent-agent-shell-processing-p ()
+  "Return non-nil if this project's chat is in the middle of a turn."
+  (when-let* ((chat (magent-chat--existing)))
+    (not (eq (agent-shell-status :shell-buffer chat) 'ready))))
+
+;;;###autoload
+(cl-defun magent-agent-shell-send-prompt (prompt &key no-focus skills)
+  "Send PROMPT to this project's chat, from the current buffer.
+With NO-FOCUS, do not show the chat.  SKILLS names skills for this prompt.
+If a turn is running, PROMPT joins agent-shell's queue.  Return the chat."
+  (interactive (list (magent-chat--read "Ask Magent")))
+  (when (string-blank-p prompt)
+    (user-error "The prompt is empty"))
+  (let ((origin (magent-context-buffer))
+        (busy (magent-agent-shell-processing-p))
+        (chat (magent-chat--buffer)))
+    (when (and busy skills)
+      (user-error "Magent is busy, and a queued prompt cannot carry skills"))
+    (with-current-buffer chat
+      (if busy
+          (agent-shell-prompt-queue prompt)
+        (setq magent-context-next-buffer origin
+              magent-context-next-skills
+              (seq-union magent-context-next-skills (mapcar (apply-partially #'format "%s") skills)))
+        (magent-chat--set-draft-aside)
+        (agent-shell-insert :text prompt :submit t :no-focus t :shell-buffer chat)))
+    (unless no-focus (pop-to-buffer chat))
+    chat))
+
+(defun magent-chat--set-draft-aside ()
+  "Kill what is typed at the chat's prompt, which would otherwise be sent too."
+  (when-let* ((process (get-buffer-process (current-buffer)))
+              (start (process-mark process))
+              ((not (string-blank-p (buffer-substring-no-properties start (point-max))))))
+    (kill-new (delete-and-extract-region start (point-max)))
+    (message "What you had typed in the chat is in the kill ring")))
+
+(defun magent-chat--place (lines)
+  "Name the current buffer's file or name, and LINES, a list of first and last."
+  (let ((file (magent-context-file)))
+    (format "%s, %s" (if file (file-local-name file) (buffer-name))
+            (if (apply #'= lines)
+                (format "line %d" (car lines))
+              (apply #'format "lines %d-%d" lines)))))
+
+;;;###autoload
+(defun magent-agent-shell-prompt-region (begin end &optional question)
+  "Send the text from BEGIN to END to this project's chat, after QUESTION."
+  (interactive (if (use-region-p)
+                   (list (region-beginning) (region-end)
+                         (magent-chat--read "Ask about the region" "Explain this."))
+                 (user-error "No region is active")))
+  (let* ((text (buffer-substring-no-properties begin end))
+         (fence "```"))
+    (while (string-search fence text)
+      (setq fence (concat fence "`")))
+    (magent-agent-shell-send-prompt
+     (format "%sFrom %s:\n%s\n%s\n%s"
+             (if question (concat question "\n\n") "")
+             (magent-chat--place (magent-context-region-lines (min begin end) (max begin end)))
+             fence (string-remove-suffix "\n" text) fence))))
+
+;;;###autoload
+(defun magent-agent-shell-ask-at-point ()
+  "Ask this project's chat to explain the symbol at point."
+  (interactive)
+  (magent-agent-shell-send-prompt
+   (format "Explain `%s` (%s)."
+           (or (thing-at-point 'symbol t) (user-error "No symbol is at point"))
+           (magent-chat--place (magent-context-region-lines (point) (point))))))
+
+;;;###autoload
+(defun magent-dwim ()
+  "Ask Magent about the region, or else the problem on this line, or anything.
+An empty question only shows the chat."
+  (interactive)
+  (if (use-region-p)
+      (call-interactively #'magent-agent-shell-prompt-region)
+    (let* ((line (line-number-at-pos nil t))
+           (problem (seq-find (lambda (each) (eql line (alist-get 'line each)))
+                              (magent-diagnostics-list)))
+           (prompt (magent-chat--read
+                    "Ask Magent"
+                    (and problem (format "Fix this in %s: %s" (magent-chat--place (list line line))
+                                         (alist-get 'message problem))))))
+      (if (string-blank-p prompt)
+          (magent-start)
+        (magent-agent-shell-send-prompt prompt)))))
+
+;;;###autoload
+(defun magent-agent-shell-interrupt (&optional force)
+  "Interrupt this project's chat.  With FORCE, do not ask first."
+  (interactive "P")
+  (with-current-buffer (or (magent-chat--existing) (user-error "No Magent chat is open here"))
+    (agent-shell-interrupt force)))
+
+(defun magent-chat--slash-names ()
+  "Return all that can follow a slash in this project.  Skills start with a $."
+  (let ((session (buffer-local-value 'magent-session-current (magent-chat--buffer))))
+    (with-timeout (30 (user-error "The chat is not ready yet"))
+      (while (not (magent-session-commands session))
+        (accept-process-output nil 0.01)))
+    (mapcar (lambda (command) (alist-get 'name command)) (magent-session-commands session))))
+
+(defun magent-chat--choose-command ()
+  "Read the name of a slash command."
+  (completing-read "Magent command: " (magent-chat--slash-names) nil t))
+
+(defun magent-chat--choose-skill ()
+  "Read the name of a skill."
+  (completing-read "Skill for the next prompt: "
+                   (seq-keep (lambda (name) (and (string-prefix-p "$" name) (substring name 1)))
+                             (magent-chat--slash-names))
+                   nil t))
+
+;;;###autoload
+(defun magent-agent-shell-run-command (&optional name argument)
+  "Run the slash command NAME with ARGUMENT in this project's chat.
+Without NAME, ask for both."
+  (interactive)
+  (unless name
+    (setq name (magent-chat--choose-command)
+          argument (magent-chat--read (format "/%s" name))))
+  (magent-agent-shell-send-prompt
+   (string-trim (format "/%s %s" (string-remove-prefix "/" (format "%s" name)) (or argument "")))))
+
+;;;###autoload
+(defun magent-agent-shell-run-init-command (&optional extra)
+  "Run /init in this project's chat, with the instruction EXTRA.
+With a prefix argument, ask for that."
+  (interactive (list (and current-prefix-arg (magent-chat--read "/init"))))
+  (magent-agent-shell-run-command "init" extra))
+
+;;;###autoload
+(defun magent-agent-shell-toggle-skill-for-next-request (&optional name)
+  "Add the skill NAME to the next prompt of this project's chat, or take it off."
+  (interactive)
+  (let ((name (if name (format "%s" name) (magent-chat--choose-skill))))
+    (with-current-buffer (magent-chat--buffer)
+      (setq magent-context-next-skills (if (member name magent-context-next-skills)
+                                           (remove name magent-context-next-skills)
+                                         (append magent-context-next-skills (list name))))
+      (message "Skills for the next prompt: %s"
+               (string-join (or magent-context-next-skills '("none")) ", ")))))
+
+;;;###autoload
+(defun magent-agent-shell-clear-skills-for-next-request ()
+  "Take every chosen skill off the next prompt of this project's chat."
+  (interactive)
+  (when-let* ((chat (magent-chat--existing)))
+    (with-current-buffer chat (setq magent-context-next-skills nil)))
+  (message "Skills for the next prompt: none"))
+
+(provide 'magent-chat)
+;;; magent-chat.el ends here

@@ -17,8 +17,9 @@
 (cl-defstruct (magent-session (:constructor magent-session--create) (:copier nil))
   "A session of the daemon, as one buffer sees it.
 DELIVER gets each update and permission request.  STATE is `attached',
-`resuming' or nil.  WAITING holds functions to call once it has resumed."
-  id directory projectp buffer deliver state waiting mcp-servers)
+`resuming' or nil.  WAITING holds functions to call once it has resumed.
+COMMANDS is the vector of slash commands last advertised."
+  id directory projectp buffer deliver state waiting mcp-servers commands)
 
 (defvar magent-session--all nil "The open sessions, newest first.")
 
@@ -153,6 +154,8 @@ Then call ON-SUCCESS or ON-FAILURE."
                               (seq-find (lambda (each)
                                           (equal (magent-session-id each) .params.sessionId))
                                         magent-session--all))))
+      (when .params.update.availableCommands
+        (setf (magent-session-commands session) .params.update.availableCommands))
       (if (equal .method "_magent/session/detached")
           (setf (magent-session-state session) nil)
         (funcall (magent-session-deliver session) message))

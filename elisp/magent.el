@@ -24,8 +24,26 @@
                   magent-abort-session magent-steer)
                  ("magent-agent-shell" function magent-agent-shell-make-config
                   magent-agent-shell-ensure-config)
+                 ("magent-chat" function magent-agent-shell-processing-p)
+                 ("magent-chat" command magent-agent-shell-send-prompt
+                  magent-agent-shell-prompt-region magent-agent-shell-ask-at-point magent-dwim
+                  magent-agent-shell-interrupt magent-agent-shell-run-command
+                  magent-agent-shell-run-init-command
+                  magent-agent-shell-toggle-skill-for-next-request
+                  magent-agent-shell-clear-skills-for-next-request)
+                 ("magent-definitions" command magent-list-agents magent-set-default-agent
+                  magent-load-agent-files magent-save-agent magent-list-skills
+                  magent-describe-skill magent-reload-skills magent-list-capabilities
+                  magent-describe-capability magent-reload-capabilities
+                  magent-explain-current-capabilities magent-open-active-capabilities
+                  magent-toggle-capability magent-clear-capability-overrides)
                  ("magent-history" command magent-review-changes magent-export-session
-                  magent-fork-session)))
+                  magent-fork-session)
+                 ("magent-jobs" command magent-jobs)
+                 ("magent-menu" command magent-menu)
+                 ("magent-mode" command magent-mode)
+                 ("magent-skill-manager" command magent-install-skill magent-delete-skill
+                  magent-find-skill)))
   (dolist (symbol symbols)
     (autoload symbol file nil (eq kind 'command) (eq kind 'macro))))
 

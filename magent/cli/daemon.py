@@ -68,11 +68,12 @@ def announced(paths: Paths, url: str, token: str) -> Iterator[None]:
 
 def running(paths: Paths) -> dict[str, Any] | None:
     """The contents of server.json, if its daemon is alive. The lock shows that; a pid cannot."""
-    if lock := claim_or_find(paths):
-        lock.close()
-        return None
-    server: dict[str, Any] = json.loads(paths.server.read_text())
-    return server
+    while not (lock := claim_or_find(paths)):
+        with contextlib.suppress(FileNotFoundError):  # it has just begun to stop
+            server: dict[str, Any] = json.loads(paths.server.read_text())
+            return server
+    lock.close()
+    return None
 
 
 def stop(paths: Paths) -> bool:

@@ -9,6 +9,7 @@ from magent.ledger.model import Options
 from magent.permissions.authority import Authority
 from magent.providers.choice import key_variables
 from magent.runtime.children import ChildAgents
+from magent.runtime.knowledge import library_of
 from magent.runtime.mcp_servers import mcp_tools
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
@@ -72,5 +73,13 @@ def session_authority(state: SessionState) -> Authority:
 def _authority(
     state: SessionState, agent: Agent, root: str, ceiling: Authority | None
 ) -> Authority:
-    paths = state.runtime.paths
-    return Authority(agent.permissions, state.settings, paths, root, state.thread, ceiling)
+    return Authority(
+        agent.permissions,
+        state.settings,
+        state.runtime.paths,
+        root,
+        state.thread,
+        ceiling,
+        restrictions=agent.restrictions,
+        is_skill_file=lambda path: library_of(state).holds(path),
+    )

@@ -10,6 +10,9 @@ import msgspec
 from msgspec import Struct
 
 from magent.config.paths import Paths
+from magent.config.scope import Scope
+from magent.config.settings import Settings
+from magent.content.text import valid_unicode
 
 AuditEvent = Literal[
     "permission-decision",
@@ -25,6 +28,7 @@ AuditEvent = Literal[
     "project-trusted",
     "project-forgotten",
 ]
+Filter = Literal["event", "tool_name", "decision", "status", "agent", "session_id"]
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
@@ -47,8 +51,12 @@ class Record(Struct, frozen=True, omit_defaults=True):
     result_length: int | None = None
 
 
-def write(paths: Paths, event: AuditEvent, **fields: Any) -> None:
+def write(paths: Paths, settings: Settings, scope: Scope, event: AuditEvent, **fields: Any) -> None:
     """Append one line in one write, so that several processes can share a file."""
+    if not settings.enable_audit_log:
+        return
+    fields["scope"] = "project" if scope.is_project else "global"
+    fields["project_root"] = scope.root and valid_unicode(scope.root)
     seconds, milliseconds = divmod(time.time_ns() // 10**6, 1000)
     now = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
     line = msgspec.json.encode(Record(f"{now}.{milliseconds:03}Z", event, **fields)) + b"\n"
@@ -63,7 +71,7 @@ def write(paths: Paths, event: AuditEvent, **fields: Any) -> None:
         logging.getLogger(__name__).exception("could not write to the audit log")
 
 
-def read(paths: Paths, days: float, wanted: Mapping[str, str]) -> Iterator[Record]:
+def read(paths: Paths, days: float, wanted: Mapping[Any, str]) -> Iterator[Record]:
     """The records of the last `days` whose fields are as `wanted`, newest first."""
     start = max(time.time() - days * 86_400, 0)
     since = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(start))

@@ -49,15 +49,6 @@ class Grants(Struct, frozen=True):
         """In the order that the user sees them numbered."""
         return list(dict.fromkeys([*self.of_project(), *self.of_session()]))
 
-    def choose(self, words: list[str]) -> list[Grant]:
-        """The grants that the user means by numbers from the list, or by `all`."""
-        numbered = {str(number): grant for number, grant in enumerate(self.listed(), 1)}
-        if words == ["all"]:
-            return list(numbered.values())
-        if not words or not set(words) <= set(numbered):
-            raise MagentError("Name grants by their numbers in the list, or say `all`.", "invalid")
-        return [numbered[word] for word in words]
-
     def add(self, *grants: Grant) -> None:
         self._set_session([*self.of_session(), *grants])
 

@@ -42,7 +42,7 @@ def load_project(scope: Scope, paths: Paths) -> Project:
         return Project(file.permissions, file.hooks, True, warning)
     warning += (
         f" This project's .magent files ({found.digest[:8]}) are not trusted, so they can only"
-        " tighten rules. Review them with `M-x magent-trust-project` or `magent trust`."
+        " tighten rules. Review them with `/trust` or `magent trust`."
     )
     return Project(file.permissions, warning=warning.strip())
 

@@ -9,7 +9,9 @@ from msgspec import Struct
 from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.config.scope import Scope
-from magent.permissions import storage
+from magent.permissions import audit, storage
+from magent.config.settings import Settings
+from magent.content.text import printable
 from magent.permissions.guards import is_within
 from magent.workspace.mirror import definitions_root
 
@@ -25,6 +27,14 @@ class Snapshot(Struct, frozen=True):
     digest: str = ""
     is_trusted: bool = False
     problem: str | None = None  # why the files cannot be used at all
+
+    def review(self) -> str:
+        """All that the user would be trusting. Empty if there is nothing."""
+        if self.problem:
+            raise MagentError(self.problem, "invalid")
+        texts = {name: data.decode(errors="replace") for name, data in self.files.items()}
+        whole = "\n".join(f"==> .magent/{name} <==\n{text}" for name, text in texts.items())
+        return printable(whole.replace("\r\n", "\n"))
 
 
 def snapshot(scope: Scope, paths: Paths) -> Snapshot:
@@ -47,15 +57,17 @@ def trusted_files(scope: Scope, paths: Paths) -> Mapping[str, bytes] | None:
     return found.files if found.is_trusted else None
 
 
-def trust(scope: Scope, paths: Paths, digest: str) -> None:
+def trust(scope: Scope, paths: Paths, digest: str, settings: Settings) -> None:
     """Approve the files that the user was shown, which `digest` stands for."""
     if not digest or digest != snapshot(scope, paths).digest:
         raise MagentError("The files changed after they were shown. Review them again.", "stale")
     storage.store(paths, scope.directory, "trust", digest.encode())
+    audit.write(paths, settings, scope, "project-trusted", args_preview={"digest": digest})
 
 
-def forget(scope: Scope, paths: Paths) -> None:
+def forget(scope: Scope, paths: Paths, settings: Settings) -> None:
     storage.store(paths, scope.directory, "trust", None)
+    audit.write(paths, settings, scope, "project-forgotten")
 
 
 def _read(root: str) -> dict[str, bytes]:

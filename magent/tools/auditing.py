@@ -16,19 +16,14 @@ _MAX_KEPT = 120
 
 def audit(context: TurnContext, event: log.AuditEvent, **fields: Any) -> None:
     """Record `event`, unless the log is off. `fields` are a Record's, and hold no content."""
-    if not context.settings.enable_audit_log:
-        return
     session = context.authority.top.thread
-    scope = session.header.scope
-    common = {
+    who = {
         "agent": context.agent,
         "session_id": session.id,
         "subagent_id": None if context.thread is session else context.thread.id,
         "turn_id": context.turn.id,
-        "scope": "project" if scope.is_project else "global",
-        "project_root": scope.root and valid_unicode(scope.root),
     }
-    log.write(context.paths, event, **common | fields)
+    log.write(context.paths, context.settings, session.header.scope, event, **who | fields)
 
 
 def audit_call(call: Call, event: log.AuditEvent, **fields: Any) -> None:

@@ -8,11 +8,13 @@ import msgspec
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError
+from magent.content.events import Notice
 from magent.content.tools import Diff
 from magent.permissions.verdict import Access, Verdict, of_all_parts
 from magent.tools.approvals import ask
 from magent.tools.auditing import audit_call, without_content
 from magent.tools.context import Call, TurnContext
+from magent.tools.hooks import TurnHooks
 from magent.tools.tool import RawArguments, Tool
 
 
@@ -26,18 +28,21 @@ async def resolved(arguments: Any, context: TurnContext) -> Any:
 async def judge(tool: Tool[Any], arguments: Any, context: TurnContext) -> Verdict:
     if isinstance(arguments, RawArguments):
         return context.authority.verdict(Access(tool.key, tool=tool.name))
-    if tool.key != "bash":
-        return context.authority.verdict(Access(tool.key, getattr(arguments, "path", None)))
+    if tool.key == "bash":
+        return context.authority.verdict(await shell_access(arguments.command, context))
+    return context.authority.verdict(Access(tool.key, getattr(arguments, "path", None)))
+
+
+async def shell_access(command: str, context: TurnContext) -> Access:
     from magent.permissions import commands
 
-    if "\0" in arguments.command:
+    if "\0" in command:
         raise MagentError("A command cannot hold a NUL character.", "invalid_arguments")
-    line = await commands.parse(arguments.command)
-    named_paths = await commands.named_paths(line, context.workspace)
-    return context.authority.verdict(Access("bash", None, line, named_paths))
+    line = await commands.parse(command)
+    return Access("bash", None, line, await commands.named_paths(line, context.workspace))
 
 
-async def authorize_call(tool: Tool[Any], arguments: Any, call: Call) -> Any:
+async def authorize_call(tool: Tool[Any], arguments: Any, call: Call, hooks: TurnHooks) -> Any:
     """The arguments to run with, their path resolved. Raises unless the call may run."""
     context = call.context
     try:
@@ -48,6 +53,7 @@ async def authorize_call(tool: Tool[Any], arguments: Any, call: Call) -> Any:
         raise
     verdict = await judge(tool, arguments, context)
     _enforce(call, tool.key, verdict, without_content(arguments, context.workspace.root))
+    await hooks.before_tool(tool, arguments, call)  # so that nobody is asked about a vetoed call
     if verdict.decision == "ask":
         diffs = await tool.preview(arguments, call) if tool.preview else ()
         detail = f"{tool.name} {arguments.path}" if diffs else _in_full(tool, arguments)
@@ -86,6 +92,14 @@ def _enforce(call: Call, key: str, verdict: Verdict, preview: dict[str, Any] | N
 def _explained(detail: str, verdict: Verdict) -> str:
     is_obvious = not verdict.is_specific and verdict.source != "unclear-command"
     return detail if is_obvious else f"{detail}\n\nWhy Magent asks: {verdict.reason}."
+
+
+def warn_of_project(context: TurnContext) -> None:
+    """Say once in a session, and again after a change, what is amiss with the project's files."""
+    warning = not context.authority.ceiling and context.authority.project.warning
+    if warning and warning != context.thread.note("project-warning", str):
+        context.thread.set_note("project-warning", warning)
+        context.user.show(Notice(warning))
 
 
 def with_searchable(call: Call, folder: str) -> Call:

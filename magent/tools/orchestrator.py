@@ -17,6 +17,7 @@ from magent.tools import consent
 from magent.tools.auditing import audit_call
 from magent.tools.catalog import Tools
 from magent.tools.context import Call, TurnContext
+from magent.tools.hooks import TurnHooks
 from magent.tools.output import LiveOutput, capped
 from magent.tools.spill import Spill
 from magent.tools.tool import Tool
@@ -32,6 +33,7 @@ class Toolbox:
     def __init__(self, tools: Tools, context: TurnContext) -> None:
         self.tools, self.context = tools, context
         self.specs = [tool.spec for tool in tools.values()]
+        self.hooks = TurnHooks(context)
 
     def describe(self, call: ToolCall) -> ToolUse:
         try:
@@ -85,23 +87,13 @@ class Toolbox:
     async def _attempt(self, item: Item, call: Call) -> ToolResult:
         context = self.context
         tool, arguments = self._parse(call.use.call)
-        arguments = await consent.authorize_call(tool, arguments, call)
+        arguments = await consent.authorize_call(tool, arguments, call, self.hooks)
         if tool.key in ("grep", "glob"):
             call = consent.with_searchable(call, arguments.path)
         await trio.lowlevel.checkpoint_if_cancelled()
         context.thread.update(item, "in-progress")
-        if tool.read_only:
-            return await tool.run(arguments, call)
-        audit_call(call, "tool-call-start")
-        result = INTERRUPTED
-        try:
-            result = await tool.run(arguments, call)
-        except Exception as error:
-            result = _failure(error)
-        finally:
-            status = _AUDIT_STATUSES.get(result.error, "error")
-            audit_call(call, "tool-call-end", status=status, result_length=len(result.text))
-        return result
+        result = await (tool.run(arguments, call) if tool.read_only else _act(tool, arguments, call))
+        return await self.hooks.after_tool(tool, arguments, call, result)
 
     def _record(self, item: Item, status: ItemStatus, result: ToolResult) -> None:
         finished = replace(_use(item), result=capped(result, self._new_spill()))
@@ -115,6 +107,24 @@ class Toolbox:
             names = ", ".join(self.tools) or "none"
             raise MagentError(f"No tool {call.name!r} here. You have: {names}.", "unknown_tool")
         return tool, tool.parse(call.arguments)
+
+
+async def _act(tool: Tool[Any], arguments: Any, call: Call) -> ToolResult:
+    """Run a tool that has effects. It is audited, and what a command changes can be undone."""
+    audit_call(call, "tool-call-start")
+    result = INTERRUPTED
+    try:
+        if tool.kind == "execute":
+            async with call.context.changes.command(getattr(arguments, "command", None)):
+                result = await tool.run(arguments, call)
+        else:
+            result = await tool.run(arguments, call)
+    except Exception as error:
+        result = _failure(error)
+    finally:
+        status = _AUDIT_STATUSES.get(result.error, "error")
+        audit_call(call, "tool-call-end", status=status, result_length=len(result.text))
+    return result
 
 
 def _use(item: Item) -> ToolUse:

@@ -1,0 +1,58 @@
+"""Project trust and the audit log, for Emacs."""
+
+import itertools
+from typing import Annotated, Any
+
+import trio
+from msgspec import Meta
+
+from magent.acp.routing import Params, Request, method
+from magent.config.scope import Scope, find_scope
+from magent.content.events import MenusChanged
+from magent.permissions import audit, trust
+
+
+class InProject(Params, frozen=True):
+    cwd: str
+    digest: str = ""
+
+    @property
+    def scope(self) -> Scope:
+        return find_scope(self.cwd, self.origin.is_project if self.origin else None)
+
+
+class ListRecords(Params, frozen=True):
+    days: float = 1
+    limit: Annotated[int, Meta(ge=0)] = 200
+    filters: dict[audit.Filter, str] | None = None
+
+
+@method("_magent/trust/review")
+async def review_project(request: Request, params: InProject) -> dict[str, Any]:
+    found = trust.snapshot(params.scope, request.connection.runtime.paths)
+    return {"digest": found.digest, "trusted": found.is_trusted, "review": found.review() or None}
+
+
+@method("_magent/trust/approve")
+def approve_project(request: Request, params: InProject) -> None:
+    runtime = request.connection.runtime
+    trust.trust(params.scope, runtime.paths, params.digest, runtime.settings.current())
+    _refresh_menus(request)
+
+
+@method("_magent/trust/forget")
+def forget_project(request: Request, params: InProject) -> None:
+    runtime = request.connection.runtime
+    trust.forget(params.scope, runtime.paths, runtime.settings.current())
+    _refresh_menus(request)
+
+
+@method("_magent/audit/list")
+async def list_records(request: Request, params: ListRecords) -> list[audit.Record]:
+    records = audit.read(request.connection.runtime.paths, params.days, params.filters or {})
+    return await trio.to_thread.run_sync(lambda: list(itertools.islice(records, params.limit)))
+
+
+def _refresh_menus(request: Request) -> None:
+    for shell in request.connection.shells.values():
+        shell.show(MenusChanged())

@@ -1,0 +1,65 @@
+"""/authority, /grants and /trust."""
+
+from magent.actions.invocation import Invocation
+from magent.actions.registry import Action
+from magent.config.errors import MagentError
+from magent.content.events import Approval, MenusChanged
+from magent.content.ids import new_id
+from magent.content.messages import ToolUse
+from magent.content.text import fenced
+from magent.content.tools import ToolCall
+from magent.permissions import trust
+from magent.permissions.grants import Grants
+from magent.runtime.preparation import prepare
+from magent.runtime.state import SessionState
+from magent.runtime.submission import Submission
+
+
+async def show_authority(invocation: Invocation) -> None:
+    from magent.tools import report
+
+    async def describe(state: SessionState, submission: Submission) -> str:
+        toolbox = (await prepare(state, submission)).toolbox  # just as a prompt's would be
+        if invocation.argument:
+            return await report.on_one_call(toolbox.context, invocation.argument)
+        return report.on_every_tool(toolbox.context, toolbox.tools)
+
+    await invocation.exclusively(describe)
+
+
+async def manage_grants(invocation: Invocation) -> str:
+    from magent.permissions.managing import carry_out
+
+    state = invocation.state
+    grants = Grants(state.runtime.paths, state.scope, state.thread)
+    listing = carry_out(invocation.argument.split(), grants, state.settings)
+    return f"{fenced(listing)}\nChange them with `/grants keep N` and `/grants revoke N`."
+
+
+async def trust_project(invocation: Invocation) -> str:
+    state = invocation.state
+    scope, paths = state.scope, state.runtime.paths
+    if invocation.argument == "forget":
+        trust.forget(scope, paths, state.settings)
+        state.link.show(MenusChanged())
+        return "This project is no longer trusted."
+    if invocation.argument:
+        raise MagentError("Say /trust, or /trust forget.", "invalid")
+    found = trust.snapshot(scope, paths)
+    if not (review := found.review()):
+        return "This project has no files that need trust."
+    if found.is_trusted:
+        return "This project is trusted as it is."
+    use = ToolUse(ToolCall(new_id(), "trust", "{}"), "Trust this project's .magent files")
+    if await state.link.approve(Approval(use, review, allow_label="Trust")) != "once":
+        return "Not trusted."
+    trust.trust(scope, paths, found.digest, state.settings)
+    state.link.show(MenusChanged())
+    return "Trusted until these files change."
+
+
+ACTIONS = (
+    Action("authority", "Show what the agent may do, and why", show_authority, "core"),
+    Action("grants", "List, keep or revoke what is always allowed", manage_grants, "core"),
+    Action("trust", "Review and trust this project's .magent files", trust_project, "core"),
+)

@@ -9,9 +9,9 @@ from msgspec import Struct
 from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.config.scope import Scope
-from magent.permissions import audit, storage
 from magent.config.settings import Settings
 from magent.content.text import printable
+from magent.permissions import audit, storage
 from magent.permissions.guards import is_within
 from magent.workspace.mirror import definitions_root
 

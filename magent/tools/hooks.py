@@ -101,11 +101,15 @@ class TurnHooks:
             said += await self._run_in_editor(event)
         return "\n".join(shorten(text, _HEAD, _TAIL) for text in said if text)
 
-    def _event(self, point: HookPoint, call: Call | None = None, path: str | None = None) -> RunHooks:
+    def _event(
+        self, point: HookPoint, call: Call | None = None, path: str | None = None
+    ) -> RunHooks:
         context = self._context
         name, arguments = (call.use.call.name, call.use.call.arguments) if call else (None, None)
         host = context.thread.header.scope.remote
-        return RunHooks(point, context.thread.id, host, context.workspace.root, name, arguments, path)
+        return RunHooks(
+            point, context.thread.id, host, context.workspace.root, name, arguments, path
+        )
 
     def _applies(self, hook: Hook, uses: Collection[_Use]) -> bool:
         root = self._context.workspace.root

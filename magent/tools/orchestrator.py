@@ -92,7 +92,9 @@ class Toolbox:
             call = consent.with_searchable(call, arguments.path)
         await trio.lowlevel.checkpoint_if_cancelled()
         context.thread.update(item, "in-progress")
-        result = await (tool.run(arguments, call) if tool.read_only else _act(tool, arguments, call))
+        result = await (
+            tool.run(arguments, call) if tool.read_only else _act(tool, arguments, call)
+        )
         return await self.hooks.after_tool(tool, arguments, call, result)
 
     def _record(self, item: Item, status: ItemStatus, result: ToolResult) -> None:

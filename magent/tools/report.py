@@ -12,7 +12,16 @@ from magent.tools.consent import shell_access
 from magent.tools.context import TurnContext
 from magent.tools.tool import RawTool, Tool
 
-_HEADINGS = ("Tool", "Key", "Decision", "Exposed", "Source", "Resource rules", "Approval", "Runs in")
+_HEADINGS = (
+    "Tool",
+    "Key",
+    "Decision",
+    "Exposed",
+    "Source",
+    "Resource rules",
+    "Approval",
+    "Runs in",
+)
 _PLACES = {"emacs_eval": "child Emacs", "emacs_eval_live": "live Emacs", "emacs_read": "live Emacs"}
 _PATH_KEYS = ("read", "grep", "glob", "edit", "write")
 _GUARDS = (
@@ -48,13 +57,17 @@ async def on_one_call(context: TurnContext, question: str) -> str:
     else:
         access = Access(key, tool=subject if key == "mcp" else None)
     verdict = context.authority.verdict(access)
-    always = f"\nalways would allow: {', '.join(map(str, verdict.grants))}" if verdict.grants else ""
+    always = (
+        f"\nalways would allow: {', '.join(map(str, verdict.grants))}" if verdict.grants else ""
+    )
     return fenced(printable(f"{verdict.decision}: {verdict.reason}{always}"))
 
 
 def _row(tool: Tool[Any], is_exposed: bool, context: TurnContext) -> tuple[str, ...]:
     authority = context.authority
-    verdict = authority.verdict(Access(tool.key, tool=tool.name if isinstance(tool, RawTool) else None))
+    verdict = authority.verdict(
+        Access(tool.key, tool=tool.name if isinstance(tool, RawTool) else None)
+    )
     rules = [f"{_code(rule.pattern)} {rule.decision}" for rule in authority.patterns(tool.key)]
     if tool.key == "bash" or "path" in tool.arguments.__struct_fields__:
         rules.append("guards")

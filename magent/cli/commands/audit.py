@@ -42,6 +42,8 @@ def main(arguments: argparse.Namespace) -> int:
             continue
         who = f"{record.session_id or '':12}  {record.agent or '':8} {record.tool_name or '':16}"
         path = (record.args_preview or {}).get("path")
-        what = " ".join(filter(None, (record.decision, record.decision_source, record.status, path)))
+        what = " ".join(
+            filter(None, (record.decision, record.decision_source, record.status, path))
+        )
         print(printable(f"{record.timestamp[:19]}Z  {record.event:19}  {who} {what}".rstrip()))
     return 0

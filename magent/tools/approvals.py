@@ -5,11 +5,13 @@ import functools
 from magent.config.errors import MagentError
 from magent.content.events import Approval
 from magent.content.ids import new_id
+from magent.content.text import one_line
 from magent.content.tools import Diff
 from magent.permissions.grants import Grant
 from magent.tools.auditing import audit_call
 from magent.tools.context import Call
 
+_LABEL_WIDTH = 120  # the question itself shows all of a longer command
 _SOURCES = {"once": "user-allow-once", "always": "user-allow-session", "reject": "user-deny-once"}
 
 
@@ -34,7 +36,7 @@ async def ask(
 ) -> None:
     context, use = call.context, call.use
     note = functools.partial(audit_call, call, request_id=new_id())
-    always = ", ".join(map(str, grants)) or None
+    always = ", ".join(one_line(str(grant), _LABEL_WIDTH) for grant in grants) or None
     note("approval-requested")
     answer = "cancelled"
     try:

@@ -1,6 +1,5 @@
 """The user's hooks: commands from config.toml, and functions in Emacs. They can only object."""
 
-import hashlib
 import os
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -22,6 +21,7 @@ from magent.tools.auditing import audit_call
 from magent.tools.context import Call, TurnContext
 from magent.tools.output import LiveOutput
 from magent.tools.tool import Tool
+from magent.workspace.revisions import find_revision
 
 _EDITOR_SECONDS = 120
 _MAX_VARIABLE = 100_000  # bytes; Linux refuses to start a program with one of 128 KB
@@ -60,7 +60,7 @@ class TurnHooks:
         text, metadata = result.text, result.metadata
         if old := metadata.get("revision"):
             data = await self._context.workspace.read(path)
-            if (new := "absent" if data is None else hashlib.sha256(data).hexdigest()) != old:
+            if (new := await find_revision(data)) != old:
                 text, metadata = text.replace(old, new), metadata | {"revision": new}
                 notes.append("A hook then changed the file, so it differs from what you wrote.")
         return replace(result, text="\n".join([text, *notes]), metadata=metadata)

@@ -4,7 +4,8 @@ from typing import Any
 
 from magent.config.errors import MagentError
 from magent.config.permissions import DEFAULT_RULES
-from magent.content.text import fenced, printable
+from magent.content.markdown import fenced
+from magent.content.text import printable
 from magent.permissions.authority import ONCE_ONLY_KEYS
 from magent.permissions.verdict import Access
 from magent.tools.catalog import Tools, catalog

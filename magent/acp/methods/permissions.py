@@ -10,6 +10,7 @@ from magent.acp.routing import Params, Request, method
 from magent.config.scope import Scope, find_scope
 from magent.content.events import MenusChanged
 from magent.permissions import audit, trust
+from magent.workspace.mirror import refresh_definitions
 
 
 class InProject(Params, frozen=True):
@@ -29,7 +30,9 @@ class ListRecords(Params, frozen=True):
 
 @method("_magent/trust/review")
 async def review_project(request: Request, params: InProject) -> dict[str, Any]:
-    found = trust.snapshot(params.scope, request.connection.runtime.paths)
+    runtime, editor = request.connection.runtime, request.connection.editor
+    await refresh_definitions(params.scope, runtime.paths, runtime.settings.current(), editor)
+    found = trust.snapshot(params.scope, runtime.paths)
     return {"digest": found.digest, "trusted": found.is_trusted, "review": found.review() or None}
 
 

@@ -6,13 +6,14 @@ from magent.config.errors import MagentError
 from magent.content.events import Approval, MenusChanged
 from magent.content.ids import new_id
 from magent.content.messages import ToolUse
-from magent.content.text import fenced
+from magent.content.markdown import fenced
 from magent.content.tools import ToolCall
 from magent.permissions import trust
 from magent.permissions.grants import Grants
 from magent.runtime.preparation import prepare
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
+from magent.workspace.mirror import refresh_definitions
 
 
 async def show_authority(invocation: Invocation) -> None:
@@ -45,6 +46,7 @@ async def trust_project(invocation: Invocation) -> str:
         return "This project is no longer trusted."
     if invocation.argument:
         raise MagentError("Say /trust, or /trust forget.", "invalid")
+    await refresh_definitions(scope, paths, state.settings, state.link.editor)
     found = trust.snapshot(scope, paths)
     if not (review := found.review()):
         return "This project has no files that need trust."

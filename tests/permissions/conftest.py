@@ -1,0 +1,49 @@
+import contextlib
+
+import msgspec
+import pytest
+
+from magent.config.paths import find_paths
+from magent.config.scope import Scope
+from magent.config.settings import Settings
+from magent.ledger.store import Store
+from magent.ledger.thread import Thread, new_header
+from magent.permissions import commands
+from magent.permissions.authority import Authority
+from magent.permissions.verdict import Access
+from magent.workspace.host import open_workspace
+
+
+@pytest.fixture
+def authority(home, project):
+    """Makes the Authority of a new session. Other keywords are settings."""
+    paths = find_paths(home)
+
+    def make(agent=None, *, scope=None, ceiling=None, restrictions=(), skills=None, **settings):
+        scope = scope or Scope(str(project), True)
+        return Authority(
+            agent or {},
+            msgspec.convert(settings, Settings),
+            paths,
+            scope.directory.removeprefix(scope.remote),
+            Thread(store, new_header(scope)),
+            ceiling,
+            restrictions,
+            skills,
+        )
+
+    with contextlib.closing(Store(paths.ledger)) as store:
+        yield make
+
+
+@pytest.fixture
+def on_line(project):
+    """The verdict of an Authority on a shell line."""
+    workspace = open_workspace(Scope(str(project), True), None)
+
+    async def judge(authority, text):
+        line = await commands.parse(text)
+        named_paths = await commands.named_paths(line, workspace)
+        return authority.verdict(Access("bash", None, line, named_paths))
+
+    return judge

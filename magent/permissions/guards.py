@@ -52,8 +52,9 @@ class Places(Struct, frozen=True):
             yield Guard("deny", "files named like .env hold secrets", ".env")
         for name in _CREDENTIALS.intersection(names):
             yield Guard("ask", f"{name} holds credentials", name)
-        if changes and names[-3:-1] != [".magent", "plan"]:
-            for name in _CONTROLS.intersection(names):
+        if changes:
+            is_plan = names[-3:-1] == [".magent", "plan"]
+            for name in _CONTROLS.intersection(names[:-3] + names[-1:] if is_plan else names):
                 yield Guard("ask", f"{name} controls what runs later", name)
         config = str(self.paths.config)
         if is_within(path, config) and (changes or path == f"{config}/config.toml"):

@@ -34,7 +34,10 @@ def test_a_map_that_matches_nothing_falls_to_the_wildcard_and_then_the_default(a
 
 def test_a_custom_agent_starts_from_the_default_table(authority):
     rules = authority({"grep": "deny"})
-    assert [decide(rules, key) for key in ("bash", "write", "mcp", "read")] == [*["ask"] * 3, "allow"]
+    assert [decide(rules, key) for key in ("bash", "write", "mcp", "read")] == [
+        *["ask"] * 3,
+        "allow",
+    ]
 
 
 def test_no_agent_undoes_what_the_user_denied_or_singled_out(authority):
@@ -148,7 +151,9 @@ def test_grants_are_shared_with_children_both_ways(authority):
     parent = authority()
     grandchild = authority(ceiling=authority(ceiling=parent))
     grandchild.grants.add(Grant("write"))
-    assert decide(parent, "write", "a") == decide(authority(ceiling=parent), "write", "a") == "allow"
+    assert (
+        decide(parent, "write", "a") == decide(authority(ceiling=parent), "write", "a") == "allow"
+    )
     assert decide(authority(), "write", "a") == "ask"
 
 

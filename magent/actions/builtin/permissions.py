@@ -5,8 +5,8 @@ from magent.actions.registry import Action
 from magent.config.errors import MagentError
 from magent.content.events import Approval, MenusChanged
 from magent.content.ids import new_id
-from magent.content.messages import ToolUse
 from magent.content.markdown import fenced
+from magent.content.messages import ToolUse
 from magent.content.tools import ToolCall
 from magent.permissions import trust
 from magent.permissions.grants import Grants

@@ -11,6 +11,7 @@ from magent.content.tools import ToolCall
 from magent.permissions import trust
 from magent.permissions.grants import Grants
 from magent.runtime.preparation import prepare
+from magent.runtime.recording import recording_changes
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
 from magent.workspace.mirror import refresh_definitions
@@ -20,7 +21,8 @@ async def show_authority(invocation: Invocation) -> None:
     from magent.tools import report
 
     async def describe(state: SessionState, submission: Submission) -> str:
-        toolbox = (await prepare(state, submission)).toolbox  # just as a prompt's would be
+        async with recording_changes(state, submission) as changes:
+            toolbox = (await prepare(state, submission, changes)).toolbox  # as for a prompt
         if invocation.argument:
             return await report.on_one_call(toolbox.context, invocation.argument)
         return report.on_every_tool(toolbox.context, toolbox.tools)

@@ -14,7 +14,7 @@ _MIN_KNOWN = 6
 _LABEL = (
     r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z]))|(?=passw))"
     r"(auth(?:orization)?|passw(?:or)?d|passphrase|token|secret|credential|cookie"
-    r"|(?:api|access|private)[-_ ]?key)s?(?-i:(?![a-z]))"
+    r"|(?:api|access|private)[-_ ]?key)s?(?:(?![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"
 )
 _MENTION = re.compile(_LABEL, re.I)
 _ASSIGNMENT = re.compile(

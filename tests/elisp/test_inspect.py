@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import shutil
 
 import pytest
 
-from tests.support.emacs import ert
+from tests.support.emacs import ert, needs
 from tests.support.model import call
 from tests.support.waiting import until
 
@@ -207,3 +208,28 @@ async def test_an_emacs_that_dies_fails_the_call(home, model, project):
     ert("magent-inspect-test", "just-a-chat", project)
     await until(lambda: model.results())
     assert model.results()[0].startswith("Error (editor_gone)")
+
+
+def test_flycheck_reports_on_an_edit(play):
+    needs("flycheck")
+    (result,) = play("flycheck", edit("total 0)", "total 0"))
+    assert "error: End of file during parsing" in result
+
+
+@pytest.mark.skipif(not shutil.which("pylsp"), reason="needs pylsp with pyflakes")
+def test_eglot_answers_for_definitions_references_and_edits(play, project):
+    (project / "lib.py").write_text("def add(a, b):\n    return a + b\n")
+    (project / "main.py").write_text(main := "from lib import add\n\nprint(add(1, 2))\n")
+    change = {"old_text": "2)", "new_text": "two)"}
+    revision = hashlib.sha256(main.encode()).hexdigest()
+    definitions, references, outline, edited = play(
+        "eglot",
+        read("definitions", "add", line=3),
+        read("references", "add"),
+        read("outline", "lib.py"),
+        call("edit_file", path="main.py", expected_revision=revision, **change),
+    )
+    assert definitions == "lib.py:1: def add(a, b):"
+    assert "main.py:3: print(add(1, 2))" in references
+    assert "add (line 1)" in outline
+    assert "undefined name 'two'" in edited

@@ -127,9 +127,11 @@ async def test_an_abort_at_each_checkpoint_settles_once_and_spares_neighbours(
         assert (await beside.outcome).status == "completed"
         await until(lambda: not any(node.children for node in chat.runtime.tree()))
         assert [p for p in psutil.Process().children() if "echo ran" in p.cmdline()] == []
+        ran = [e.use.result.text for e in victim.events if getattr(e, "status", "") == "completed"]
+        assert outcome.status != "completed" or ran == ["ran\n"]
         assert (await victim.ask("Again.")).status == "completed"
         for each in (victim, neighbour):
             await each.session.close()
-        if instrument.countdown > 0:
+        if instrument.countdown > 10:  # past the end, though the number of steps varies a little
             break
     assert endings >= {"interrupted", "completed"} and countdown > 30

@@ -126,6 +126,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server.model
         data = self.rfile.read(int(self.headers["content-length"]))
+        if len(data) < int(self.headers["content-length"]):
+            raise ConnectionError("the client left in the middle of its request")
         reply = model.answer(self.path, {k.lower(): v for k, v in self.headers.items()}, data)
         if reply.gate:
             reply.gate.wait(60)

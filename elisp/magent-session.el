@@ -10,6 +10,7 @@
 (require 'cl-lib)
 (require 'let-alist)
 (require 'magent-connection)
+(require 'magent-hooks)
 (require 'magent-options)
 (require 'magent-origin)
 (require 'seq)

@@ -24,6 +24,7 @@
                   magent-abort-session magent-steer)
                  ("magent-agent-shell" function magent-agent-shell-make-config
                   magent-agent-shell-ensure-config)
+                 ("magent-audit" command magent-open-audit)
                  ("magent-chat" function magent-agent-shell-processing-p)
                  ("magent-chat" command magent-agent-shell-send-prompt
                   magent-agent-shell-prompt-region magent-agent-shell-ask-at-point magent-dwim
@@ -42,6 +43,8 @@
                  ("magent-jobs" command magent-jobs)
                  ("magent-menu" command magent-menu)
                  ("magent-mode" command magent-mode)
+                 ("magent-permissions" command magent-trust-project magent-forget-project-trust
+                  magent-toggle-bypass-permission)
                  ("magent-skill-manager" command magent-install-skill magent-delete-skill
                   magent-find-skill)))
   (dolist (symbol symbols)

@@ -7,8 +7,9 @@ import msgspec
 from magent.acp.blocks import text_block
 from magent.content.blocks import for_transcript
 from magent.content.events import Approval, ContextMeasured, PlanChanged, ToolChanged
+from magent.content.markdown import fenced
 from magent.content.messages import ToolUse, UserMessage
-from magent.content.text import printable, shorten
+from magent.content.text import printable, shorten, unambiguous
 from magent.content.tools import Diff
 from magent.runtime.options import Menu
 
@@ -68,10 +69,10 @@ def permission_request(approval: Approval) -> Json:
         call["title"] = f"{approval.asker}: {call['title']}"
     call["content"] = [_diff(diff, None) for diff in approval.diffs]
     if approval.detail:
-        call["content"].append(_content(printable(approval.detail)))
+        call["content"].append(_content(fenced(unambiguous(approval.detail))))
     options = [("allow_once", approval.allow_label), ("reject_once", "Reject")]
     if approval.always:
-        options.insert(1, ("allow_always", f"Always allow {printable(approval.always)}"))
+        options.insert(1, ("allow_always", f"Always allow {unambiguous(approval.always)}"))
     return {
         "toolCall": call,
         "options": [{"optionId": kind, "kind": kind, "name": name} for kind, name in options],

@@ -6,7 +6,7 @@ import sys
 import trio
 
 from magent.content import events
-from magent.content.text import one_line, printable
+from magent.content.text import one_line, printable, unambiguous
 from magent.content.tools import Diff
 
 _ANSWERS: dict[str, events.Answer] = {"y": "once", "yes": "once", "a": "always", "always": "always"}
@@ -43,8 +43,8 @@ class Terminal:
             return "cancelled"
         self._say(f"{approval.asker or 'Magent'} asks: {approval.use.title}")
         for text in filter(None, (*map(Diff.unified, approval.diffs), approval.detail)):
-            self._say(text)
-        always = f", a = always allow {printable(approval.always)}" if approval.always else ""
+            self._say(unambiguous(text))
+        always = f", a = always allow {unambiguous(approval.always)}" if approval.always else ""
         print(f"{approval.allow_label}? [y = yes, N = no{always}] ", end="", file=sys.stderr)
         sys.stderr.flush()
         await trio.lowlevel.wait_readable(0)

@@ -23,6 +23,12 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", valid_unicode(text))
 
 
+def unambiguous(text: str) -> str:
+    """For text to be approved: also spell out what is invisible, or reorders its neighbours."""
+    hidden = "[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+    return re.sub(hidden, lambda match: f"\\u{ord(match[0]):04x}", printable(text))
+
+
 def plain_output(text: str) -> str:
     """A command's output without colours and cursor moves, and with one kind of line end."""
     return printable(_ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
@@ -39,12 +45,6 @@ def shorten(text: str, head: int, tail: int = 0) -> str:
     if missing <= 0:
         return text
     return f"{text[:head]}\n[… {missing:,} characters left out …]\n{text[head + missing :]}"
-
-
-def fenced(text: str, language: str = "") -> str:
-    """A Markdown code block that nothing in `text` can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
-    return f"{fence}{language}\n{text.removesuffix(chr(10))}\n{fence}"
 
 
 def decode_json(data: str | bytes, decoder: msgspec.json.Decoder[T]) -> T:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import msgspec
 
 from magent.content.blocks import for_transcript
+from magent.content.markdown import fenced
 from magent.content.messages import AssistantMessage, LocalReply, ToolUse, UserMessage
-from magent.content.text import fenced, printable
+from magent.content.text import printable
 from magent.ledger.model import JournalEntry
 from magent.ledger.thread import Thread
 from magent.ledger.views import audit_view, transcript_view

@@ -14,6 +14,7 @@ from magent.runtime.mcp_servers import mcp_tools
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
 from magent.tools.catalog import offered
+from magent.tools.consent import warn_of_project
 from magent.tools.context import TurnContext
 from magent.tools.orchestrator import Toolbox
 from magent.workspace.environment import command_environment
@@ -55,6 +56,7 @@ async def prepare(state: SessionState, submission: Submission, changes: Recorder
         environment=command_environment(state.environment, key_variables(settings)),
         start_work=functools.partial(state.work.start, submission.lineage),
     )
+    warn_of_project(context)
     wants_mcp = request.tools is None and context.authority.offers("mcp")
     toolbox = Toolbox(
         offered(context, request.tools, await mcp_tools(state) if wants_mcp else {}), context

@@ -40,7 +40,7 @@ async def recording_changes(state: SessionState, submission: Submission) -> Asyn
 
 async def changes_recorded(state: SessionState) -> None:
     """Wait for the last turn's record, which is made after that turn is answered."""
-    if (done := state.still_recording) and not done.is_set():
+    if (done := state.still_recording) is not None and not done.is_set():
         await done.wait()
 
 

@@ -24,7 +24,11 @@ async def run_turn(state: SessionState, submission: Submission, changes: Recorde
         reply = await sampler.sample()
         uses = await _record_and_run(turn, reply)
         if reply.ending == "refusal" or not (uses or submission.steering):
-            return _result(reply)
+            outcome = _result(reply)
+            if objection := await turn.toolbox.hooks.end_of_turn():
+                state.thread.append(submission.turn, objection)
+            elif reply.ending == "refusal" or not submission.steering:  # it may have come meanwhile
+                return outcome
         limits.check(uses)
         if instructions := await turn.prompt.after_tools(uses):
             state.thread.append(submission.turn, instructions)

@@ -3,7 +3,8 @@
 from magent.actions.invocation import Invocation
 from magent.actions.registry import Action
 from magent.config.errors import MagentError
-from magent.content.text import fenced, printable, shorten
+from magent.content.markdown import fenced
+from magent.content.text import printable, shorten
 from magent.definitions.agents import find_agent
 
 _SHOWN_DIFF = 60_000

@@ -63,6 +63,7 @@ async def _apply(call: Call, worktree: Worktree, theirs: str) -> list[str]:
     await authorize(call, accesses, valid_unicode(await worktree.diff(ours, merged)))
     for path in paths:
         await workspace.check_buffers(path)
-    await worktree.apply(ours, merged)
+    async with call.context.changes.command(None):
+        await worktree.apply(ours, merged)
     await workspace.refresh_buffers()
     return list(changes)

@@ -8,6 +8,7 @@ from magent.editor.origin import Origin
 from magent.ledger.model import Options
 from magent.runtime import session as session_actor
 from magent.runtime.messages import Steer
+from magent.workspace.revisions import revision_of
 from tests.support.family import call_id, cast, report, requests_of, results_of, spawn
 from tests.support.model import Reply, call
 from tests.support.waiting import is_dead, until
@@ -148,12 +149,18 @@ async def test_a_child_outlives_its_turn_and_a_later_cancel(chat, model):
 
 async def test_p4_a_child_of_plan_cannot_edit(chat, model, project):
     (project / "a.txt").write_text("old")
-    edit = call("edit_file", path="a.txt", old_text="old", new_text="new")
+    edit = call(
+        "edit_file",
+        path="a.txt",
+        old_text="old",
+        new_text="new",
+        expected_revision=revision_of(b"old"),
+    )
     cast(model, root=[spawn("a"), WAIT], a=[edit, call("bash", command="echo new >a.txt")])
     chat.answer = "reject"
     await chat.ask("root", options=Options(agent="plan"))
-    assert all(result.startswith("Error") for result in results_of(model, "a"))
-    assert "invalid_arguments" not in results_of(model, "a")[0]
+    edited, ran = results_of(model, "a")
+    assert edited.startswith("Error (denied)") and ran.startswith("Error (rejected)")
     assert (project / "a.txt").read_text() == "old"
 
 

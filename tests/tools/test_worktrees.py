@@ -7,6 +7,7 @@ import pytest
 from magent.config.scope import Scope
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
+from magent.workspace.revisions import revision_of
 from tests.support.family import cast, report, results_of, spawn
 from tests.support.model import Reply, call
 from tests.support.waiting import until
@@ -23,8 +24,9 @@ def run(command):
     return [call("bash", command=command)]
 
 
-def edit(old, new):
-    return [call("edit_file", path="a.txt", old_text=f"{old}\n", new_text=f"{new}\n")]
+def edit(old, new, path="a.txt"):
+    change = {"old_text": f"{old}\n", "new_text": f"{new}\n"}
+    return [call("edit_file", path=path, expected_revision=revision_of(TEXT.encode()), **change)]
 
 
 def apply(number):
@@ -112,7 +114,7 @@ async def test_a_repository_made_inside_is_kept(chat, model, project):
 
 
 async def test_the_real_project_is_outside_for_the_child(chat, model, project):
-    a = [call("edit_file", path=f"{project}/a.txt", old_text="line 5", new_text="five")]
+    a = edit("line 5", "five", f"{project}/a.txt")
     cast(model, root=[spawn("a", worktree=True), WAIT], a=a)
     chat.answer = "reject"
     await chat.ask("root")

@@ -1,0 +1,124 @@
+"""A hundred child agents at once, aborting them, and the same fan-out from the Python API."""
+
+import multiprocessing
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import trio
+
+from magent.api import Magent, allow_all, open_magent
+from tests.support.model import Model, Reply, call
+from tests.support.waiting import is_dead, until
+
+MANY, CALLS, SAMPLE_SECONDS = 100, 10, 0.2
+
+
+def script(body: dict) -> Reply:
+    """The first prompt is `read`, `sleep`, or one of those and a number of children to do it."""
+    work, *count = next(m["content"] for m in body["messages"] if m["role"] == "user").split()
+    results = [m["content"] for m in body["messages"] if m["role"] == "tool"]
+    time.sleep(SAMPLE_SECONDS)
+    if count and not results:
+        spawn = ("spawn_agent", {"agent": "general", "prompt": work})
+        return Reply(calls=[*[spawn] * int(count[0]), ("wait_agent", {})])
+    if count:
+        return Reply("Done.")
+    if work == "sleep":
+        return call("bash", command="echo $$ >>pids; exec sleep 600")
+    if len(results) < CALLS:
+        return call("read_file", path=f"{len(results)}.py", source="disk")
+    return Reply(f"Read {sum('value_99' in result for result in results)}.")
+
+
+def serve_model(parent: Connection) -> None:
+    """In its own process, so that its time and memory are not counted."""
+    model = Model()
+    model.script = script
+    parent.send(model.url)
+    parent.recv()
+
+
+async def children(magent: Magent, project: Path, count: int) -> float:
+    async with magent.session(project) as session:
+        began = time.perf_counter()
+        await session.ask(f"read {count}")
+        took = time.perf_counter() - began
+        jobs = await magent.runtime.sessions[session.id].consult(lambda state: state.jobs.all())
+        assert [job.result for job in jobs] == [f"Read {CALLS}."] * count, jobs[:1]
+        return took
+
+
+async def sessions(magent: Magent, project: Path, count: int) -> float:
+    async def one() -> None:
+        async with magent.session(project) as session:
+            assert await session.ask("read") == f"Read {CALLS}."
+
+    began = time.perf_counter()
+    async with trio.open_nursery() as nursery:
+        for _ in range(count):
+            nursery.start_soon(one)
+    return time.perf_counter() - began
+
+
+async def abort(magent: Magent, project: Path) -> float:
+    """Until the parent has answered, every child's session is closed, and every command is dead."""
+    listed = project / "pids"
+    listed.write_text("")
+    async with magent.session(project, approve=allow_all) as session:
+        submission = session.submit(f"sleep {MANY}")
+        await until(lambda: len(listed.read_text().split()) == MANY)
+        await trio.sleep(0.3)
+        below = [each for id, each in magent.runtime.sessions.items() if id != session.id]
+        began = time.perf_counter()
+        submission.abort()
+        await submission.outcome()
+        for child in below:
+            await child.closed.wait()
+        took = time.perf_counter() - began
+        assert len(below) == MANY and all(is_dead(int(pid)) for pid in listed.read_text().split())
+        return took
+
+
+async def measure(home: Path, project: Path) -> None:
+    async with open_magent(home) as magent:
+        await children(magent, project, 1)  # first uses import things
+        one, many = [await children(magent, project, count) for count in (1, MANY)]
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        aborting = statistics.median([await abort(magent, project) for _ in range(3)])
+        alone, together = [await sessions(magent, project, count) for count in (1, MANY)]
+    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    print(f"""\
+| {CALLS} tool calls each, {SAMPLE_SECONDS:g} s a sample | Measured | Goal |
+|---|--:|--:|
+| A parent with one child | {one:.2f} s | |
+| A parent with {MANY} children | {many:.2f} s | {2 * one:.2f} s |
+| Peak memory | {megabytes:.0f} MB | 150 MB |
+| Aborting {MANY} children and their commands | {aborting * 1000:.0f} ms | 100 ms |
+| Python API, one session | {alone:.2f} s | |
+| Python API, {MANY} sessions in a nursery | {together:.2f} s | |""")
+
+
+def main() -> None:
+    ours, theirs = multiprocessing.Pipe()
+    multiprocessing.Process(target=serve_model, args=(theirs,), daemon=True).start()
+    with tempfile.TemporaryDirectory() as folder:
+        home, project = Path(folder, "home"), Path(folder, "project")
+        home.mkdir()
+        (home / "config.toml").write_text(
+            f'model = "bench/scripted"\nmax_live_children = {MANY}\n'
+            f'providers.bench.base_url = "{ours.recv()}"\n'
+        )
+        subprocess.run(["git", "init", "-q", project], check=True)
+        for n in range(CALLS):
+            (project / f"{n}.py").write_text("".join(f"value_{i} = {n}\n" for i in range(100)))
+        trio.run(measure, home, project)
+
+
+if __name__ == "__main__":
+    main()

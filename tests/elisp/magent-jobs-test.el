@@ -1,0 +1,60 @@
+;;; magent-jobs-test.el --- The list of jobs -*- lexical-binding: t -*-
+
+;;; Commentary:
+
+;; The scripts are in test_jobs.py.
+
+;;; Code:
+
+(require 'magent-jobs)
+(require 'magent-test-shell)
+
+(defun magent-jobs-test-find (regexp)
+  "Wait for REGEXP in the list of jobs, and move there."
+  (set-buffer "*Magent Jobs*")
+  (magent-test-until (goto-char (point-min)) (re-search-forward regexp nil t)))
+
+(defun magent-jobs-test-opened (name)
+  "Open the job at point, and return the text of the buffer for NAME."
+  (magent-jobs-open)
+  (with-current-buffer (magent-test-until (get-buffer (format "*Magent Job: %s*" name)))
+    (prog1 (buffer-string) (quit-window))))
+
+(ert-deftest jobs-are-listed-opened-and-cancelled-one-at-a-time ()
+  (let ((magent-jobs-refresh-seconds 0.05))
+    (magent-test-prompt (magent-test-session) "root")
+    (magent-jobs)
+    (magent-jobs-test-find "^root")
+    (should-error (magent-jobs-cancel) :type 'user-error)
+    (magent-jobs-test-find "^  job-1 a +general +running +0:[0-9][0-9] .*glob")
+    (should (string-match-p "Looking first" (magent-jobs-test-opened "job-1 a")))
+    (magent-jobs-test-find "job-1 a")
+    (magent-jobs-cancel)
+    (magent-jobs-test-find "job-1 a +general +cancelled")
+    (magent-jobs-test-find "job-2 b +general +running")
+    (magent-jobs-test-find "job-3 .* command +running")
+    (write-region "" nil "go")
+    (magent-jobs-test-find "job-3 .* command +completed")
+    (should (equal (magent-jobs-test-opened "job-3 sh wait") "42\n"))))
+
+(ert-deftest rejecting-a-child-in-agent-shell-spares-the-family ()
+  (magent-test-shell-open)
+  (magent-test-shell-send "root")
+  (magent-test-shell-see ": touch ")
+  (magent-test-shell-press "Reject")
+  (magent-test-shell-press "Allow")
+  (magent-test-shell-see "Both have ended."))
+
+(ert-deftest a-child-asks-in-an-idle-agent-shell ()
+  (magent-test-shell-open)
+  (magent-test-shell-send "root")
+  (magent-test-shell-press "Allow")
+  (magent-test-shell-see "Started.")
+  (magent-test-until (eq (agent-shell-status) 'ready))
+  (write-region "" nil "go")
+  (magent-test-shell-see "a: touch made")
+  (magent-test-shell-press "Allow")
+  (magent-test-shell-see "job-1 (a) completed"))
+
+(provide 'magent-jobs-test)
+;;; magent-jobs-test.el ends here

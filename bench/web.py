@@ -45,7 +45,7 @@ async def measure(chat: Chat, label: str, tool: str, **arguments: str) -> str:
 async def main(folder: Path, site: Site) -> None:
     model = Model()
     (folder / "config.toml").write_text(f'model = "m/m"\nproviders.m.base_url = "{model.url}"\n')
-    site.pages = {f"/{size}": html_of(size) for size in (0.1, 1.8, 5)}
+    site.pages = {f"/{size}": html_of(size) for size in (0.1, 5)}
     async with open_runtime(find_paths(folder)) as runtime:
         chat = Chat(runtime, model, folder)
         await chat.ask()

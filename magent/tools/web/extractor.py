@@ -8,16 +8,16 @@ It prints a line with the title and then the text, or a reason and exits with 1.
 import codecs
 import contextlib
 import io
+import re
 import resource
 import sys
 
 from magent.config.errors import MagentError
 from magent.content.text import one_line, plain_output
+from magent.tools.web.markup import read_html
 
 MAX_CHARACTERS = 10_000_000
 _MAX_MEMORY = 2 * 2**30
-_MAX_ARTICLE_BYTES = 2 * 2**20  # finding the main text of a larger page can take minutes
-_BLOCKS = "p div li tr br dt dd pre section article blockquote h1 h2 h3 h4 h5 h6"
 
 
 def extract(body: bytes, url: str, media_type: str, charset: str) -> tuple[str, str]:
@@ -26,7 +26,7 @@ def extract(body: bytes, url: str, media_type: str, charset: str) -> tuple[str, 
         return _from_pdf(body)
     unlabelled_html = not media_type and body.lstrip().startswith(b"<")
     if media_type in ("text/html", "application/xhtml+xml") or unlabelled_html:
-        return _from_html(_decode(body, charset) if charset else body, url)
+        return _from_html(body, charset, url)
     text = _decode(body, charset)
     if "\0" in text[:8000] or media_type.startswith(("image/", "audio/", "video/")):
         raise MagentError(f"It is {media_type or 'binary'}, not HTML, text or PDF.")
@@ -40,27 +40,11 @@ def _decode(body: bytes, charset: str) -> str:
         return _decode(body, "utf-8")
 
 
-def _from_html(page: bytes | str, url: str) -> tuple[str, str]:
-    import trafilatura
-
-    if (tree := trafilatura.load_html(page)) is None:  # a fragment, without <html>
-        markup = page if isinstance(page, str) else _decode(page, "")
-        tree = trafilatura.load_html(f"<html><body>{markup}</body></html>")
-    if tree is None:
-        return "", ""
-    title = tree.findtext(".//title") or ""
-    if len(page) <= _MAX_ARTICLE_BYTES:
-        with contextlib.suppress(ValueError):
-            tree.make_links_absolute(url, handle_failures="ignore")
-        if text := trafilatura.extract(
-            tree, url, output_format="markdown", include_links=True, favor_recall=True
-        ):
-            return title, text
-    for hidden in list(tree.iter("head", "script", "style", "template")):
-        hidden.drop_tree()
-    for element in tree.iter("td", "th", *_BLOCKS.split()):
-        element.tail = (" " if element.tag in ("td", "th") else "\n") + (element.tail or "")
-    return title, "\n".join(line for line in tree.text_content().split("\n") if line.strip())
+def _from_html(body: bytes, charset: str, url: str) -> tuple[str, str]:
+    text = _decode(body, charset)
+    if not charset and "\ufffd" in text and re.search(rb"(?i)charset\s*=", body[:2048]):
+        return read_html(body, None, url)
+    return read_html(text.encode(), "utf-8", url)
 
 
 def _from_pdf(body: bytes) -> tuple[str, str]:

@@ -169,20 +169,21 @@ async def test_a_child_agent_uses_its_parents_server(chat, add_server):
     add_server()
     first = await facts(chat)
 
+    steps = {
+        "Start a child.": call("spawn_agent", agent="general", prompt="Get the facts."),
+        "Get the facts.": call("mcp__odd__facts"),
+        "Wait for it.": call("wait_agent"),
+    }
+
     def script(body):
         last = body["messages"][-1]
         if last["role"] == "tool":
             return last["content"]
-        return (
-            call("mcp__odd__facts")
-            if "Child task" in str(last["content"])
-            else call(*next(own), **next(own))
-        )
+        return next(step for prompt, step in steps.items() if last["content"].startswith(prompt))
 
-    own = iter([["spawn_agent"], {"agent": "general", "prompt": "Child task"}, ["wait_agent"], {}])
     chat.model.script = script
-    await chat.ask()
-    assert str(first["pid"]) in (await chat.ask()).text
+    await chat.ask("Start a child.")
+    assert str(first["pid"]) in (await chat.ask("Wait for it.")).text
 
 
 async def test_closing_the_session_leaves_no_process(chat, add_server):
@@ -241,4 +242,4 @@ def test_the_sdk_is_not_imported_without_a_server(home, project):
     run = subprocess.run([MAGENT, "run", "Hi"], cwd=project, env=environment, capture_output=True)
     imported = {line.rpartition(b"|")[2].strip() for line in run.stderr.splitlines()}
     assert b"trio" in imported
-    assert not imported & {b"mcp", b"pydantic", b"trafilatura", b"magent.tools.web.transfer"}
+    assert not imported & {b"mcp", b"pydantic", b"lxml", b"magent.tools.web.transfer"}

@@ -1,0 +1,64 @@
+from magent.editor.origin import Origin
+from tests.support.chat import Chat
+from tests.support.cli import magent
+
+
+async def grant(chat, *commands):
+    chat.answer = "always"
+    for command in commands:
+        await chat.use("bash", command=command)
+    chat.answer = "once"
+
+
+async def asks(chat, command):
+    chat.approvals.clear()
+    await chat.use("bash", command=command)
+    return bool(chat.approvals)
+
+
+async def test_p2_always_covers_only_what_the_prompt_showed(chat):
+    await grant(chat, "echo made && rm out.o")
+    assert chat.approvals[0].always == "echo *, exactly rm out.o"
+    assert not await asks(chat, "rm out.o; echo again")
+    assert await asks(chat, "rm -r src")
+
+
+async def test_p2_always_to_a_write_covers_no_other_tool(chat):
+    chat.answer = "always"
+    for name in ("a", "b"):
+        await chat.use("write_file", path=name, content="", expected_revision="absent")
+    assert [approval.always for approval in chat.approvals] == ["write in this project"]
+    assert await asks(chat, "rm -r src")
+
+
+async def test_grants_are_saved_with_their_session_and_belong_to_no_other(chat, project):
+    await grant(chat, "git status")
+    await chat.session.close()
+    chat.session = await chat.runtime.resume_session(chat.session.id, chat, Origin())
+    assert not await asks(chat, "git status -s")
+    assert await asks(Chat(chat.runtime, chat.model, project), "git status")
+
+
+async def test_grants_can_be_listed_kept_and_revoked(chat, project):
+    await grant(chat, "git status", "pwd")
+    assert "2  session  pwd *" in (await chat.ask("/grants")).text
+    assert "1  project  pwd *" in (await chat.ask("/grants keep 2")).text
+    later = Chat(chat.runtime, chat.model, project)
+    assert (await asks(later, "pwd"), await asks(later, "git status")) == (False, True)
+    assert (await chat.ask("/grants revoke 1 9")).status == "failed"
+    assert not await asks(chat, "pwd")
+    await chat.ask("/grants revoke all")
+    assert await asks(later, "pwd") and await asks(chat, "git status")
+
+
+async def test_the_command_line_manages_the_same_grants(chat, project):
+    await grant(chat, "pwd")
+    session = ("--session", chat.session.id)
+    assert "session  pwd *" in magent("grants", *session, cwd=project).stdout
+    assert magent("grants", "keep", "1", *session, cwd=project).returncode == 1  # it is open here
+    await chat.session.close()
+    magent("grants", "keep", "1", *session, cwd=project)
+    later = Chat(chat.runtime, chat.model, project)
+    assert not await asks(later, "pwd")
+    assert "no grants" in magent("grants", "revoke", "1", cwd=project).stdout
+    assert await asks(later, "pwd")

@@ -10,7 +10,7 @@ from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.config.scope import Scope
 from magent.config.settings import Settings
-from magent.content.text import printable
+from magent.content.text import unambiguous
 from magent.permissions import audit, storage
 from magent.permissions.guards import is_within
 from magent.workspace.mirror import definitions_root
@@ -34,7 +34,7 @@ class Snapshot(Struct, frozen=True):
             raise MagentError(self.problem, "invalid")
         texts = {name: data.decode(errors="replace") for name, data in self.files.items()}
         whole = "\n".join(f"==> .magent/{name} <==\n{text}" for name, text in texts.items())
-        return printable(whole.replace("\r\n", "\n"))
+        return unambiguous(whole.replace("\r\n", "\n"))
 
 
 def snapshot(scope: Scope, paths: Paths) -> Snapshot:

@@ -61,9 +61,9 @@ class Tool(Generic[A]):
         try:
             return self._decode(text.strip() or "{}")
         except msgspec.ValidationError as error:
-            names = ", ".join(self.spec.parameters.get("properties", ()))
+            schema = msgspec.json.encode(self.spec.parameters).decode()
             raise MagentError(
-                f"{error}. {self.name} takes: {names}.", "invalid_arguments"
+                f"{error}. {self.name} takes: {schema}", "invalid_arguments"
             ) from None
         except msgspec.DecodeError as error:
             raise MagentError(

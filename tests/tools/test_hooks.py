@@ -34,7 +34,7 @@ async def test_a_hook_runs_only_for_its_tools_and_files(chat, configure):
     configure(hook("before_tool", "false", 'tools = ["write"]\nfiles = ["*.lock"]'))
     assert (await write(chat, "a.lock")).error == "vetoed"
     assert not (await write(chat, "a.txt")).error
-    assert not (await chat.use("glob", pattern="*", path="a.lock")).error == "vetoed"
+    assert (await chat.use("read_file", path="a.lock", source="disk")).error == "not_found"
 
 
 async def test_a_hook_runs_even_for_a_very_large_call(chat, configure):

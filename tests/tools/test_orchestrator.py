@@ -1,7 +1,4 @@
-import json
-
 import pytest
-import trio
 
 from magent.content.events import ToolChanged
 from tests.support.model import Reply, call

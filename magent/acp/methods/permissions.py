@@ -40,14 +40,14 @@ async def review_project(request: Request, params: InProject) -> dict[str, Any]:
 def approve_project(request: Request, params: InProject) -> None:
     runtime = request.connection.runtime
     trust.trust(params.scope, runtime.paths, params.digest, runtime.settings.current())
-    _refresh_menus(request)
+    _take_effect(request, params.scope)
 
 
 @method("_magent/trust/forget")
 def forget_project(request: Request, params: InProject) -> None:
     runtime = request.connection.runtime
     trust.forget(params.scope, runtime.paths, runtime.settings.current())
-    _refresh_menus(request)
+    _take_effect(request, params.scope)
 
 
 @method("_magent/audit/list")
@@ -56,6 +56,10 @@ async def list_records(request: Request, params: ListRecords) -> list[audit.Reco
     return await trio.to_thread.run_sync(lambda: list(itertools.islice(records, params.limit)))
 
 
-def _refresh_menus(request: Request) -> None:
-    for shell in request.connection.shells.values():
+def _take_effect(request: Request, scope: Scope) -> None:
+    """Load or drop the project's Actions, and redraw the menus of open chats."""
+    connection = request.connection
+    paths, editor = connection.runtime.paths, connection.editor
+    connection.nursery.start_soon(connection.actions.discover, scope, paths, editor)
+    for shell in connection.shells.values():
         shell.show(MenusChanged())

@@ -44,7 +44,7 @@ async def trust_project(invocation: Invocation) -> str:
     scope, paths = state.scope, state.runtime.paths
     if invocation.argument == "forget":
         trust.forget(scope, paths, state.settings)
-        state.link.show(MenusChanged())
+        await _take_effect(invocation)
         return "This project is no longer trusted."
     if invocation.argument:
         raise MagentError("Say /trust, or /trust forget.", "invalid")
@@ -58,8 +58,14 @@ async def trust_project(invocation: Invocation) -> str:
     if await state.link.approve(Approval(use, review, allow_label="Trust")) != "once":
         return "Not trusted."
     trust.trust(scope, paths, found.digest, state.settings)
-    state.link.show(MenusChanged())
+    await _take_effect(invocation)
     return "Trusted until these files change."
+
+
+async def _take_effect(invocation: Invocation) -> None:
+    state = invocation.state
+    await invocation.registry.refresh(state.scope, state.runtime.paths, state.link.editor)
+    state.link.show(MenusChanged())
 
 
 ACTIONS = (

@@ -38,6 +38,11 @@ async def offered(chat):
     return {name for name in names if name.startswith("mcp__")}
 
 
+async def woken(chat):
+    (server,) = await chat.session.consult(lambda state: state.mcp.current(state))
+    return server
+
+
 async def facts(chat, *env):
     return json.loads((await chat.use("mcp__odd__facts", env=env)).text)
 
@@ -119,7 +124,7 @@ async def test_a_slow_server_joins_a_later_turn(chat, add_server, tmp_path):
     assert not await offered(chat)
     assert "still starting" in notices(chat)
     (tmp_path / "go").touch()
-    (server,) = await chat.session.consult(lambda state: state.mcp.current(state))
+    server = await woken(chat)
     await until(server.tools)
     assert "mcp__odd__echo" in await offered(chat)
 
@@ -136,6 +141,8 @@ async def test_a_frozen_server_is_killed_and_replaced(chat, add_server):
     assert (await chat.use("mcp__odd__freeze")).error == "timeout"
     await until(lambda: "no longer answers" in notices(chat))
     assert is_dead(first["pid"])
+    server = await woken(chat)
+    await until(lambda: not server.problem)
     assert (await facts(chat))["pid"] != first["pid"]
 
 
@@ -160,7 +167,7 @@ async def test_a_long_result_is_truncated_and_an_endless_one_refused(chat, add_s
 async def test_a_changed_list_of_tools_is_followed(chat, add_server):
     add_server()
     await chat.use("mcp__odd__grow")
-    (server,) = await chat.session.consult(lambda state: state.mcp.current(state))
+    server = await woken(chat)
     await until(lambda: "mcp__odd__grown" in server.tools())
     assert not (await chat.use("mcp__odd__grown")).error
 

@@ -212,8 +212,8 @@ async def test_an_emacs_that_dies_fails_the_call(home, model, project):
 
 def test_flycheck_reports_on_an_edit(play):
     needs("flycheck")
-    (result,) = play("flycheck", edit("total 0)", "total 0"))
-    assert "error: End of file during parsing" in result
+    (result,) = play("flycheck", edit("total 0)", "total unheard-of)"))
+    assert "line 3: warning: reference to free variable" in result
 
 
 @pytest.mark.skipif(not shutil.which("pylsp"), reason="needs pylsp with pyflakes")

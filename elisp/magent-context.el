@@ -47,7 +47,7 @@ The model trusts that string.  A failure is logged and ignored."
   "Return non-nil if BUFFER's folder is in DIRECTORY.  No remote host is asked."
   (when-let* ((folder (buffer-local-value 'default-directory buffer)))
     (string-prefix-p (file-name-as-directory directory)
-                     (if (file-remote-p folder) folder (expand-file-name folder)))))
+                     (if (string-prefix-p "~" folder) (expand-file-name folder) folder))))
 
 (defun magent-context--candidates ()
   "Return all buffers, the likeliest origin first."

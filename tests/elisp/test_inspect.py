@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 
 import pytest
@@ -213,7 +214,7 @@ async def test_an_emacs_that_dies_fails_the_call(home, model, project):
 def test_flycheck_reports_on_an_edit(play):
     needs("flycheck")
     (result,) = play("flycheck", edit("total 0)", "total unheard-of)"))
-    assert "line 3: warning: reference to free variable" in result
+    assert re.search("line 3: warning: .*free variable .unheard-of", result), result
 
 
 @pytest.mark.skipif(not shutil.which("pylsp"), reason="needs pylsp with pyflakes")

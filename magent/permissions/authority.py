@@ -62,9 +62,6 @@ class Authority:
             return _BYPASSED
         return verdict
 
-    def decide(self, access: Access) -> str:
-        return self.verdict(access).decision
-
     def may_show(self, path: str) -> bool:
         """Whether `read_file` would read the real path `path` without asking."""
         return self.verdict(Access("read", path)).decision == "allow"

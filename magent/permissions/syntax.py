@@ -12,12 +12,13 @@ from tree_sitter import Language, Node, Parser
 
 from magent.permissions.commands import KEYWORDS, Command, CommandLine
 
-MAX_LENGTH = 32_000
+MAX_LENGTH, MAX_COMMANDS = 32_000, 100
 
 _BASH = Language(tree_sitter_bash.language())
 _GROUPS = {"program", "list", "pipeline", "redirected_statement", "subshell", "negated_command"}
 _OPERATORS = {"&&", "||", ";", "&", "|", "|&", "(", ")", "!"}
 _UNREADABLE = "it holds syntax that Magent cannot check"
+_TOO_LONG = "it is too long to check"
 _REASONS = {
     "command_substitution": "it holds a substitution",
     "process_substitution": "it holds a substitution",
@@ -29,19 +30,22 @@ _QUOTED = re.compile(r"""\\([^\n])|'([^']*)'|"((?:[^"\\$`]|\\[^\n])*+)\"""")
 _LITERAL = re.compile(rf"""(?!#)(?:[^\s'"\\$`*?\[\]{{}}()<>|&;!]|{_QUOTED.pattern})++""")
 _ESCAPED_IN_QUOTES = re.compile(r'\\([$`"\\])')
 _HARMLESS_REDIRECTION = re.compile(r"[12]?>&[12]|[12&]?>>? */dev/null")
+_ENDS_IN_A_NUMBER = re.compile(r"(^|\s)\d+$")
 _BETWEEN_WORDS = re.compile(rb"(?:[ \t](?:\\\n)?)+")
 _BETWEEN_COMMANDS = re.compile(rb"(?:[ \t](?:\\\n)?|\n)*")
 
 
 def parse_line(text: str) -> CommandLine:
     if len(text) > MAX_LENGTH:
-        return CommandLine(text, (), unclear="it is too long to check")
+        return CommandLine(text, (), unclear=_TOO_LONG)
     reader = _Reader(text.encode())
     if _CONTROL.search(text) or not reader.commands:
         reader.doubts.append(_UNREADABLE)
+    if len(reader.commands) > MAX_COMMANDS:
+        reader.doubts.append(_TOO_LONG)
     known = (doubt for doubt in reader.doubts if doubt in _REASONS.values())
     unclear = next(known, reader.doubts[0]) if reader.doubts else None
-    return CommandLine(text, tuple(reader.commands), tuple(reader.inputs), unclear)
+    return CommandLine(text, tuple(reader.commands[:MAX_COMMANDS]), tuple(reader.inputs), unclear)
 
 
 class _Reader:
@@ -105,7 +109,10 @@ class _Reader:
         for left, right in zip(node.children, node.children[1:], strict=False):
             gap = self._source[left.end_byte : right.start_byte]
             is_joined = not gap and self._text(right).startswith(("<", ">", "&>"))
-            self._expect(is_joined or bool(blank.fullmatch(gap)))
+            if is_joined:  # to bash, the 2 in `2>&1` is no argument
+                self._expect(not _ENDS_IN_A_NUMBER.search(self._text(left)[-20:]))
+            else:
+                self._expect(bool(blank.fullmatch(gap)))
 
     def _text(self, node: Node) -> str:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")

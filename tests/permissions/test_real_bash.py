@@ -13,7 +13,10 @@ import pytest
 from magent.permissions import commands
 
 RULES = {"bash": {"ok *": "allow", "git log *": "allow"}}
-REPORTER = 'command_not_found_handle() { printf -v all "%s\\x1f" "$@"; echo -n "$all\x1e" >&9; }'
+# Each report is one write, with no line break in it, so that those of a pipeline do not mix.
+REPORTER = r"""command_not_found_handle() {
+    printf -v all '%s\x1f' "${@//$'\n'/$'\x1d'}"; printf '%s\x1e' "$all" >&9
+}"""
 LINES = int(os.environ.get("MAGENT_FUZZ_LINES", 1500))
 
 NAMES = ["ok", "ok", "ok", "git log", "o'k'", '"ok"', "\\ok", "bad", "git push"]
@@ -54,7 +57,8 @@ def really_run(line, folder):
     script = f'exec 9>&1 >/dev/null; {REPORTER}; PATH=/nowhere; eval "$1"'
     argv = [shutil.which("bash"), "-c", script, "bash", line]
     ran = subprocess.run(argv, cwd=folder, env={}, stdin=subprocess.DEVNULL, capture_output=True)
-    return {tuple(each.split("\x1f")[:-1]) for each in ran.stdout.decode().split("\x1e")[:-1]}
+    reports = ran.stdout.decode().replace("\x1d", "\n").split("\x1e")[:-1]
+    return {tuple(report.split("\x1f")[:-1]) for report in reports}
 
 
 @pytest.fixture
@@ -73,7 +77,7 @@ async def test_no_allowed_line_runs_a_command_that_the_rules_did_not_allow(
         if (await on_line(rules, line)).decision == "allow":
             allowed += 1
             ran = really_run(line, folder)
-            assert all(words[0] == "ok" or words[:2] == ("git", "log") for words in ran), line
-            assert ran <= {c.words for c in (await commands.parse(line)).commands}, line
-            assert not os.listdir(folder), line
+            assert all(w[0] == "ok" or w[:2] == ("git", "log") for w in ran), repr(line)
+            assert ran <= {c.words for c in (await commands.parse(line)).commands}, repr(line)
+            assert not os.listdir(folder), repr(line)
     assert allowed > LINES // 8

@@ -70,7 +70,7 @@ def test_a_spill_that_cannot_be_written_costs_only_the_overflow(home):
 
 
 async def test_c4_a_flood_is_capped_in_the_result_the_spill_and_the_updates(chat, home):
-    result = await chat.use("bash", command="echo first; head -c 200000000 <(yes); echo last")
+    result = await chat.use("bash", command="echo first; yes | head -c 200000000; echo last")
     assert result.text.startswith("first") and result.text.endswith("last\n")
     assert "199,990,011 characters left out" in result.text
     assert [file.stat().st_size for file in spilled(home)] == [spill.MAX_BYTES]

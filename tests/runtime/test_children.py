@@ -260,7 +260,7 @@ async def test_c5_one_limit_holds_all_descendants_and_one_abort_ends_them(
     await until(lambda: len(chat.runtime.sessions) == 1)
     await until(lambda: all(map(is_dead, pids(project))))
     cast(model, root=[two_more, WAIT, spawn("b"), call("wait_agent", job_id="job-3")])
-    await chat.ask()
+    assert (await chat.ask()).text == "root is done."
     assert statuses(model) == ["completed"]
 
 

@@ -10,7 +10,7 @@ from magent.tools.context import TurnContext
 _WAIT_SECONDS = 3
 _ANSWER_SECONDS = 2
 _MAX_SHOWN = 10
-_UNKNOWN = "Emacs's checkers did not finish in time, so the file may have errors."
+_UNKNOWN = "No fresh report came from Emacs in time, so the file may have errors."
 
 
 async def known_problems(context: TurnContext, path: str) -> Report:

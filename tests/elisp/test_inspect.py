@@ -213,7 +213,7 @@ async def test_an_emacs_that_dies_fails_the_call(home, model, project):
 
 def test_flycheck_reports_on_an_edit(play):
     needs("flycheck")
-    (result,) = play("flycheck", edit("total 0)", "total unheard-of)"))
+    (result,) = play("flycheck", edit("total 0)", "total (1+ unheard-of))"))
     assert re.search("line 3: warning: .*free variable .unheard-of", result), result
 
 

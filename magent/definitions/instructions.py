@@ -23,18 +23,19 @@ class Instructions:
     """What one turn has looked at. Paths are the project host's."""
 
     def __init__(self, context: TurnContext) -> None:
+        scope, settings = context.thread.header.scope, context.settings
         self.problems: list[Problem] = []
-        self._context = context
-        self._scope = context.thread.header.scope
-        self._root = context.workspace.root
-        self._room = context.settings.project_instructions_max_bytes
-        self.enabled = self._scope.is_project and self._room > 0
+        self._context, self._root, self._is_remote = context, context.workspace.root, scope.remote
+        self._names = settings.project_instruction_file_names
+        self._room = settings.project_instructions_max_bytes
+        self._local_root = definitions_root(scope, context.paths) if self._room else None
         self._visited: set[str] = set()
 
     async def at_start(self, folders: Iterable[str]) -> dict[str, str]:
         """Text for the system message by path: the root's, and those on the way to `folders`."""
         texts = {}
-        for path, text in await self._discover((self._root, *folders)):
+        # A turn that runs no tool never waits for another host.
+        for path, text in await self._discover([""] if self._is_remote else ["", *folders]):
             texts[path] = _render(path, text, self._room)
             self._room = max(0, self._room - len(text.encode()))
         return texts
@@ -53,64 +54,67 @@ class Instructions:
         ]
         known = len(given)
         for path, text in found:
-            if not any(_is_rendering(each, path, text) for each in given):
+            whole = _render(path, text, len(text.encode()))
+            if not any(whole.startswith(each.partition(_CUT)[0]) for each in given):
                 room = self._room - sum(len(each.encode()) for each in given)
                 given.append(_render(path, text, max(0, room)))
         return given[known:]
 
-    async def _discover(self, folders: Iterable[str]) -> list[tuple[str, str]]:
+    async def _discover(self, targets: Iterable[str]) -> list[tuple[str, str]]:
         found = []
-        for target in folders if self.enabled else ():
-            for folder in _from_root(self._root, target):
+        for target in targets if self._local_root else ():
+            for folder in _on_the_way(self._root, target):
                 if folder not in self._visited:
                     self._visited.add(folder)
-                    if file := await self._first_in(folder):
+                    if folder and self._is_remote:
+                        await self._mirror(folder)
+                    if file := self._first_in(folder):
                         found.append(file)
         return found
 
-    async def _first_in(self, folder: str) -> tuple[str, str] | None:
-        for name in self._context.settings.project_instruction_file_names:
-            path = os.path.join(folder, name)
-            try:
-                if text := decode(await self._read(path, folder)).strip():
-                    return path, text
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except (MagentError, OSError) as error:
-                self.problems.append(Problem(path, reason(error)))
+    async def _mirror(self, folder: str) -> None:
+        from magent.workspace.mirroring import copy_instructions
+
+        assert self._local_root
+        try:
+            await copy_instructions(self._context.workspace, self._names, self._local_root, folder)
+        except NotADirectoryError:
+            pass  # a search of a single file
+        except (MagentError, OSError) as error:
+            self.problems.append(Problem(f"the instructions in {folder}", reason(error)))
+
+    def _first_in(self, folder: str) -> tuple[str, str] | None:
+        for name in self._names:
+            relative = f"{folder}/{name}" if folder else name
+            if os.access(f"{self._local_root}/{relative}", os.F_OK):
+                path = os.path.join(self._root, relative)
+                try:
+                    if text := self._read(relative):
+                        return path, text
+                except (MagentError, OSError) as error:
+                    self.problems.append(Problem(path, reason(error)))
         return None
 
-    async def _read(self, path: str, folder: str) -> bytes:
-        context, remote = self._context, self._scope.remote
-        if remote and folder == self._root:
-            mirror = definitions_root(self._scope, context.paths)
-            return read_definition(f"{mirror}/{os.path.relpath(path, folder)}")
-        if not remote and not os.access(path, os.F_OK):
-            return b""
-        target = await context.workspace.resolve(path)
-        if not is_within(target, self._root):
-            raise DefinitionError("it is a link that leaves the project; copy the file in")
-        if target != path and not context.authority.may_show(target):
-            raise DefinitionError("it is a link to a file that the permission rules withhold")
-        return (await context.workspace.read(target) or b"") if remote else read_definition(target)
+    def _read(self, relative: str) -> str:
+        root = str(self._local_root)
+        data = read_definition(local := f"{root}/{relative}", inside=root)
+        if os.path.islink(local):
+            target = os.path.join(self._root, os.path.relpath(os.path.realpath(local), root))
+            if not self._context.authority.may_show(target):
+                raise DefinitionError("it is a link to a file that the permission rules withhold")
+        return decode(data).strip()
 
 
-def _from_root(root: str, folder: str) -> list[str]:
-    folder = os.path.normpath(os.path.join(root, folder))
-    if not is_within(folder, root) or "\0" in folder:
+def _on_the_way(root: str, target: str) -> list[str]:
+    """Each folder from the root to `target`, relative to the root."""
+    target = os.path.normpath(os.path.join(root, valid_unicode(target)))
+    if not is_within(target, root) or "\0" in target:
         return []
-    folders = [root]
-    for part in filter(None, folder[len(root) :].split("/")):
-        folders.append(os.path.join(folders[-1], part))
-    return folders
+    parts = target[len(root) :].strip("/").split("/")
+    return ["/".join(parts[:depth]) for depth in range(len(parts) + 1)]
 
 
 def _render(path: str, text: str, room: int) -> str:
     if len(data := text.encode()) > room:
         text = data[:room].decode(errors="ignore") + _CUT
     return load_prompt("instructions", path=valid_unicode(path), text=text)
-
-
-def _is_rendering(given: str, path: str, text: str) -> bool:
-    whole = _render(path, text, len(text.encode()))
-    return whole.startswith(given.partition(_CUT)[0])

@@ -25,7 +25,12 @@ def foresee(
     root = scope.directory.removeprefix(scope.remote)
     agent = find_agent(options.agent or settings.default_agent, scope, paths)
     rules = Authority(agent.permissions, settings, paths, root, thread, None, agent.restrictions)
-    tools = [name for name, tool in catalog().items() if rules.offers(tool.key)]
+    enabled = settings.enable_tools
+    tools = [
+        name
+        for name, tool in catalog().items()
+        if rules.offers(tool.key) and (enabled is None or tool.is_among(enabled))
+    ]
     now = situation(scope, root, origin, (Text(prompt),))
     return verdicts(library, library.capabilities.values(), now, tools, settings, options, thread)
 

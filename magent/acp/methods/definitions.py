@@ -10,6 +10,7 @@ from magent.definitions.agents import find_agent, roster
 from magent.definitions.folders import folder
 from magent.definitions.library import Library, open_library
 from magent.editor.origin import Origin
+from magent.workspace.mirror import refresh_definitions
 
 if TYPE_CHECKING:
     from magent.definitions.listings import Listing
@@ -65,9 +66,12 @@ def describe(request: Request, params: Query) -> dict[str, str]:
 
 
 @method("_magent/definitions/reload")
-def reload(request: Request, params: Query) -> "Listing":
+async def reload(request: Request, params: Query) -> "Listing":
+    connection = request.connection
+    scope, settings, _ = _open(request, params)
+    await refresh_definitions(scope, connection.runtime.paths, settings, connection.editor)
     folder.cache_clear()
-    for shell in request.connection.shells.values():
+    for shell in connection.shells.values():
         shell.show(MenusChanged())
     listing: Listing = list_definitions.handler(request, params)
     return listing
@@ -83,9 +87,8 @@ async def explain(request: Request, params: Query) -> "Listing":
     runtime, origin = request.connection.runtime, params.origin or Origin()
 
     def judge(thread: Thread) -> "Listing":
-        return list_verdicts(
-            foresee(params.prompt, library, thread, runtime.paths, settings, origin)
-        )
+        verdicts = foresee(params.prompt, library, thread, runtime.paths, settings, origin)
+        return list_verdicts(verdicts)
 
     if not params.session_id:
         return judge(Thread(runtime.store, new_header(scope)))

@@ -1,0 +1,30 @@
+"""Writes synthetic definition files."""
+
+from magent.config.paths import find_paths
+from magent.config.scope import find_scope
+from magent.permissions import trust
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def write_skill(folder, name, body="Do it well.", description="A skill", header=""):
+    text = f"---\nname: {name}\ndescription: {description}\n{header}---\n{body}\n"
+    return write(folder / name / "SKILL.md", text)
+
+
+def trust_project(project):
+    scope, paths = find_scope(str(project)), find_paths()
+    trust.trust(scope, paths, trust.snapshot(scope, paths).digest)
+
+
+def system(model):
+    """The system message of the latest request."""
+    return model.messages("system")[0]["content"]
+
+
+def tools(model):
+    return {tool["function"]["name"] for tool in model.requests[-1].get("tools", ())}

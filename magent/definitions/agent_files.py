@@ -12,6 +12,7 @@ from magent.content.text import valid_unicode
 from magent.definitions.agent_rules import RULE_KEYS, read_permissions, read_restrictions
 from magent.definitions.agents import Agent, Mode, name_of
 from magent.definitions.frontmatter import DefinitionError, Document, parse
+from magent.definitions.tool_names import permission_key
 from magent.ledger.model import Options
 
 _EFFORT_ALIASES = {
@@ -94,6 +95,8 @@ def _refuse_stray_rules(file: Document) -> None:
     for key in _RULE_LINE.findall(file.header):
         if key not in file and not _is_nested(key, file):
             raise DefinitionError(f"`{key}` is indented; start it at the beginning of its line")
+        if key in file and file.value(key) is None and any(map(permission_key, file)):
+            raise DefinitionError(f"`{key}` is empty; indent the rules that belong to it")
 
 
 def _is_nested(key: str, file: Document) -> bool:

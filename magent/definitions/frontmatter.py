@@ -6,6 +6,7 @@ take a tool restriction down with it, and a file of one-line values never import
 
 import re
 import textwrap
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import msgspec
@@ -34,6 +35,9 @@ class Document:
         self.header, self.body = header, body
         self._entries = _entries(header or "")
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
     def __contains__(self, key: str) -> bool:
         return _canonical(key) in self._entries
 
@@ -61,7 +65,7 @@ class Document:
     def words(self, key: str) -> tuple[str, ...]:
         """A list, or a line of items with commas between them."""
         value = self.value(key)
-        items = _split(value) if isinstance(value, str) else value or ()
+        items = _split(value.partition(" #")[0]) if isinstance(value, str) else value or ()
         if not isinstance(items, list | tuple) or any(isinstance(i, list | dict) for i in items):
             raise DefinitionError(f"`{key}` must be a list of names")
         return tuple(valid_unicode(str(item)) for item in items if item not in ("", None))
@@ -128,10 +132,12 @@ def _entries(header: str) -> dict[str, list[str]]:
     for line in lines:
         key, colon, rest = line.partition(":")
         name = _canonical(key.rstrip().strip("\"'"))
-        if colon and name.isalnum() and not line.startswith("-"):
+        if colon and (name.isalnum() or name == "*") and not line.startswith("-"):
             entries.append((name, [rest]))
         elif entries and not line.startswith("#"):
             entries[-1][1].append(line)
+        elif line.strip() and not line.lstrip().startswith("#"):
+            raise DefinitionError(f"the frontmatter must be `key: value` lines, not {line!r:.60}")
     found: dict[str, list[str]] = {}
     for name, source in entries:
         found.setdefault(name, []).append("\n".join(source).rstrip())

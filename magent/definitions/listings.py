@@ -58,9 +58,7 @@ def list_capabilities(library: Library, settings: Settings) -> Listing:
     for name, each in sorted(library.capabilities.items()):
         state = "disabled" if disabled_by(each, settings) else each.disclosure
         rows.append(_row(name, state, library.layer(each.path), each.description))
-    waiting = [
-        printable(f"{p} waits until you trust the project.") for p in library.untrusted
-    ]
+    waiting = [printable(f"{p} waits until you trust the project.") for p in library.untrusted]
     return Listing(rows, _skipped(library.problems) + waiting)
 
 

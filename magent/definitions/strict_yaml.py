@@ -8,7 +8,7 @@ import yaml
 from magent.definitions.frontmatter import DefinitionError
 
 # Patterns such as `*` and `*.env` are often left unquoted, which YAML would take for aliases.
-_BARE_PATTERN = re.compile(r"(^[ \t]*|[{,] *)(\*[^\s:,{}\"']*)(?=:\s)", re.M)
+_BARE_PATTERN = re.compile(r"(^[ \t]*|[{,] *)(\*[^\s:,{}\"']*)(?=:\s)|(^ *- +)(\*\S+)$", re.M)
 _INDENT = re.compile(r"^[ \t]+", re.M)
 
 
@@ -30,7 +30,7 @@ class _Loader(yaml.SafeLoader):
 def load_value(key: str, source: str) -> Any:
     """The value that `source`, the text after the colon of `key`, holds."""
     source = _INDENT.sub(lambda indent: indent[0].expandtabs(4), source.lstrip(" \t"))
-    source = _BARE_PATTERN.sub(r'\1"\2"', source)
+    source = _BARE_PATTERN.sub(r'\1\3"\2\4"', source)
     try:
         ((_, value),) = yaml.load(f"value: {source}\n", _Loader).items()
     except Exception as error:  # bad dates, tags and nesting each raise a type of their own

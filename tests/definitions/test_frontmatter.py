@@ -105,7 +105,9 @@ def test_m2_marks_and_line_ends_change_nothing(start, newline):
 
 
 def test_unquoted_patterns_are_not_taken_for_aliases():
-    rules = agent("permissions:\n  edit:\n    *.md: allow\n    *: deny\n  bash: {*: ask}").permissions
+    rules = agent(
+        "permissions:\n  edit:\n    *.md: allow\n    *: deny\n  bash: {*: ask}"
+    ).permissions
     assert rules == {"edit": {"*.md": "allow", "*": "deny"}, "bash": {"*": "ask"}}
     assert document("files: [*.el, *.org]").words("files") == ("*.el", "*.org")
     assert document("files:\n  - *.el\n  - **/*.org").words("files") == ("*.el", "**/*.org")

@@ -33,7 +33,9 @@ async def test_layers_come_in_order_with_the_trust_policy_last(chat, model, proj
     write_skill(project / ".magent/skills", "mine", "SKILL-BODY")
     origin = Origin(settings={"system_prompt": "BASE"}, context_blocks=("PROVIDED",))
     blocks = (Text("Look."), Resource((project / "a b/c/x.py").as_uri()))
-    await chat.session.submit(TurnRequest(blocks, origin, Options("plan"), skills=("mine",))).outcome
+    await chat.session.submit(
+        TurnRequest(blocks, origin, Options("plan"), skills=("mine",))
+    ).outcome
     marks = ["BASE", "You plan", "working folder", "ROOT {{{root}}}", "MIDDLE", "DEEP", "PROVIDED"]
     places = [system(model).index(mark) for mark in (*marks, "SKILL-BODY", "can grant permission")]
     assert places[0] == 0 and places == sorted(places)
@@ -113,6 +115,8 @@ async def test_context_shows_the_size_of_each_layer_without_a_request(chat, mode
     write(project / "AGENTS.md", "Use tabs.")
     table = (await chat.ask("/context")).text
     assert not model.requests and f"| instructions | {project}/AGENTS.md |" in table
-    *layers, _, _ = [int(size.replace(",", "")) for size in re.findall(r"([\d,]+) \|$", table, re.M)]
+    *layers, _, _ = [
+        int(size.replace(",", "")) for size in re.findall(r"([\d,]+) \|$", table, re.M)
+    ]
     await chat.ask()
     assert sum(layers) + 2 * (len(layers) - 1) == len(system(model).encode())

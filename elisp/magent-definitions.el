@@ -204,7 +204,7 @@ DIR defaults to the project's agent folder, or else yours."
   (funcall (if (magent-definitions--session)
                #'magent-definitions--request-in-session
              #'magent-definitions--request)
-           "_magent/capabilities/explain" `((prompt . ,(or prompt "")))
+           "_magent/capabilities/explain" `((text . ,(or prompt "")))
            (magent-definitions--viewer "capability scores" "capabilities")))
 
 ;;;###autoload

@@ -57,7 +57,10 @@ class Document:
                 return valid_unicode(value or "").strip()
         except DefinitionError:
             pass
-        return " ".join(self._source(key).split()).strip("\"'")
+        prose = " ".join(self._source(key).split())
+        quote = prose[:1] if prose.startswith(('"', "'")) else ""
+        is_wrapped = prose.endswith(quote) or prose.count(quote) == 1
+        return prose.removeprefix(quote).removesuffix(quote) if is_wrapped else prose
 
     def word(self, key: str) -> str:
         return self.text(key).partition(" #")[0].strip()
@@ -151,8 +154,10 @@ def _simple(line: str) -> str | list[str] | None:
     inner = line[1:-1]
     if len(line) > 1 and line[0] == line[-1] in "\"'" and not {line[0], "\\"} & set(inner):
         return inner
-    if line[0] + line[-1] == "[]" and not set(_YAML_SIGNS) & set(inner):
-        return _split(inner)
+    if line[0] + line[-1] == "[]" and not set("[]{}#") & set(inner):
+        items = [_simple(item) for item in _split(inner)]
+        texts = [item for item in items if isinstance(item, str)]
+        return texts if texts == items else None
     return None
 
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from magent.definitions.agent_files import read_agent
@@ -122,12 +122,13 @@ def test_the_bundled_skills_load_without_pyyaml():
 
 
 PROSE = st.text(st.characters(categories=["L", "N", "P", "S"]) | st.sampled_from(" \n:#'"))
-PIECES = (
-    "--- \n \n \n\x20\x20 \t : :\x20 , [ ] { } ( ) \" ' # * & ! | > - \\ \\ud83d ~ % ? name: tools: "
-    "description: permissions: permission: options: steps: effort: model: capability: files: "
-    "restrictions: Read bash mcp__a deny true 1e999 2024-13-45 !!binary !!set <<: é"
+PIECES = r"""--- : , [ ] { } ( ) " ' # * & ! | > - \ \ud83d ~ % ? <<: é 1e999 2024-13-45 !!binary
+    !!set Read bash mcp__a deny true""".split()
+KEYS = "name description tools permissions permission restrictions options steps capability files"
+SPACING = [" ", "\t", "\n", "\n  ", ": ", "\n- "]
+SOUP = st.lists(
+    st.sampled_from([*PIECES, *SPACING, *(f"\n{key}: " for key in KEYS.split())]), max_size=24
 )
-SOUP = st.lists(st.sampled_from([*PIECES.split(" "), " ", "\n  ", ": ", "\n- "]), max_size=24)
 
 
 @given(PROSE, st.lists(st.text("abc*.-_/", min_size=1)), st.sampled_from([None, '"', "'", "|"]))
@@ -151,6 +152,7 @@ def test_no_frontmatter_crashes_a_reader(soup):
 @settings(max_examples=400)
 @given(SOUP.map("".join), SOUP.map("".join))
 def test_no_neighbour_makes_a_restriction_vanish(before, after):
+    assume("\n---" not in before)  # which would end the frontmatter
     with contextlib.suppress(DefinitionError):
         loaded = agent(f"description: {before}\ntools: Read\ncolor: {after}")
         assert ONLY_READ[0] in loaded.restrictions

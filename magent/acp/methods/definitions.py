@@ -21,7 +21,7 @@ class Query(Params, frozen=True):
     session_id: str | None = None
     kind: Literal["agents", "skills", "capabilities"] = "capabilities"
     name: str = ""
-    prompt: str = ""
+    text: str = ""  # a prompt
     hidden: bool = False
 
 
@@ -87,7 +87,7 @@ async def explain(request: Request, params: Query) -> "Listing":
     runtime, origin = request.connection.runtime, params.origin or Origin()
 
     def judge(thread: Thread) -> "Listing":
-        verdicts = foresee(params.prompt, library, thread, runtime.paths, settings, origin)
+        verdicts = foresee(params.text, library, thread, runtime.paths, settings, origin)
         return list_verdicts(verdicts)
 
     if not params.session_id:

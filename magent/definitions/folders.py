@@ -21,6 +21,7 @@ _Stamp = tuple[int, int] | None
 MAX_FILE = 2**20
 _CLOCK_TICK_NS = 50_000_000
 _UNSETTLED = (0, 0)
+_QUICK_LOOK = 100
 
 
 class Problem(Struct, frozen=True):
@@ -53,20 +54,33 @@ class Folder(Generic[T]):
         self._loaded: dict[tuple[str, _Stamp], T | Problem] = {}
         self._found: Found[T] = Found()
         self._looked = False
+        self._next = 0
+        self._unsure: list[int] = []  # files that are not there yet, or have only just changed
 
-    def look(self) -> Found[T]:
+    def look(self, quick: bool = False) -> Found[T]:
+        """A `quick` look sees every new or removed file, but in a big folder it checks only the
+        next hundred for edits."""
         paths = self._paths
-        if (root_stamp := _stamp(self._root)) != self._root_stamp:
+        root_stamp = _stamp(self._root) if os.access(self._root, os.F_OK) else None
+        if root_stamp != self._root_stamp:
             try:
                 paths = self._list() if root_stamp else []
             except OSError as error:
                 return Found((), (Problem(self._root, reason(error)),))
             self._root_stamp = _settled(root_stamp)
-        stamps = list(map(_stamp, paths))
-        if stamps != self._stamps or paths != self._paths:
-            self._load(paths, stamps)
+        if paths != self._paths or (paths and self._has_changed(quick)):
+            self._load(paths)
         self._looked = True
         return self._found
+
+    def _has_changed(self, quick: bool) -> bool:
+        paths, stamps = self._paths, self._stamps
+        start, end = (self._next, self._next + _QUICK_LOOK) if quick else (0, len(paths))
+        if quick:
+            self._next = end if end < len(paths) else 0
+        return list(map(_stamp, paths[start:end])) != stamps[start:end] or any(
+            _stamp(paths[at]) != stamps[at] for at in self._unsure
+        )
 
     def _list(self) -> list[str]:
         names = sorted(name for name in os.listdir(self._root) if not name.startswith("."))
@@ -74,8 +88,10 @@ class Folder(Generic[T]):
             return [f"{self._root}/{name}" for name in names if name.endswith(".md")]
         return [f"{self._root}/{self._name}", *(f"{self._root}/{n}/{self._name}" for n in names)]
 
-    def _load(self, paths: list[str], stamps: list[_Stamp]) -> None:
+    def _load(self, paths: list[str]) -> None:
+        stamps = list(map(_stamp, paths))
         self._paths, self._stamps = paths, list(map(_settled, stamps))
+        self._unsure = [at for at, stamp in enumerate(self._stamps) if stamp in (None, _UNSETTLED)]
         self._loaded = {
             (path, kept): self._loaded.get((path, stamp)) or self._load_one(path)
             for path, stamp, kept in zip(paths, stamps, self._stamps, strict=True)

@@ -2,6 +2,7 @@
 
 import functools
 import os
+from pathlib import Path
 
 from magent.config.errors import MagentError
 from magent.config.paths import Paths, bundled
@@ -85,10 +86,12 @@ class Library:
         return {os.path.realpath(place) for each in skills for place in (each.folder, each.path)}
 
 
-def open_library(scope: Scope, paths: Paths, settings: Settings, origin: Origin) -> Library:
-    """The library as it is on disk now. With nothing changed, this costs a stat for each file."""
+def open_library(
+    scope: Scope, paths: Paths, settings: Settings, origin: Origin, quick: bool = False
+) -> Library:
+    """The library as it is on disk now. See `Folder.look` for `quick`."""
     skills = [_bundled_skills()] + [
-        folder(each, "SKILL.md", read_skill, None).look()
+        folder(each, "SKILL.md", read_skill, None).look(quick)
         for each in user_folders("skills", settings.skill_directories, paths, origin)
     ]
     capabilities = [
@@ -98,7 +101,7 @@ def open_library(scope: Scope, paths: Paths, settings: Settings, origin: Origin)
     untrusted: tuple[str, ...] = ()
     if root := str(definitions_root(scope, paths) or ""):
         for each in PROJECT_SKILL_FOLDERS:
-            skills.append(folder(f"{root}/{each}", "SKILL.md", read_skill, root).look())
+            skills.append(folder(f"{root}/{each}", "SKILL.md", read_skill, root).look(quick))
         own = folder(f"{root}/.magent/capabilities", "CAPABILITY.md", read_capability, root).look()
         capabilities.append(own)
         trusted = (trusted_files(scope, paths) if own.items else None) or {}
@@ -114,9 +117,14 @@ _library = functools.lru_cache(64)(Library)
 
 
 def user_folders(kind: str, named: tuple[str, ...], paths: Paths, origin: Origin) -> list[str]:
-    in_emacs = [f"{origin.emacs_directory}/magent/{kind}"] if origin.emacs_directory else []
+    return _user_folders(kind, named, paths.config, origin.emacs_directory)
+
+
+@functools.lru_cache(64)
+def _user_folders(kind: str, named: tuple[str, ...], config: Path, emacs: str | None) -> list[str]:
+    in_emacs = [f"{emacs}/magent/{kind}"] if emacs else []
     return [
-        os.path.normpath(os.path.join(paths.config, os.path.expanduser(each)))
+        os.path.normpath(os.path.join(config, os.path.expanduser(each)))
         for each in (*in_emacs, kind, *named)
     ]
 

@@ -1,7 +1,8 @@
 """Assembles the system message from its layers."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -12,7 +13,7 @@ from magent.content.messages import ToolUse, UserMessage
 from magent.content.text import valid_unicode
 from magent.definitions.activation import linked_skills, requested_skills, situation, verdicts
 from magent.definitions.agents import Agent, roster
-from magent.definitions.capabilities import Situation, hinted_at
+from magent.definitions.capabilities import Situation, Verdict, hinted_at
 from magent.definitions.folders import Problem
 from magent.definitions.indexes import agent_index, skill_index
 from magent.definitions.instructions import Instructions
@@ -61,10 +62,9 @@ async def assemble(
     tools: Collection[str],
 ) -> Prompt:
     scope, root, origin = context.thread.header.scope, context.workspace.root, context.origin
-    library = open_library(scope, context.paths, context.settings, origin)
     known = roster(scope, context.paths)
     now = situation(scope, root, origin, blocks)
-    chosen = _skills(context, library, options, now, (*skills, *origin.skills), tools)
+    library, chosen = _skills(context, options, now, (*skills, *origin.skills), tools)
     instructions = Instructions(context)
     conventions = await instructions.at_start(map(os.path.dirname, now.files))
 
@@ -99,19 +99,28 @@ def _base(custom: str | None) -> Layer:
 
 def _skills(
     context: TurnContext,
-    library: Library,
     options: Options,
     now: Situation,
-    requested: Iterable[str],
+    requested: tuple[str, ...],
     tools: Collection[str],
-) -> dict[str, Skill]:
+) -> tuple[Library, dict[str, Skill]]:
+    thread, settings = context.thread, context.settings
+    look = partial(open_library, thread.header.scope, context.paths, settings, context.origin)
+
+    def active_in(library: Library) -> list[Verdict]:
+        hinted = hinted_at(library.capabilities.values(), now.prompt)
+        judged = verdicts(library, hinted, now, tools, settings, options, thread) if hinted else []
+        return [verdict for verdict in judged if verdict.state == "active"]
+
+    library = look(quick=True)
+    if not requested and not active_in(library):
+        return library, {}
+    library = look()  # a skill that is sent must be as it is on disk now
     skills = requested_skills(library, requested, tools)
-    if hinted := hinted_at(library.capabilities.values(), now.prompt):
-        judged = verdicts(library, hinted, now, tools, context.settings, options, context.thread)
-        if active := [verdict for verdict in judged if verdict.state == "active"]:
-            context.turn.metadata["capabilities"] = msgspec.to_builtins(active)
-            skills += [s for each in active for s in linked_skills(library, each.name, tools)]
-    return {skill.name: skill for skill in skills}
+    if active := active_in(library):
+        context.turn.metadata["capabilities"] = msgspec.to_builtins(active)
+        skills += [skill for each in active for skill in linked_skills(library, each.name, tools)]
+    return library, {skill.name: skill for skill in skills}
 
 
 def _folder_touched(use: ToolUse) -> str | None:

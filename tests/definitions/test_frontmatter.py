@@ -122,12 +122,13 @@ def test_the_bundled_skills_load_without_pyyaml():
 
 
 PROSE = st.text(st.characters(categories=["L", "N", "P", "S"]) | st.sampled_from(" \n:#'"))
-PIECES = r"""--- : , [ ] { } ( ) " ' # * & ! | > - \ \ud83d ~ % ? <<: é 1e999 2024-13-45 !!binary
-    !!set Read bash mcp__a deny true""".split()
+SIGNS = ":,[]{}()\"'#*&!|>-\\~%?é"
+WORDS = r"--- \ud83d <<: 1e999 2024-13-45 !!binary !!set Read bash mcp__a deny true"
 KEYS = "name description tools permissions permission restrictions options steps capability files"
 SPACING = [" ", "\t", "\n", "\n  ", ": ", "\n- "]
 SOUP = st.lists(
-    st.sampled_from([*PIECES, *SPACING, *(f"\n{key}: " for key in KEYS.split())]), max_size=24
+    st.sampled_from([*SIGNS, *WORDS.split(), *SPACING, *(f"\n{key}: " for key in KEYS.split())]),
+    max_size=24,
 )
 
 

@@ -125,6 +125,24 @@ def test_only_a_changed_file_is_read_again(tmp_path, monkeypatch):
     assert b"new" in folder.look().items[1] and read[3:] == [str(files[1])]
 
 
+async def test_among_hundreds_a_skill_is_never_sent_stale(chat, model, home, monkeypatch):
+    monkeypatch.setattr(folders, "_CLOCK_TICK_NS", 0)
+    for number in range(100, 350):
+        write_skill(home / "skills", f"s{number}", description="-")
+    (home / "skills/s2-late").mkdir()
+    await chat.ask()
+    write_skill(home / "skills", "s2-late")
+    await chat.ask()
+    assert "- s2-late" in system(model)
+    write_skill(home / "skills", "s349", "EDITED")
+    await chat.ask("/$s349")
+    assert "EDITED" in system(model)
+    write_skill(home / "skills", "s250", description="DESCRIBED")
+    for _ in range(3):
+        await chat.ask()
+    assert "DESCRIBED" in system(model)
+
+
 @pytest.mark.parametrize("count", [40, 900])
 async def test_the_index_is_bounded_and_puts_the_project_first(chat, model, home, project, count):
     await chat.ask()

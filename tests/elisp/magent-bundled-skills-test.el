@@ -93,9 +93,9 @@
   ;; Emacs Lisp's own Xref and Flymake backends stand where a server's would.
   (magent-skill-test-visit "a.el" "(defun greet ())\n(defun caller () (greet))\n")
   (load buffer-file-name)
+  (make-directory user-emacs-directory t)
   (require 'flymake)
   (setq-local flymake-diagnostic-functions '(elisp-flymake-checkdoc)
-              elisp-xref-find-def-functions nil
               project-vc-external-roots-function #'ignore)
   (flymake-mode)
   (flymake-start)
@@ -122,6 +122,7 @@
 
 (ert-deftest org-structure-workflow ()
   (magent-skill-test-visit "a.org" "#+startup: lognotedone
+#+todo: TODO | DONE(d@)
 * Work [0/1]
 ** TODO Write report
 ** Plan trip
@@ -132,7 +133,8 @@
   (magent-skill-test-run "(\"Work\" \"Write report\") \"TODO\"" "\"DONE\"" "" "Nowhere")
   (should-not (memq 'org-add-log-note post-command-hook))
   (should (string-match-p (rx "* Work [1/1]\n** DONE Write report" (+ " ") ":review:\nCLOSED:"
-                              (+ nonl) "<2030-01-15" (+ anychar) ":Effort:" (+ anychar) "* Later\n"
+                              (+ nonl) "<2030-01-15" (+ anychar) ":Effort:" (+ anychar)
+                              "- State \"DONE\"" (+ anychar) "* Later\n"
                               (+ anychar) "** Plan trip\n*** Book train")
                           (buffer-string))))
 

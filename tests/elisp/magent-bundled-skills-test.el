@@ -32,6 +32,7 @@
   (switch-to-buffer (find-file-noselect file)))
 
 (ert-deftest emacs-runtime-inspection ()
+  (require 'subr-x)
   (message "An earlier failure")
   (run-with-idle-timer 100 nil #'ignore)
   (magent-skill-test-run "An earlier failure"

@@ -74,6 +74,7 @@ class Model:
         self.replies = deque()
         self.script = lambda body: Reply("Done.")
         self.requests, self.bodies, self.headers, self.paths = [], [], [], []
+        self.keeps_requests = True
         self.hung_up = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -97,10 +98,11 @@ class Model:
 
     def answer(self, path, headers, data):
         body = json.loads(data)
-        self.paths.append(path)
-        self.headers.append(headers)
-        self.bodies.append(data)
-        self.requests.append(body)
+        if self.keeps_requests:
+            self.paths.append(path)
+            self.headers.append(headers)
+            self.bodies.append(data)
+            self.requests.append(body)
         if path.endswith("/chat/completions") and (problem := history_problem(body["messages"])):
             return Reply(status=400, raw=json.dumps({"error": {"message": problem}}).encode())
         reply = self.replies.popleft() if self.replies else self.script

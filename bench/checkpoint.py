@@ -1,0 +1,43 @@
+"""The checkpoint for /undo in a large git project, beside `git status`. The project is only read."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+import trio
+
+from bench.harness import median_ms, print_table, timed_ms
+from magent.workspace.undo.baseline import Baseline
+
+
+async def measure(project, folder):
+    baseline = Baseline(project, Path(folder), os.environ)
+    first = await timed_ms(baseline.take())
+    later = statistics.median([await timed_ms(baseline.take()) for _ in range(5)])
+    return first, later, await timed_ms(baseline.differences())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("project", type=os.path.realpath)
+    project = parser.parse_args().project
+    git = ["git", "-C", project, "--no-optional-locks"]
+    files = subprocess.check_output([*git, "ls-files"]).count(b"\n")
+    status = median_ms(lambda: subprocess.check_output([*git, "status", "--porcelain"]))
+    with tempfile.TemporaryDirectory() as folder:
+        times = trio.run(measure, project, folder)
+    names = (
+        "A session's first checkpoint",
+        "A later one",
+        "Finding what changed, after the answer",
+    )
+    print_table(
+        [f"{files:,} files", "ms"], [("`git status`", status), *zip(names, times, strict=True)]
+    )
+
+
+if __name__ == "__main__":
+    main()

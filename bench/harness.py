@@ -1,0 +1,68 @@
+"""What the benchmarks share: a scratch home, a model in its own process, and a table."""
+
+import contextlib
+import multiprocessing
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from magent.cli import daemon
+from magent.config.paths import find_paths
+from tests.support.model import Model
+
+
+def _serve_model(script, parent):
+    model = Model()
+    model.script, model.keeps_requests = script, False
+    parent.send(model.url)
+    parent.recv()
+
+
+@contextlib.contextmanager
+def scratch(script, settings=""):
+    """A MAGENT_HOME whose model plays `script`, and an empty git project."""
+    ours, theirs = multiprocessing.Pipe()
+    server = multiprocessing.Process(target=_serve_model, args=(script, theirs), daemon=True)
+    server.start()
+    with tempfile.TemporaryDirectory() as folder:
+        home, project = Path(folder).resolve() / "home", Path(folder).resolve() / "project"
+        home.mkdir()
+        subprocess.run(["git", "init", "-q", project], check=True)
+        (home / "config.toml").write_text(
+            f'model = "bench/scripted"\n{settings}\n[providers.bench]\nbase_url = "{ours.recv()}"\n'
+            "models.scripted.context_window = 100_000_000\n"
+        )
+        os.environ["MAGENT_HOME"] = str(home)
+        try:
+            yield home, project
+        finally:
+            daemon.stop(find_paths(home))
+            ours.send("stop")
+            server.join()
+
+
+def median_ms(work, runs=5):
+    times = []
+    for _ in range(runs):
+        began = time.perf_counter()
+        work()
+        times.append((time.perf_counter() - began) * 1000)
+    return statistics.median(times)
+
+
+async def timed_ms(awaitable):
+    began = time.perf_counter()
+    await awaitable
+    return (time.perf_counter() - began) * 1000
+
+
+def print_table(header, rows):
+    def cell(value):
+        return f"{value:,.2f}" if isinstance(value, float) else str(value)
+
+    print(f"| {' | '.join(header)} |\n|---|{'--:|' * (len(header) - 1)}")
+    for row in rows:
+        print(f"| {' | '.join(map(cell, row))} |")

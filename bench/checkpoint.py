@@ -1,4 +1,4 @@
-"""The checkpoint for /undo in a large git project, beside `git status`. The project is only read."""
+"""The checkpoint for /undo in a large git project, which is only read, beside `git status`."""
 
 import argparse
 import os

@@ -12,7 +12,8 @@ SECTION = "## Part\n\nSome *words* with `code`.\n\n- one\n- two\n\n```python\npr
 ANSWER = (SECTION * 300)[:19_996] + " END"
 # With ONE-BY-ONE, each joined update is handed to agent-shell as the chunks that it was made of.
 FORM = """
-(let* ((magent-program '({program})) (session (progn (magent-test-shell-open) magent-session-current))
+(let* ((magent-program '({program}))
+       (session (progn (magent-test-shell-open) magent-session-current))
        (deliver (magent-session-deliver session)))
   (when {one_by_one}
     (setf (magent-session-deliver session)

@@ -35,6 +35,7 @@ class Call(Struct, frozen=True):
     argument: str
     request: TurnRequest  # what the user sent
     handle: str  # what the client calls this run
-    interactive: bool = False  # from M-x, not from a chat
+    typed: bool = True  # as a slash command, not asked for by Elisp
+    interactive: bool = False  # from M-x
     options: dict[str, Any] = {}  # from `magent-action-run`
     directory: str | None = None  # where the user was; None for the session's folder

@@ -34,6 +34,8 @@ class Invocation:
         self.directory = call.directory or state.scope.directory
         self.activity = Activity(state, call)
         self.outcome: Outcome | None = None
+        self.on_end: list[Callable[[Outcome], None]] = []
+        self.origin = call.request.origin or state.origin
         self._task = trio.lowlevel.current_task()
 
     def claim(self, outcome: Outcome) -> Outcome:
@@ -93,7 +95,9 @@ class Invocation:
         with self.activity.step(label, "callback", **({"input": input} if input else {})) as record:
             try:
                 value = await start()
-            except StepError:
+            except StepError as error:
+                if isinstance(error.result, str):
+                    record["output"] = error.result
                 raise
             except Exception as error:
                 raise CallbackError(f"{label}: {error}", "callback") from error

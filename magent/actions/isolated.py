@@ -14,7 +14,7 @@ from magent.config.scope import Scope
 from magent.content import events
 from magent.content.events import Event, Outcome
 from magent.content.messages import LocalReply, UserMessage
-from magent.ledger.model import Options, Turn
+from magent.ledger.model import Header, Options, Turn
 from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
 from magent.runtime.child_session import open_child, outcome_of
@@ -40,13 +40,14 @@ def status_of(outcome: Outcome) -> Status:
     return outcome.status if outcome.status in ("completed", "failed") else "cancelled"
 
 
-def new_thread(store: Store, call: Call, scope: Scope, parent: Thread | None) -> Thread:
+def new_thread(store: Store, call: Call, scope: Scope, parent: Header | None) -> Thread:
+    """With no conversation to use, the current policy starts one, which a chat can resume."""
     header = new_header(
         scope,
-        kind="action",
+        kind="action" if call.action.policy == "isolated" else "chat",
         title=call.action.title or call.action.name,
-        parent_id=parent and parent.id,
-        options=parent.header.options if parent else Options(),
+        parent_id=parent.id if parent else None,
+        options=parent.options if parent else Options(),
     )
     return Thread(store, header)
 
@@ -85,7 +86,7 @@ async def _recorded(registry: Registry, call: Call, state: SessionState, id: str
 
 async def run_beside(registry: Registry, call: Call, parent: SessionState) -> Outcome:
     """Run isolated, in sight of the parent's client. The parent keeps only a pointer."""
-    thread = new_thread(parent.runtime.store, call, parent.scope, parent.thread)
+    thread = new_thread(parent.runtime.store, call, parent.scope, parent.thread.header)
     show, outcome = watched(registry, parent.link.show), Outcome("interrupted")
     try:
         async with open_child(parent, thread, call.action.name, show) as session:

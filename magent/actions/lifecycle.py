@@ -49,6 +49,7 @@ async def invoke(registry: Registry, call: Call, state: SessionState, id: str) -
 async def perform(registry: Registry, call: Call, state: SessionState, id: str) -> Outcome:
     """Run the Workflow. Its result is claimed before any clean-up, which can only fail it."""
     invocation, outcome = Invocation(id, call, state, registry), Outcome("interrupted")
+    registry.invocations[call.handle] = invocation
     try:
         try:
             await _run(invocation)
@@ -56,13 +57,24 @@ async def perform(registry: Registry, call: Call, state: SessionState, id: str) 
             pass
         outcome = invocation.claim(outcome)
     except Exception as error:
-        failure = explain(error)
-        outcome = Outcome("failed", str(failure), failure.code)
-        if invocation.outcome and invocation.outcome.status != "completed":
-            outcome = invocation.outcome
+        outcome = _failed(invocation.outcome, error)
     finally:
-        invocation.activity.close(outcome)
+        del registry.invocations[call.handle]
+        try:
+            invocation.activity.close(outcome)
+        except MagentError as error:
+            outcome = _failed(outcome, error)
+        for listener in invocation.on_end:
+            listener(outcome)
     return outcome
+
+
+def _failed(claimed: Outcome | None, error: Exception) -> Outcome:
+    """An error spoils a success, but never replaces an earlier failure or a cancellation."""
+    failure = explain(error)
+    if claimed and claimed.status != "completed":
+        return claimed
+    return Outcome("failed", str(failure), failure.code)
 
 
 async def _run(invocation: Invocation) -> None:

@@ -8,6 +8,7 @@ import trio
 from magent.actions import builtin
 from magent.actions.action import Action as Action
 from magent.actions.action import Exposure, Layer
+from magent.actions.invocation import Invocation
 from magent.config.discovery import import_all
 from magent.config.errors import explain
 from magent.config.paths import Paths
@@ -23,6 +24,7 @@ class Registry:
 
     def __init__(self, on_change: Callable[[], None] = lambda: None) -> None:
         self.running: dict[str, Callable[[], None]] = {}  # what cancels each call, by handle
+        self.invocations: dict[str, Invocation] = {}  # those that have begun, by handle
         self.on_activity: Callable[[], None] = lambda: None  # an isolated session has changed
         self.project_digests: Mapping[str, str] = {}  # of the files that Emacs loaded, by root
         self._on_change = on_change

@@ -35,7 +35,7 @@ class AgentError(StepError):
 
 
 class CallbackError(StepError):
-    pass
+    """`result` is the text to record of the failure, or None."""
 
 
 class Ended(BaseException):

@@ -1,6 +1,6 @@
 """What Actions ask of Emacs."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
@@ -45,3 +45,23 @@ class TakeSnapshots(EditorRequest[list[Snapshot]], frozen=True):
     returns: ClassVar[Any] = list[Snapshot]
     patterns: tuple[Buffers, ...]
     root: str | None
+
+
+class PlaceCommitMessage(EditorRequest[str], frozen=True):
+    """The answer tells the user where the draft went."""
+
+    method: ClassVar[str] = "_magent/action-commit/place"
+    returns: ClassVar[Any] = str
+    handle: str
+    text: str
+
+
+class AskApproval(EditorRequest[Literal["once", "always", "reject"]], frozen=True):
+    method: ClassVar[str] = "_magent/action-approval/ask"
+    returns: ClassVar[Any] = Literal["once", "always", "reject"]
+    asker: str
+    title: str
+    detail: str
+    diffs: list[str]
+    allow_label: str
+    always: str | None

@@ -1,0 +1,1 @@
+"""Actions as Emacs registers, drives and runs them."""

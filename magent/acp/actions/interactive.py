@@ -1,0 +1,137 @@
+"""An Action that Emacs asks for: in a chat, or in a session that no shell shows."""
+
+import contextlib
+import functools
+import math
+from typing import TYPE_CHECKING, Any
+
+import trio
+
+from actors.mailbox import ActorDead
+from magent.acp.actions import wire
+from magent.acp.blocks import to_blocks
+from magent.actions import isolated
+from magent.actions.action import Call
+from magent.actions.lifecycle import invoke, preflight
+from magent.config.errors import MagentError
+from magent.config.scope import Scope, find_scope
+from magent.content.blocks import Text
+from magent.content.events import Answer, Approval, Event, Notice, Outcome
+from magent.content.text import printable
+from magent.editor.actions import AskApproval
+from magent.editor.origin import Origin
+from magent.editor.protocol import ClientGone, EditorError
+from magent.ledger.model import Options
+from magent.runtime.handle import Session
+from magent.runtime.link import Link
+from magent.runtime.messages import TurnRequest
+
+if TYPE_CHECKING:
+    from magent.acp.connection import Connection
+    from magent.acp.methods.actions import Start
+
+
+class _Emacs:
+    """The client of a session with no shell: notices are echoed, and questions get a buffer."""
+
+    def __init__(self, connection: "Connection", name: str) -> None:
+        self.editor, self._name = connection, name
+        self._show = isolated.watched(connection.actions, self._echo)
+
+    def show(self, event: Event) -> None:
+        self._show(event)
+
+    def _echo(self, event: Event) -> None:
+        if isinstance(event, Notice):
+            self.editor.peer.notify("_magent/action/notice", {"text": printable(event.text)})
+
+    async def approve(self, approval: Approval) -> Answer:
+        question = AskApproval(
+            " › ".join(filter(None, (self._name, approval.asker))),
+            printable(approval.use.title),
+            printable(approval.detail),
+            [printable(diff.unified()) for diff in approval.diffs],
+            approval.allow_label,
+            approval.always and printable(approval.always),
+        )
+        try:
+            answer = await self.editor.ask(question, math.inf)
+        except ClientGone:
+            raise
+        except EditorError:
+            return "cancelled"
+        return "once" if answer == "always" and not approval.always else answer
+
+
+async def run(
+    connection: "Connection", start: "Start", asked: wire.Run, scope: trio.CancelScope
+) -> dict[str, Any]:
+    """Cancelling `scope`, or losing Emacs, ends the invocation and all that it started."""
+    outcome, session_id = Outcome("interrupted"), None
+    origin = start.origin or Origin()
+    with scope:
+        shell = connection.shells.get(start.session_id or "")
+        chat = shell.session if shell else None
+        place = chat.scope if chat else find_scope(start.cwd, origin.is_project)
+        call = await _resolve(connection, start.handle, asked, origin, place)
+        if shell and (call.action.policy == "current" or not call.interactive):
+            try:
+                outcome = await _in_chat(connection, call, shell.session)
+            finally:
+                shell.flush()
+        else:
+            outcome, session_id = await _alone(connection, call, place, chat)
+    status = isolated.status_of(outcome)
+    return {"status": status, "text": outcome.text or None, "sessionId": session_id}
+
+
+async def _resolve(
+    connection: "Connection", handle: str, asked: wire.Run, origin: Origin, scope: Scope
+) -> Call:
+    await connection.actions.refresh(scope, connection.runtime.paths, connection)
+    visible = connection.actions.visible(scope, "interactive" if asked.interactive else "slash")
+    if not (action := visible.get(asked.name)):
+        raise MagentError(f"There is no Action named {asked.name} to run here.", "not_found")
+    request = TurnRequest(
+        (Text(asked.raw_input), *(to_blocks(asked.resources) if asked.resources else ())),
+        asked.context.over(origin),
+        Options(model=asked.context.model),
+    )
+    return Call(
+        action,
+        asked.argument,
+        request,
+        handle,
+        typed=False,
+        interactive=asked.interactive,
+        options=asked.options,
+        directory=asked.directory,
+    )
+
+
+async def _in_chat(connection: "Connection", call: Call, chat: Session) -> Outcome:
+    ticket = chat.invoke(call.action.name, functools.partial(invoke, connection.actions, call))
+    try:
+        return await ticket.outcome
+    finally:
+        if not ticket.outcome.settled:
+            chat.abort(ticket.id)
+
+
+async def _alone(
+    connection: "Connection", call: Call, scope: Scope, chat: Session | None
+) -> tuple[Outcome, str]:
+    await preflight(call.action, connection)
+    runtime, outcome = connection.runtime, Outcome("interrupted")
+    parent = await chat.consult(lambda state: state.thread.header) if chat else None
+    thread = isolated.new_thread(runtime.store, call, scope, parent)
+    client = _Emacs(connection, call.action.name)
+    session = runtime.host(thread, Link(client, call.request.origin or Origin()))
+    try:
+        outcome = await isolated.run_alone(connection.actions, call, session)
+    finally:
+        with trio.move_on_after(5, shield=True), contextlib.suppress(ActorDead, MagentError):
+            await session.close()
+            if chat:
+                await chat.consult(functools.partial(isolated.point_to, thread, call, outcome))
+    return outcome, thread.id

@@ -13,7 +13,10 @@
 (require 'magent-workflow)
 
 (autoload 'magent-action-open-session "magent-action-session" nil t)
+(autoload 'magent-action-list-sessions "magent-action-session" nil t)
 (autoload 'magent-action-trust-project "magent-action-project" nil t)
+(autoload 'magent-action-reload-project "magent-action-project" nil t)
+(autoload 'magent-action-forget-project-trust "magent-action-project" nil t)
 
 (defconst magent-action--reload "manage: reload-project")
 (defvar magent-action--last-id 0)
@@ -24,13 +27,20 @@
 (defun magent-action-list (&optional scope exposure)
   "Return the effective Actions of SCOPE, or only those with EXPOSURE.
 SCOPE is a project's root or `global'; nil is the current buffer's."
-  (let* ((root (if scope (and (stringp scope) scope) (magent-origin-project-root)))
-         (rows (alist-get 'actions
-                          (magent-connection-call
-                           "_magent/action/list"
-                           `((root . ,(or (magent-action-registry-scope root) :null)))))))
-    (seq-filter (lambda (spec) (or (not exposure) (memq exposure (magent-action-spec-exposure spec))))
-                (seq-keep #'magent-action--spec rows))))
+  (magent-action--query (or scope (magent-origin-project-root)) exposure nil))
+
+(defun magent-action-discover (&optional exposure)
+  "Return this buffer's Actions with EXPOSURE, reading a remote project afresh."
+  (magent-action--query (magent-origin-project-root) exposure t))
+
+(defun magent-action--query (scope exposure afresh)
+  "Return the Actions of SCOPE with EXPOSURE.  With AFRESH, ask its remote host."
+  (let-alist (magent-connection-call "_magent/action/list"
+                                     `((root . ,(or (magent-action-registry-scope scope) :null))
+                                       (afresh . ,(magent-json-boolean afresh))))
+    (seq-filter (lambda (spec)
+                  (or (not exposure) (memq exposure (magent-action-spec-exposure spec))))
+                (seq-keep #'magent-action--spec .actions))))
 
 (defun magent-action-get (name &optional scope exposure)
   "Return the effective Action NAME of SCOPE, if it has EXPOSURE or that is nil."
@@ -70,7 +80,7 @@ With the prefix argument ASK-ARGUMENT, read an argument for it."
                                     (format "%s  [%s]" (or (magent-action-spec-description spec) "")
                                             (magent-action-spec-source-layer spec))))
                             (seq-filter #'magent-action--suits-p
-                                        (magent-action-list nil 'interactive)))
+                                        (magent-action-discover 'interactive)))
                   (,magent-action--reload . "Approve and load this project's Action files")))
          (width (+ 2 (apply #'max (mapcar (lambda (note) (length (car note))) notes))))
          (completion-extra-properties

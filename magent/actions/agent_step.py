@@ -40,7 +40,7 @@ def available_tools(state: SessionState, names: Sequence[str]) -> tuple[str, ...
         for name in names
         if (tool := tools.get(name))
         and (state.link.editor or not tool.needs_editor)
-        and (enabled is None or tool.key in enabled)
+        and (enabled is None or tool.is_among(enabled))
     )
 
 

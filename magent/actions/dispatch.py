@@ -9,6 +9,7 @@ from magent.actions.registry import Registry
 from magent.content.blocks import typed_text
 from magent.content.events import Outcome
 from magent.runtime.handle import Session, Ticket
+from magent.runtime.knowledge import library_of, skill_called
 from magent.runtime.messages import TurnRequest
 from magent.runtime.state import SessionState
 
@@ -23,7 +24,10 @@ def parse(text: str) -> tuple[str, str] | None:
 
 def dispatch(registry: Registry, session: Session, request: TurnRequest) -> Ticket:
     """Unknown slash input is an ordinary prompt."""
-    if not (parsed := parse(typed_text(request.blocks))):
+    text = typed_text(request.blocks)
+    if skill := skill_called(text):
+        return session.submit(replace(request, skills=(*request.skills, skill)))
+    if not (parsed := parse(text)):
         return session.submit(request)
     (name, argument), scope = parsed, session.scope
     known = registry.visible(scope).get(name)
@@ -46,4 +50,5 @@ def dispatch(registry: Registry, session: Session, request: TurnRequest) -> Tick
 
 def commands(registry: Registry, state: SessionState) -> dict[str, str]:
     """What can follow a slash in this session, with a description of each."""
-    return {name: action.description for name, action in registry.visible(state.scope).items()}
+    actions = {name: action.description for name, action in registry.visible(state.scope).items()}
+    return actions | library_of(state).commands()

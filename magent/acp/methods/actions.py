@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 import trio
-from msgspec import Struct
 
+from magent.acp.mirroring import mirror_project
 from magent.acp.routing import Params, Request, method
 from magent.actions.dispatch import parse
 from magent.config.errors import MagentError
@@ -20,10 +20,11 @@ class Publish(Params, frozen=True):
     enabled_builtins: frozenset[str]
 
 
-class Query(Struct, frozen=True):
+class Query(Params, frozen=True):
     """The one or two parameters of each small method here."""
 
     root: str | None = None
+    afresh: bool = False
     text: str = ""
     handle: str = ""
     id: str = ""
@@ -50,6 +51,8 @@ async def list_actions(request: Request, params: Query) -> dict[str, Any]:
     from magent.acp.actions.workflow import ElispWorkflow
 
     connection, scope = request.connection, Scope(params.root or "/", bool(params.root))
+    if params.afresh:
+        await mirror_project(request, params, scope)
     await connection.actions.refresh(scope, connection.runtime.paths, connection.editor)
     rows = [msgspec.structs.asdict(a) for a in connection.actions.visible(scope, None).values()]
     for row in rows:

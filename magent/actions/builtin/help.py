@@ -8,7 +8,8 @@ async def list_commands(invocation: Invocation) -> str:
     registry, state = invocation.registry, invocation.state
     await registry.refresh(state.scope, state.runtime.paths, state.link.editor)
     actions = registry.visible(state.scope).values()
-    return "\n".join(f"- `/{action.name}`: {action.description}" for action in actions)
+    listed = "\n".join(f"- `/{action.name}`: {action.description}" for action in actions)
+    return f"{listed}\n\n`/$NAME` uses a skill for one prompt."
 
 
 ACTIONS = (Action("help", "List the slash commands", list_commands, "core"),)

@@ -38,8 +38,9 @@ SESSION, RUNTIME-SESSION and PARENT-SESSION are opaque handles.  STATUS is
 
 (defun magent-action-invocation-outcome (status text &rest metadata)
   "Return a result with STATUS and the plist METADATA.  TEXT is content or error."
-  (magent-execution-result-create
-   :status status :metadata metadata (if (eq status 'completed) :content :error) text))
+  (let ((success (eq status 'completed)))
+    (magent-execution-result-create :status status :metadata metadata
+                                    :content (and success text) :error (and (not success) text))))
 
 (defvar magent-action-invocation--running nil "The open invocations, newest first.")
 

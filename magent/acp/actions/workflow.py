@@ -1,7 +1,7 @@
 """An Elisp Workflow: a generator in Emacs, which is resumed here one Step at a time."""
 
 import functools
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -19,7 +19,6 @@ from magent.editor.protocol import ClientGone, EditorError
 
 if TYPE_CHECKING:
     from magent.acp.connection import Connection
-
 
 
 class ElispWorkflow:
@@ -68,6 +67,7 @@ class _Driver:
             case wire.Callback():
                 start = functools.partial(self._callback, step.label)
                 await invocation.callback(step.label, start, input=step.input, describe=str)
+        return None  # a callback's value stays in Emacs
 
     async def _answer(self, step: wire.Answer) -> None:
         options = self._model_options(step)
@@ -129,7 +129,9 @@ class _Driver:
             raise
         except msgspec.ValidationError as error:
             name = self._invocation.action.name
-            raise MagentError(f"A Step of /{name} has a bad argument: {error}.", "invalid") from None
+            raise MagentError(
+                f"A Step of /{name} has a bad argument: {error}.", "invalid"
+            ) from None
 
     def _tell_end(self, outcome: Outcome) -> None:
         ending = {"status": status_of(outcome), "text": outcome.text or None}

@@ -11,7 +11,6 @@ from magent.acp.routing import Params, Request, method
 from magent.actions.dispatch import parse
 from magent.config.errors import MagentError
 from magent.config.scope import Scope
-from magent.editor.origin import Origin
 
 
 class Publish(Params, frozen=True):

@@ -109,7 +109,7 @@
     (should (< (length recorded) 1500))
     (dolist (kept '("seq 100000" "variables: HUSH" "input: asked" "completed xxx" "left out"))
       (should (string-search kept recorded)))
-    (should-not (string-match-p "hush\\|value" recorded))))
+    (should-not (or (string-search "hush" recorded) (string-search "value" recorded)))))
 
 ;;;; Errors
 

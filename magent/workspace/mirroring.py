@@ -11,15 +11,19 @@ import trio
 from magent.config.errors import MagentError
 from magent.workspace.protocol import Workspace
 
-_NOT_DEFINITIONS = ("plan", "worktrees")
+_WANTED = {  # in the root's folders
+    ".magent": ("config.toml", "agent", "skills", "capabilities", "actions", "hooks"),
+    ".claude": ("skills",),
+    ".agents": ("skills",),
+}
 _SKILL_FILE = "SKILL.md"  # what lies beside it is read on its host, when the model asks
 _MAX_ENTRIES, _MAX_BYTES = 1000, 32 * 2**20
 
 
 async def copy_definitions(workspace: Workspace, names: Collection[str], mirror: Path) -> None:
-    """Replace `mirror`, whole or not at all, with `.magent/` and the files called `names`."""
+    """Replace `mirror`, whole or not at all, with the definitions and the files `names`."""
     copy = _Copy(workspace)
-    await copy.fetch_folder("", {*names, ".magent"})
+    await copy.fetch_folder("", {*names, *_WANTED})
     await trio.lowlevel.checkpoint_if_cancelled()
     mirror.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=mirror.parent) as scratch:
@@ -54,8 +58,7 @@ class _Copy:
         if only is None and _SKILL_FILE in entries and posixpath.basename(folder) != "skills":
             only = [_SKILL_FILE]
         for name, kind in entries.items():
-            is_wanted = name in only if only is not None else not name.startswith((".", "#"))
-            if is_wanted and not (folder == ".magent" and name in _NOT_DEFINITIONS):
+            if name in only if only is not None else not name.startswith((".", "#")):
                 await self._fetch(posixpath.join(folder, name), kind)
 
     async def _fetch(self, name: str, kind: str) -> None:
@@ -67,7 +70,7 @@ class _Copy:
                 f"The project has over {_MAX_ENTRIES} definition files, or {_MAX_BYTES >> 20} MB."
             )
         if kind == "folder":
-            await self.fetch_folder(name)
+            await self.fetch_folder(name, _WANTED.get(name))
         elif kind == "file":
             self.files[name] = await self._workspace.read(self._path(name)) or b""
         elif kind == "link":

@@ -164,6 +164,9 @@ def write_definitions(project):
     (project / ".magent/agent").mkdir(parents=True)
     (project.parent / "outside.md").write_text("Outside.")
     (project / ".magent/agent/outside.md").symlink_to(project.parent / "outside.md")
+    (project / ".agents/skills/tidy").mkdir(parents=True)
+    (project / ".agents/skills/tidy/SKILL.md").write_text("---\ndescription: Sweeps up\n---\nGo.")
+    (project / ".magent/skills").symlink_to("../.agents/skills")
     (project / ".magent/config.toml").write_text('permissions.read = { "private" = "deny" }')
 
 
@@ -173,6 +176,7 @@ def test_a_turn_without_tools_sends_no_remote_command(emacs, model, home, projec
     emacs('(magent-test-prompt (magent-test-chat) "Hello.")')
     assert emacs("(vconcat magent-test-remote-commands)") == []
     assert "Remote rule one." in model.messages("system")[0]["content"]
+    assert "Sweeps up" in model.messages("system")[0]["content"]
     assert b"Outside." not in tree(home / "mirrors").values()
     assert "denied" in emacs.use("read_file", path="private", source="disk")
     assert emacs("(vconcat magent-test-remote-commands)")

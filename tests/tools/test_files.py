@@ -1,4 +1,3 @@
-import hashlib
 import os
 import re
 
@@ -8,10 +7,7 @@ from hypothesis import strategies as st
 
 from magent.content.tools import Diff
 from magent.tools.paging import Pager
-
-
-def revision(path):
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+from tests.support.driven_emacs import revision
 
 
 async def edit(chat, path, old, new):
@@ -115,3 +111,21 @@ def test_a_page_is_the_same_however_the_bytes_arrive(lines, start, count, data):
         pager.feed(text[offset : offset + size])
     assert pager.page().text == "\n".join(lines[start - 1 : start - 1 + count])
     assert pager.page().total_lines == len(lines)
+
+
+async def test_a_live_buffer_needs_emacs(chat):
+    result = await chat.use("read_file", path="a", source="live-buffer")
+    assert result.error == "no_editor" and "source=disk" in result.text
+
+
+async def test_a4_a_local_project_takes_no_tramp_name(chat):
+    for path in ("/mock:host:/a", "/tmp/../mock:host:/a"):
+        assert (await chat.use("read_file", path=path, source="disk")).error == "invalid_arguments"
+
+
+@pytest.mark.parametrize("owner", ["ann@elsewhere.999999999:1", "unreadable"])
+async def test_a_lock_that_may_be_alive_is_obeyed_and_named(chat, project, owner):
+    (project / "a").write_text("old")
+    (project / ".#a").symlink_to(owner)
+    result = await edit(chat, project / "a", "old", "new")
+    assert result.error == "buffer_conflict" and f"delete {project}/.#a" in result.text

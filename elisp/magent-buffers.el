@@ -11,6 +11,7 @@
 (require 'let-alist)
 (require 'magent-bytes)
 (require 'magent-json)
+(require 'magent-secrets)
 (require 'seq)
 
 (defconst magent-buffers--diff-seconds 1.0
@@ -94,9 +95,8 @@ The buffer's own is kept, unless that would garble UTF-8."
   (with-current-buffer (or (find-buffer-visiting path)
                            (magent-serve-refuse "buffer_not_found"
                                                 "No buffer visits %s.  Use source=disk" path))
-    (unless (memq (find-file-name-handler (file-local-name buffer-file-name) 'insert-file-contents)
-                  '(nil jka-compr-handler))
-      (magent-serve-refuse "denied" "The buffer of %s may hold decrypted text" path))
+    (when (magent-secrets-buffer-p (current-buffer))
+      (magent-serve-refuse "denied" "The buffer of %s holds credentials or decrypted text" path))
     (magent-bytes-check-size path (buffer-size))
     `((data . ,(base64-encode-string (magent-buffers--bytes) t))
       (modified . ,(magent-json-boolean (buffer-modified-p))))))

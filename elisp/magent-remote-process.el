@@ -17,6 +17,9 @@
 (defconst magent-remote-process--patience 20
   "Seconds after which a silent process is reported as such.")
 
+(defconst magent-remote-process--interval 0.03
+  "Seconds between looks at a process's output.")
+
 (defconst magent-remote-process--grace 2
   "Seconds that a process has to stop before its connection is cut.")
 
@@ -35,7 +38,7 @@
           (setq process (make-process :name "magent-remote" :command (append .argv nil)
                                       :file-handler t :coding 'binary :noquery t
                                       :filter #'magent-remote-process--collect
-                                      :sentinel #'magent-remote-process--wake))
+                                      :sentinel #'ignore))
         (let ((wanted (eq (gethash .key magent-remote-process--all) 'starting)))
           (remhash .key magent-remote-process--all)
           (when process
@@ -47,23 +50,7 @@
 
 (defun magent-remote-process--collect (process text)
   "Keep TEXT from PROCESS until the daemon takes it."
-  (process-put process 'magent-output (cons text (process-get process 'magent-output)))
-  (magent-remote-process--wake process))
-
-(defun magent-remote-process--wake (process &optional _event)
-  "Call whoever waits for PROCESS, from a timer."
-  (when-let* ((timer (process-get process 'magent-waiter)))
-    (process-put process 'magent-waiter nil)
-    (when (memq timer timer-list)
-      (cancel-timer timer)
-      (timer-set-time timer (current-time))
-      (timer-activate timer))))
-
-(defun magent-remote-process--wait (process seconds function)
-  "Call FUNCTION when PROCESS prints or ends, or else after SECONDS."
-  (process-put process 'magent-waiter (run-at-time seconds nil function))
-  (when (or (process-get process 'magent-output) (not (process-live-p process)))
-    (magent-remote-process--wake process)))
+  (process-put process 'magent-output (cons text (process-get process 'magent-output))))
 
 (defun magent-remote-process--take (process)
   "Return and forget what PROCESS has printed."
@@ -78,14 +65,24 @@
                        (magent-serve-refuse "connection_lost" "The remote command has ended"))))
       (when (and (process-live-p process) (not (equal .text "")))
         (process-send-string process .text))
-      (magent-remote-process--wait
-       process magent-remote-process--patience
-       (lambda ()
-         (let ((data (magent-remote-process--take process)))
-           (funcall answer `((data . ,(base64-encode-string data t))
-                             (ended . ,(magent-json-boolean
-                                        (and (equal data "") (not (process-live-p process))))))))))
-      nil)))
+      (magent-remote-process--poll process answer))))
+
+(defun magent-remote-process--poll (process answer)
+  "Give ANSWER the next output of PROCESS.  Return a function that gives up.
+The filter cannot do this: TRAMP discards timers that start while it waits."
+  (let ((deadline (+ (float-time) magent-remote-process--patience))
+        timer)
+    (setq timer
+          (run-at-time
+           0 magent-remote-process--interval
+           (lambda ()
+             (let* ((data (magent-remote-process--take process))
+                    (ended (and (equal data "") (not (process-live-p process)))))
+               (when (or ended (not (equal data "")) (> (float-time) deadline))
+                 (cancel-timer timer)
+                 (funcall answer `((data . ,(base64-encode-string data t))
+                                   (ended . ,(magent-json-boolean ended)))))))))
+    (lambda () (cancel-timer timer))))
 
 (defun magent-remote-process--stop (key)
   "End the process called KEY, and all that it started."

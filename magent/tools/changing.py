@@ -1,7 +1,6 @@
 """Takes a write or an edit from its arguments to the disk, by way of Emacs's buffers."""
 
 import contextlib
-from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -11,18 +10,11 @@ from magent.tools.approvals import confirm
 from magent.tools.context import Call
 from magent.tools.diagnostics import known_problems, new_problems
 from magent.tools.diffs import diffs_between, diffs_of
-from magent.tools.editing import Edit, locate, replaced, rewritten
+from magent.tools.editing import Change, locate, replaced, rewritten
 from magent.workspace.guarded import UnsavedBuffer
 from magent.workspace.revisions import compute, find_revision, revision_of
 
 _MAX_DIFFS = 50  # in a result; an approval shows them all
-
-
-class Change(Struct, frozen=True):
-    path: str
-    expected_revision: str
-    to: str | Sequence[Edit]  # the whole new text, or edits to the old
-    replace_all: bool = False
 
 
 class _Plan(Struct, frozen=True):

@@ -18,6 +18,13 @@ class Edit(Struct, frozen=True, forbid_unknown_fields=True):
     new_text: str
 
 
+class Change(Struct, frozen=True):
+    path: str
+    expected_revision: str
+    to: str | Sequence[Edit]  # the whole new text, or edits to the old
+    replace_all: bool = False
+
+
 Replacement = tuple[int, int, bytes]  # start, end, and what goes between them
 
 

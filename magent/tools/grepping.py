@@ -49,7 +49,7 @@ async def search(context: TurnContext, pattern: str, path: str, exact_case: bool
     if is_partial:
         lines.append("[Some files could not be searched.]")
     if backend == "git-grep":
-        lines.append("[Searched by git grep: the pattern is a POSIX extended regex.]")
+        lines.append("[By git grep: POSIX extended regex; it skips even a named ignored folder.]")
     return ToolResult("\n".join(lines), metadata={"backend": backend})
 
 

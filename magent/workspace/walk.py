@@ -27,6 +27,8 @@ async def walk(
         if parent.is_relative_to(workspace.root):
             names = {name for name, _ in await workspace.entries(str(parent))}
             inherited += await _ignores_in(workspace, str(parent), names)
+    if _is_ignored(inherited, top, is_folder=True):  # it was asked for by name
+        inherited = ()
     waiting = [("", inherited, await workspace.entries(top))]
     while waiting:
         prefix, ignores, entries = waiting.pop()

@@ -20,12 +20,12 @@ FILES = {
 
 
 @pytest.fixture(autouse=True, params=[("rg",), ("git",)], ids=["ripgrep", "without ripgrep"])
-def programs(request, tmp_path, project, runtime):
+def programs(request, tmp_path, project, monkeypatch):
     """The only programs that searches can find."""
     (folder := tmp_path / "bin").mkdir()
     for name in request.param:
         (folder / name).symlink_to(shutil.which(name))
-    runtime.environment["PATH"] = str(folder)
+    monkeypatch.setenv("PATH", str(folder))
     for name, text in FILES.items():
         (project / name).parent.mkdir(parents=True, exist_ok=True)
         (project / name).write_text(text)

@@ -7,9 +7,8 @@ from msgspec import Meta
 
 from magent.config.errors import MagentError
 from magent.content.tools import Diff, ToolResult
-from magent.tools import changing
 from magent.tools.context import Call
-from magent.tools.editing import Edit
+from magent.tools.editing import Change, Edit
 from magent.tools.paging import Page, Pager
 from magent.tools.tool import Arguments, tool
 from magent.workspace.revisions import compute
@@ -30,8 +29,8 @@ class WriteFile(Arguments, frozen=True):
     content: str
     expected_revision: str
 
-    def change(self) -> changing.Change:
-        return changing.Change(self.path, self.expected_revision, self.content)
+    def change(self) -> Change:
+        return Change(self.path, self.expected_revision, self.content)
 
 
 class EditFile(Arguments, frozen=True):
@@ -42,14 +41,14 @@ class EditFile(Arguments, frozen=True):
     edits: tuple[Edit, ...] = ()
     replace_all: bool = False
 
-    def change(self) -> changing.Change:
+    def change(self) -> Change:
         edits = self.edits
         if self.old_text and self.new_text is not None:
             edits = (Edit(self.old_text, self.new_text), *edits)
         elif self.old_text or self.new_text or not edits:
             message = "Give a non-empty old_text with new_text, or a list of edits."
             raise MagentError(message, "invalid_arguments")
-        return changing.Change(self.path, self.expected_revision, edits, self.replace_all)
+        return Change(self.path, self.expected_revision, edits, self.replace_all)
 
 
 @tool("read", "read", "tramp-file", subject="path", read_only=True)
@@ -92,13 +91,21 @@ async def _picture(path: str, page: Page, call: Call) -> ToolResult:
 
 
 async def _preview(args: WriteFile | EditFile, call: Call) -> tuple[Diff, ...]:
-    return await changing.preview(args.change(), call)
+    from magent.tools.changing import preview
+
+    return await preview(args.change(), call)
+
+
+async def _apply(args: WriteFile | EditFile, call: Call) -> ToolResult:
+    from magent.tools.changing import apply
+
+    return await apply(args.change(), call)
 
 
 @tool("write", "edit", "tramp-file", subject="path", preview=_preview)
 async def write_file(args: WriteFile, call: Call) -> ToolResult:
     """Write a whole file. expected_revision is its latest revision, or `absent` for a new file."""
-    return await changing.apply(args.change(), call)
+    return await _apply(args, call)
 
 
 @tool("edit", "edit", "tramp-file", subject="path", preview=_preview)
@@ -106,7 +113,7 @@ async def edit_file(args: EditFile, call: Call) -> ToolResult:
     """Replace old_text, or make several edits to the same revision, all or none.
     Each must match once, unless replace_all.
     """
-    return await changing.apply(args.change(), call)
+    return await _apply(args, call)
 
 
 TOOLS = (read_file, write_file, edit_file)

@@ -72,7 +72,7 @@
 
 (ert-deftest emacs-config-reload ()
   (magent-skill-test-visit "init.el" "(error \"Not this\")\n(defvar my-greeting \"new\")\n")
-  (magent-skill-test-run "\\`balanced" "my-greeting" "\"init.el\"")
+  (magent-skill-test-run "\\`balanced" "" "\"init.el\"")
   (should (equal (list my-greeting fill-column (point)) '("new" 55 1)))
   (write-region "\n(oops\n" nil "init.el" t)
   (should (equal (eval (car (magent-skill-test-forms)) t) '(unbalanced-at-line 4))))

@@ -20,7 +20,16 @@
 
 ;; For those who put the folder on `load-path' and so have no autoloads file.
 (pcase-dolist (`(,file ,kind . ,symbols)
-               '(("magent-agent-shell" command magent-start magent-agent-shell-start
+               '(("magent-action-commit" command magent-action-run-commit-message)
+                 ("magent-action-invocation" command magent-action-cancel)
+                 ("magent-action-project" command magent-action-trust-project
+                  magent-action-reload-project magent-action-forget-project-trust)
+                 ("magent-action-registry" function magent-action-register)
+                 ("magent-action-session" command magent-action-list-sessions
+                  magent-action-open-session)
+                 ("magent-action" command magent-action)
+                 ("magent-action" function magent-action-run)
+                 ("magent-agent-shell" command magent-start magent-agent-shell-start
                   magent-abort-session magent-steer)
                  ("magent-agent-shell" function magent-agent-shell-make-config
                   magent-agent-shell-ensure-config)
@@ -46,7 +55,8 @@
                  ("magent-permissions" command magent-trust-project magent-forget-project-trust
                   magent-toggle-bypass-permission)
                  ("magent-skill-manager" command magent-install-skill magent-delete-skill
-                  magent-find-skill)))
+                  magent-find-skill)
+                 ("magent-workflow-steps" macro magent-define-workflow)))
   (dolist (symbol symbols)
     (autoload symbol file nil (eq kind 'command) (eq kind 'macro))))
 

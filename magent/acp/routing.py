@@ -57,12 +57,12 @@ def method(name: str) -> Callable[[Callable[[Request, Any], Any]], Route]:
 
 
 def find_route(name: str) -> Route:
-    if name not in _routes():
+    if name not in routes():
         raise MagentError(f"Magent has no method {name}.", "unknown_method")
-    return _routes()[name]
+    return routes()[name]
 
 
 @functools.cache
-def _routes() -> dict[str, Route]:
+def routes() -> dict[str, Route]:
     values = (value for module in import_all(methods) for value in vars(module).values())
     return {value.method: value for value in values if isinstance(value, Route)}

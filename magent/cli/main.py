@@ -14,7 +14,7 @@ from magent.version import VERSION
 def main() -> int:
     # httpx imports its own command line, with click and rich, whenever those are installed.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    arguments = _parser(sys.argv[1:2]).parse_args()
+    arguments = make_parser(*sys.argv[1:2]).parse_args()
     try:
         status: int = arguments.main(arguments)
         sys.stdout.flush()
@@ -23,12 +23,13 @@ def main() -> int:
     return status
 
 
-def _parser(first_word: list[str]) -> argparse.ArgumentParser:
+def make_parser(first_word: str = "") -> argparse.ArgumentParser:
+    """If `first_word` names a command, only that one is loaded."""
     parser = argparse.ArgumentParser("magent", description="The coding agent that lives in Emacs.")
     parser.add_argument("--version", action="version", version=f"magent {VERSION}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     names = module_names(commands)
-    for name in [name for name in names if [name] == first_word] or names:
+    for name in [first_word] if first_word in names else names:
         command = importlib.import_module(f"{commands.__name__}.{name}")
         summary = (command.__doc__ or "").partition("\n")[0]
         subparser = subparsers.add_parser(name, help=summary, description=command.__doc__)

@@ -1,3 +1,5 @@
+import itertools
+
 import trio
 
 from magent.api import lifetime
@@ -15,8 +17,8 @@ async def test_an_unused_daemon_ends_and_one_with_a_client_does_not(runtime, aut
 
 
 async def test_an_upgraded_daemon_ends_once_its_turn_has(chat, model, monkeypatch):
-    versions = iter([1])
-    monkeypatch.setattr(lifetime, "installation", lambda: next(versions, 2))
+    versions = itertools.count()
+    monkeypatch.setattr(lifetime, "installation", lambda: next(versions))
     monkeypatch.setattr(lifetime, "_POLL_SECONDS", 0.01)
     model.will(Reply(hang=True))
     chat.submit("Work.")

@@ -1,0 +1,30 @@
+import subprocess
+
+import pytest
+
+from magent.cli import commands
+from magent.config.discovery import module_names
+from tests.support.acp import MAGENT
+from tests.support.cli import magent
+
+
+@pytest.mark.parametrize("command", module_names(commands))
+def test_each_command_has_help(command):
+    result = magent(command, "--help")
+    assert result.returncode == 0 and f"usage: magent {command}" in result.stdout
+
+
+def test_bash_completes_commands():
+    script = f"""source <({MAGENT} completion bash)
+                 COMP_WORDS=(magent se); COMP_CWORD=1
+                 $(complete -p magent | sed 's/.*-F \\([^ ]*\\).*/\\1/'); echo "${{COMPREPLY[@]}}" """
+    completed = subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout
+    assert completed.split() == ["serve", "sessions"]
+
+
+def test_a_closed_pipe_ends_it_quietly(home, model, project):
+    model.will("line\n" * 100_000)
+    result = subprocess.run(
+        f"{MAGENT} run Go | head -n 1", shell=True, cwd=project, capture_output=True
+    )
+    assert (result.stdout, result.stderr) == (b"line\n", b"")

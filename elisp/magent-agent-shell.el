@@ -10,6 +10,7 @@
 ;;; Code:
 
 (require 'cl-lib)
+(require 'magent-action-registry)
 (require 'magent-session)
 (require 'map)
 

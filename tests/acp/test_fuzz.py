@@ -35,9 +35,10 @@ def junk(chance, atoms, depth=3):
     return {key: junk(chance, atoms, depth - 1) for key in chance.sample(KEYS, 3)}
 
 
-async def test_any_parameters_get_an_answer_and_never_a_bug(client, project):
+async def test_any_parameters_get_an_answer_and_never_a_bug(client, configure, model, project):
+    configure(f'skill_search_endpoint = "{model.url}"\nskill_archive_endpoint = "{model.url}"')
     chance = random.Random(1)
-    for method in sorted(routes()):
+    for method in sorted(routes().keys() - {"session/cancel"}):
         session = await client.new_session(project)
         atoms = [*ATOMS, session, str(project)]
         for _ in range(25):

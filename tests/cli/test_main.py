@@ -17,7 +17,8 @@ def test_each_command_has_help(command):
 def test_bash_completes_commands():
     script = f"""source <({MAGENT} completion bash)
                  COMP_WORDS=(magent se); COMP_CWORD=1
-                 $(complete -p magent | sed 's/.*-F \\([^ ]*\\).*/\\1/'); echo "${{COMPREPLY[@]}}" """
+                 $(complete -p magent | sed 's/.*-F \\([^ ]*\\).*/\\1/')
+                 echo "${{COMPREPLY[@]}}" """
     completed = subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout
     assert completed.split() == ["serve", "sessions"]
 

@@ -41,6 +41,7 @@ class ChildAgents:
         return listed and call.context.authority.offers("agent")
 
     async def spawn(self, call: Call, agent: str, prompt: str, name: str, isolated: bool) -> Job:
+        name = name or f"{agent}-{len(self._state.jobs.all()) + 1}"  # approvals tell them apart
         thread = new_child(self._state, name)
         thread.header.options = self._options_for(agent)
         job = self._state.jobs.new(name, agent=agent, session_id=thread.id, isolated=isolated)

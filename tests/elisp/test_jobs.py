@@ -1,6 +1,10 @@
+import contextlib
+
+from tests.support.driven_emacs import DrivenEmacs, lisp
 from tests.support.emacs import ert, needs
 from tests.support.family import cast, report, spawn
 from tests.support.model import Reply, call
+from tests.support.sshd import Sshd
 
 FILE = "magent-jobs-test"
 
@@ -28,3 +32,25 @@ def test_a_child_asks_in_an_idle_agent_shell(home, model, project):
     cast(model, root=[spawn("a"), "Started."], a=[late, call("bash", command="touch made")])
     ert(FILE, "a-child-asks-in-an-idle-agent-shell", project)
     assert (project / "made").exists()
+
+
+def test_a4_worktrees_and_background_commands_run_on_a_remote_host(home, model, project, tmp_path):
+    root = [
+        call("bash", command="echo on $SSH_CONNECTION; sleep 600", background=True),
+        call("wait_agent", until="127.0.0.1"),
+        call("close_agent", job_id="job-1"),
+        spawn("a", worktree=True),
+        call("wait_agent"),
+        call("close_agent", job_id="job-2", apply=True),
+    ]
+    cast(model, root=root, a=[call("bash", command="echo $SSH_CONNECTION >made")])
+    with (
+        contextlib.closing(Sshd(tmp_path / "ssh")) as sshd,
+        contextlib.closing(DrivenEmacs(model, tmp_path)) as emacs,
+    ):
+        place = lisp(f"{sshd.prefix}{project}/")
+        emacs(f"(magent-test-use-ssh {lisp(sshd.client_config)} {place})")
+        emacs('(magent-test-prompt (magent-test-session) "root")')
+    assert report(model, index=1)["status"] == "matched"
+    assert report(model) == {"status": "closed", "applied": ["made"]}
+    assert "127.0.0.1" in (project / "made").read_text()

@@ -6,6 +6,7 @@ import pytest
 from magent.content.events import Notice, ToolOutput
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
+from magent.permissions import audit
 from magent.runtime import session as session_actor
 from magent.runtime.messages import Steer
 from magent.workspace.revisions import revision_of
@@ -42,6 +43,15 @@ async def test_children_run_side_by_side_with_empty_history(chat, model):
     assert [job["result"] for job in report(model)["jobs"]] == ["I saw 2 messages."] * 2
     assert len(chat.runtime.store.children(chat.session.id)) == 2
     assert list(chat.runtime.sessions) == [chat.session.id]
+
+
+async def test_a_childs_start_and_end_are_audited(chat, model):
+    cast(model, root=[spawn("a"), WAIT])
+    await chat.ask("root")
+    (child,) = chat.runtime.store.children(chat.session.id)
+    records = audit.read(chat.runtime.paths, 1, {"subagent_id": child.id})
+    expected = [("subagent-stop", "completed"), ("subagent-start", None)]
+    assert [(record.event, record.status) for record in records] == expected
 
 
 async def test_the_model_learns_which_agents_it_can_spawn(chat, model, agent_file):
@@ -118,7 +128,7 @@ async def test_failed_and_crashed_children_spare_their_siblings(chat, model, mon
     assert (await ticket.outcome).status == "completed"
     a, b, c = report(model)["jobs"]
     assert (a["status"], b["status"], c["status"]) == ("failed", "failed", "completed")
-    assert "401" in a["error"] and "crashed" in b["error"]
+    assert "401" in a["error"] and "magent.log" in b["error"]
 
 
 async def test_progress_shows_in_the_calls_that_spawn_and_wait(chat, model):

@@ -71,7 +71,7 @@ async def test_waiting_for_children_does_not_wait_for_a_server(chat):
     chat.model.will(call("spawn_agent", agent="explore", prompt="Look."))
     await chat.ask()
     status, job = await waited(chat)
-    assert (status, job["agent"]) == ("completed", "explore")
+    assert (status, job["task_name"]) == ("completed", "explore-2")
 
 
 async def test_their_number_is_limited(chat, monkeypatch):

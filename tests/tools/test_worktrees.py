@@ -163,3 +163,11 @@ async def test_without_git_the_spawn_says_so(chat, project):
     result = await chat.use("spawn_agent", agent="general", prompt="a", worktree=True)
     assert "needs a git repository" in result.text
     assert json.loads((await chat.use("list_agents")).text)["jobs"] == []
+
+
+async def test_undo_takes_back_what_was_applied(chat, model, project):
+    cast(model, root=[spawn("a", worktree=True), WAIT, apply(1)], a=edit("line 5", "five"))
+    await chat.ask("root")
+    assert "five" in (project / "a.txt").read_text()
+    await chat.ask("/undo")
+    assert (project / "a.txt").read_text() == TEXT

@@ -27,7 +27,7 @@ class SpawnAgent(Arguments, frozen=True):
 async def spawn_agent(args: SpawnAgent, call: Call) -> ToolResult:
     """Start a child agent, which sees only `prompt`, and return at once. With `worktree` it
     edits its own git worktree."""
-    name = printable(one_line(args.task_name or "", 40)) or args.agent
+    name = printable(one_line(args.task_name or "", 40))
     job = await call.context.children.spawn(call, args.agent, args.prompt, name, args.worktree)
     return as_json(status="started", job=job.summary(), next_action="wait_agent")
 

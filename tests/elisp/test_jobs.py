@@ -50,7 +50,7 @@ def test_a4_worktrees_and_background_commands_run_on_a_remote_host(home, model, 
     ):
         place = lisp(f"{sshd.prefix}{project}/")
         emacs(f"(magent-test-use-ssh {lisp(sshd.client_config)} {place})")
-        emacs('(magent-test-prompt (magent-test-session) "root")')
+        emacs('(magent-test-prompt (magent-test-chat) "root")')
     assert report(model, index=1)["status"] == "matched"
     assert report(model) == {"status": "closed", "applied": ["made"]}
     assert "127.0.0.1" in (project / "made").read_text()

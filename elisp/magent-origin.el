@@ -11,6 +11,7 @@
 (require 'magent-context)
 (require 'magent-json)
 
+(autoload 'magent-gptel-models "magent-gptel")
 (declare-function project-root "project")
 (declare-function projectile-project-root "ext:projectile")
 
@@ -45,6 +46,7 @@ The environment is that of the project's latest buffer, where envrc sets it."
                        (magent-origin-environment)))
      (emacs_directory . ,(expand-file-name user-emacs-directory))
      (emacs_program . ,(expand-file-name invocation-name invocation-directory))
+     ,@(and (featurep 'gptel) `((gptel_models . ,(magent-gptel-models))))
      ,@(when (or (equal method "session/prompt") (string-prefix-p "_magent/" method))
          (magent-context-fields params directory projectp))
      (settings . ,(apply #'append (mapcar #'funcall magent-origin-settings-functions)))

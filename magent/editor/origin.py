@@ -52,6 +52,8 @@ class Origin(Struct, frozen=True):
     # The user's Emacs: `user-emacs-directory`, and the absolute name of its binary.
     emacs_directory: str | None = None
     emacs_program: str | None = None
+    # The models of gptel's current backend as `BACKEND:MODEL`, the current one first.
+    gptel_models: tuple[str, ...] = ()
 
     # The rest comes with prompts only.
     buffer: OriginBuffer | None = None

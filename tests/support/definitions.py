@@ -2,6 +2,7 @@
 
 from magent.config.paths import find_paths
 from magent.config.scope import find_scope
+from magent.config.settings import Settings
 from magent.permissions import trust
 
 
@@ -18,7 +19,7 @@ def write_skill(folder, name, body="Do it well.", description="A skill", header=
 
 def trust_project(project):
     scope, paths = find_scope(str(project)), find_paths()
-    trust.trust(scope, paths, trust.snapshot(scope, paths).digest)
+    trust.trust(scope, paths, trust.snapshot(scope, paths).digest, Settings())
 
 
 def system(model):

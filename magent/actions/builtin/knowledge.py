@@ -9,6 +9,7 @@ from magent.content.blocks import Text
 from magent.content.events import MenusChanged
 from magent.runtime.knowledge import library_of
 from magent.runtime.preparation import prepare
+from magent.runtime.recording import recording_changes
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
 
@@ -29,7 +30,8 @@ async def show_context(invocation: Invocation) -> None:
         attachments = (block for block in submission.request.blocks if not isinstance(block, Text))
         blocks = (Text(invocation.argument), *attachments)
         submission.request = replace(submission.request, blocks=blocks)
-        turn = await prepare(state, submission)
+        async with recording_changes(state, submission) as changes:
+            turn = await prepare(state, submission, changes)
         rows = [(each.name, each.source, len(each.text.encode())) for each in turn.prompt.layers]
         specs = turn.toolbox.specs
         rows.append(("tools", f"{len(specs)} definitions", len(json.encode(specs))))

@@ -2,10 +2,10 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.config.paths import Paths
@@ -17,7 +17,15 @@ from magent.permissions.guards import PRIVATE, Guard, Places, home_folder
 from magent.permissions.patterns import matches_command, matches_path
 from magent.permissions.project import SOURCE, Project, load_project
 from magent.permissions.rules import Matcher, Rule, Table, matches_nothing
-from magent.permissions.verdict import Access, Verdict, by_rule, of_all_parts, strictest
+from magent.permissions.verdict import (
+    BYPASSED,
+    GRANTED,
+    Access,
+    Verdict,
+    by_rule,
+    of_all_parts,
+    strictest,
+)
 
 if TYPE_CHECKING:
     from magent.permissions.commands import Command, CommandLine
@@ -25,12 +33,9 @@ if TYPE_CHECKING:
 ONCE_ONLY_KEYS = ("emacs_eval", "emacs_eval_live")
 
 _DEFAULTS = Table("the defaults", DEFAULT_RULES)
-_GRANTED = Verdict("allow", "session-override-allow", "a grant")
-_BYPASSED = Verdict("allow", "bypass", "bypass")
 
 
-@dataclass
-class Authority:
+class Authority(Struct, frozen=True, eq=False, dict=True):
     """One agent's rules in one turn. A child's `ceiling` is its parent's authority."""
 
     agent_rules: Rules
@@ -59,7 +64,7 @@ class Authority:
         if access.key in ONCE_ONLY_KEYS and verdict.decision != "deny":
             return Verdict("ask", "once-only", "it runs arbitrary Lisp", is_once_only=True)
         if verdict.decision == "ask" and self.is_bypassed and not verdict.is_once_only:
-            return _BYPASSED
+            return BYPASSED
         return verdict
 
     def may_show(self, path: str) -> bool:
@@ -145,7 +150,7 @@ class Authority:
         if verdict.decision != "ask" or verdict.is_once_only:
             return verdict
         offer = exact if verdict.is_specific else wide or exact
-        return _GRANTED if self.grants.holds(exact, offer) else replace(verdict, grants=(offer,))
+        return GRANTED if self.grants.holds(exact, offer) else replace(verdict, grants=(offer,))
 
     def _on_use(self, key: str, path: str | None) -> Verdict:
         if path is None:

@@ -33,6 +33,10 @@ class Verdict(Struct, frozen=True):
     is_once_only: bool = False  # neither a grant nor bypass answers it
 
 
+GRANTED = Verdict("allow", "session-override-allow", "a grant")
+BYPASSED = Verdict("allow", "bypass", "bypass")
+
+
 def by_rule(rule: Rule) -> Verdict:
     if rule.is_blanket:
         return Verdict(rule.decision, f"rule-{rule.decision}", rule.table)

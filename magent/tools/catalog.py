@@ -5,7 +5,8 @@ from collections.abc import Collection
 from typing import Any
 
 from magent.config.discovery import import_all
-from magent.config.errors import MagentError
+from magent.config.errors import MagentError, SettingsError
+from magent.config.permissions import DEFAULT_RULES
 from magent.tools import families
 from magent.tools.context import TurnContext
 from magent.tools.tool import Tool
@@ -27,6 +28,9 @@ def offered(
         raise MagentError(f"There is no tool named {', '.join(unknown)}.", "unknown_tool")
     keys = {key for key in {tool.key for tool in known.values()} if context.authority.offers(key)}
     enabled = context.settings.enable_tools
+    for name in enabled or ():
+        if name not in known and name not in DEFAULT_RULES and not name.startswith("mcp__"):
+            raise SettingsError(f"Fix enable_tools: {name!r} is not a tool or a permission key.")
     return {
         name: tool
         for name, tool in known.items()

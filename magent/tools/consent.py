@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from magent.config.errors import MagentError
 from magent.content.events import Notice
 from magent.content.tools import Diff
-from magent.permissions.verdict import Access, Verdict, of_all_parts
+from magent.permissions.verdict import GRANTED, Access, Verdict, of_all_parts
 from magent.tools.approvals import ask
 from magent.tools.auditing import audit_call, without_content
 from magent.tools.context import Call, TurnContext
@@ -42,8 +42,10 @@ async def shell_access(command: str, context: TurnContext) -> Access:
     return Access("bash", None, line, await commands.named_paths(line, context.workspace))
 
 
-async def authorize_call(tool: Tool[Any], arguments: Any, call: Call, hooks: TurnHooks) -> Any:
-    """The arguments to run with, their path resolved. Raises unless the call may run."""
+async def authorize_call(
+    tool: Tool[Any], arguments: Any, call: Call, hooks: TurnHooks
+) -> tuple[Any, Call]:
+    """What to run the tool with, its path resolved. Raises unless the call may run."""
     context = call.context
     try:
         arguments = await resolved(arguments, context)
@@ -58,7 +60,9 @@ async def authorize_call(tool: Tool[Any], arguments: Any, call: Call, hooks: Tur
         diffs = await tool.preview(arguments, call) if tool.preview else ()
         detail = f"{tool.name} {arguments.path}" if diffs else _in_full(tool, arguments)
         await ask(call, _explained(detail, verdict), diffs, verdict.grants)
-    return arguments
+    if tool.key in ("grep", "glob") and (verdict.decision == "ask" or verdict is GRANTED):
+        call = _with_approved_folder(call, arguments.path)
+    return arguments, call
 
 
 async def authorize(
@@ -102,9 +106,11 @@ def warn_of_project(context: TurnContext) -> None:
         context.user.show(Notice(warning))
 
 
-def with_searchable(call: Call, folder: str) -> Call:
-    """A search that may look in `folder` may also show the ordinary files that it finds there."""
-    authority = dataclasses.replace(call.context.authority, approved_folder=folder)
+def _with_approved_folder(call: Call, folder: str) -> Call:
+    """A search that the user let outside may show the ordinary files that it finds there."""
+    if call.context.authority.may_show(folder):
+        return call
+    authority = replace(call.context.authority, approved_folder=folder)
     return dataclasses.replace(call, context=dataclasses.replace(call.context, authority=authority))
 
 

@@ -87,9 +87,7 @@ class Toolbox:
     async def _attempt(self, item: Item, call: Call) -> ToolResult:
         context = self.context
         tool, arguments = self._parse(call.use.call)
-        arguments = await consent.authorize_call(tool, arguments, call, self.hooks)
-        if tool.key in ("grep", "glob"):
-            call = consent.with_searchable(call, arguments.path)
+        arguments, call = await consent.authorize_call(tool, arguments, call, self.hooks)
         await trio.lowlevel.checkpoint_if_cancelled()
         context.thread.update(item, "in-progress")
         result = await (

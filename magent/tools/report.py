@@ -13,17 +13,12 @@ from magent.tools.consent import shell_access
 from magent.tools.context import TurnContext
 from magent.tools.tool import RawTool, Tool
 
-_HEADINGS = (
-    "Tool",
-    "Key",
-    "Decision",
-    "Exposed",
-    "Source",
-    "Resource rules",
-    "Approval",
-    "Runs in",
-)
-_PLACES = {"emacs_eval": "child Emacs", "emacs_eval_live": "live Emacs", "emacs_read": "live Emacs"}
+_HEADINGS = ("Tool", "Key", "Decision", "Exposed", "Approval", "Runs in", "Source")
+_EMACSES = {
+    "emacs_eval": "child Emacs",
+    "emacs_eval_live": "live Emacs",
+    "emacs_read": "live Emacs",
+}
 _PATH_KEYS = ("read", "grep", "glob", "edit", "write")
 _GUARDS = (
     "Guards deny `.env` files. They ask about paths outside the project, credentials and Magent's"
@@ -32,16 +27,20 @@ _GUARDS = (
 
 
 def on_every_tool(context: TurnContext, exposed: Tools) -> str:
-    authority = context.authority
-    rows = [_row(tool, name in exposed, context) for name, tool in (catalog() | exposed).items()]
-    table = [_HEADINGS, ("---",) * len(_HEADINGS), *rows]
-    return "\n".join(
-        [
-            f"The agent is `{context.agent}`. Bypass is {'on' if authority.is_bypassed else 'off'}."
-            f" Grants: {len(authority.grants.listed())} (see `/grants`).\n",
-            *(f"| {' | '.join(row)} |" for row in table),
-            f"\n{_GUARDS} Try one call with `/authority bash git push` or `/authority read .env`.",
-        ]
+    """Aligned text, as agent-shell breaks the words of a Markdown table this wide."""
+    authority, tools = context.authority, (catalog() | exposed).values()
+    rows = [_HEADINGS, *(_row(tool, tool.name in exposed, context) for tool in tools)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    heading, *described = (" ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    lines = [heading]
+    for tool, line in zip(tools, described, strict=True):
+        rules = authority.patterns(tool.key)
+        lines += [line, *(f"    {r.decision} {r.pattern!r}, by {r.table}" for r in rules)]
+    table = fenced(printable("\n".join(lines)))
+    return (
+        f"The agent is `{context.agent}`. Bypass is {'on' if authority.is_bypassed else 'off'}."
+        f" Grants: {len(authority.grants.listed())} (see `/grants`).\n\n{table}\n\n"
+        f"{_GUARDS} Try one call with `/authority bash git push` or `/authority read .env`."
     )
 
 
@@ -65,28 +64,14 @@ async def on_one_call(context: TurnContext, question: str) -> str:
 
 
 def _row(tool: Tool[Any], is_exposed: bool, context: TurnContext) -> tuple[str, ...]:
-    authority = context.authority
-    verdict = authority.verdict(
-        Access(tool.key, tool=tool.name if isinstance(tool, RawTool) else None)
-    )
-    rules = [f"{_code(rule.pattern)} {rule.decision}" for rule in authority.patterns(tool.key)]
-    if tool.key == "bash" or "path" in tool.arguments.__struct_fields__:
-        rules.append("guards")
+    access = Access(tool.key, tool=tool.name if isinstance(tool, RawTool) else None)
+    verdict = context.authority.verdict(access)
     return (
-        _code(tool.name),
-        _code(tool.key),
+        tool.name,
+        tool.key,
         verdict.decision,
         "yes" if is_exposed else "no",
-        _cell(verdict.reason),
-        ", ".join(rules) or "none",
-        "once only" if tool.key in ONCE_ONLY_KEYS else "once or always",
-        _PLACES.get(tool.name, "host" if tool.locality == "local" else "project host"),
+        "once only" if tool.key in ONCE_ONLY_KEYS else "grantable",
+        _EMACSES.get(tool.name, "host"),
+        verdict.reason,
     )
-
-
-def _code(text: str) -> str:
-    return f"`` {_cell(text)} ``" if "`" in text else f"`{_cell(text)}`"
-
-
-def _cell(text: str) -> str:
-    return printable(text).replace("|", "\\|").replace("\n", "\\n")

@@ -5,7 +5,7 @@
 (require 'cl-lib)
 (require 'magent-audit)
 (require 'magent-permissions)
-(require 'magent-test)
+(require 'magent-test-shell)
 
 (defun magent-test-questions ()
   "Return how many permission requests have come."
@@ -53,5 +53,22 @@
               (lambda (event) (concat "Saw " (file-relative-name (plist-get event :file)))))
     (add-hook 'magent-end-of-turn-functions (lambda (_event) (pop complaints)))
     (should (equal (magent-test-prompt (magent-test-session) "Go.") "end_turn"))))
+
+(ert-deftest the-shell-shows-questions-and-the-plan-as-they-are ()
+  (magent-test-shell-open)
+  (magent-test-shell-send "Go.")
+  (magent-test-shell-see "Tidy the parser")
+  (magent-test-until (agent-shell-jump-to-latest-permission-button-row))
+  (let ((start (progn (search-backward "Permission") (point))))
+    (search-forward "echo '[a](hidden) **b** `c`'")
+    (should-not (text-property-not-all (max start (match-beginning 0)) (point) 'invisible nil)))
+  (magent-test-shell-press "Allow")
+  (magent-test-shell-send "/trust")
+  (magent-test-shell-see "grep = \"deny\"")
+  (magent-test-shell-press "Trust (")
+  (magent-test-shell-see "Trusted until these files change.")
+  (magent-test-shell-send "/authority")
+  (magent-test-shell-see "once only")
+  (with-temp-file "/tmp/auth_shell.txt" (insert-buffer (magent-session-buffer (car (magent-session-list))))))
 
 ;;; magent-permissions-test.el ends here

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.emacs import ert
+from tests.support.emacs import ert, needs
 from tests.support.model import call
 
 FILE = "magent-permissions-test"
@@ -29,3 +29,14 @@ def test_hook_functions_object_at_each_point(home, model, project):
     assert "Never touch ran" in vetoed and not (project / "ran").exists()
     assert "Saw a.txt" in written
     assert "Not yet" in model.messages("user")[-1]["content"]
+
+
+def test_the_shell_shows_questions_and_the_plan_as_they_are(home, model, project):
+    needs("agent-shell")
+    (project / ".magent").mkdir()
+    (project / ".magent/config.toml").write_text('permissions.grep = "deny"')
+    model.will(
+        call("update_plan", plan=[{"step": "Tidy the parser", "status": "in_progress"}]),
+        call("bash", command="true\necho '[a](hidden) **b** `c`'"),
+    )
+    ert(FILE, "the-shell-shows-questions-and-the-plan-as-they-are", project)

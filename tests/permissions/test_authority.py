@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from msgspec.structs import replace
 
 from magent.config.errors import SettingsError
 from magent.config.scope import Scope
@@ -90,9 +91,9 @@ def test_skill_files_can_be_read_unasked_but_not_changed(authority, home):
     assert (decide(rules, "read", path), decide(rules, "edit", path)) == ("allow", "ask")
 
 
-def test_settings_are_guarded_even_inside_the_project(authority, tmp_path):
-    rules = authority(scope=Scope(str(tmp_path / "project"), True))
-    rules.paths = rules.paths._replace(config=tmp_path / "project/dotfiles/magent")
+def test_settings_are_guarded_even_inside_the_project(authority, project):
+    rules = authority()
+    rules = replace(rules, paths=rules.paths._replace(config=project / "dotfiles/magent"))
     assert decide(rules, "edit", "dotfiles/magent/agent/a.md") == "ask"
     assert decide(rules, "read", "dotfiles/magent/config.toml") == "ask"
 

@@ -31,7 +31,16 @@ async def test_a_line_of_allowed_commands_is_allowed(authority, on_line, line):
         *(f"git log {rest}" for rest in ("'", "$X", "${X:=a}", "*", "{a,b}", "$((1))", "\rx")),
         *("git\\\nx", "git log\n\\touch x", "git log\n\\\ntouch x", "git log >/dev/null .env"),
         *("GIT_PAGER=x git log", "PATH=.; git log", "git() { x; }; git", "time git", "./git"),
-        *("'git log'", "gitk", "", "# nothing", "cd -", "git log == 2>&1", "git;" * 101, "git " + "a " * 20_000 + ";"),
+        *(
+            "'git log'",
+            "gitk",
+            "",
+            "# nothing",
+            "cd -",
+            "git log == 2>&1",
+            "git;" * 101,
+            "git " + "a " * 20_000 + ";",
+        ),
     ],
     ids=lambda line: repr(line[:40]),
 )

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from magent.content.events import ToolChanged
+from tests.support.chat import Chat
 from tests.support.model import Reply, call
 from tests.support.waiting import until
 
@@ -85,6 +88,18 @@ async def test_an_approved_search_outside_shows_its_files_but_no_secrets(chat, p
     assert len(chat.approvals) == 1 and "public" in text and "hunter2" not in text
     await chat.use("read_file", path=str(outside / "a.txt"), source="disk")
     assert len(chat.approvals) == 2
+
+
+async def test_a_search_of_the_home_folder_withholds_hidden_files(runtime, model):
+    (Path.home() / "notes").write_text("TOKEN=public")
+    (Path.home() / ".pypirc").write_text("TOKEN=hunter2")
+    text = (await Chat(runtime, model, Path.home()).use("grep", pattern="TOKEN")).text
+    assert "public" in text and "hunter2" not in text
+
+
+async def test_a_misspelt_enabled_tool_is_an_error(chat, configure):
+    configure('enable_tools = ["shell"]')
+    assert "'shell' is not a tool" in (await chat.ask()).text
 
 
 async def test_only_enabled_tools_are_offered(chat, model, configure):

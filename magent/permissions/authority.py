@@ -62,7 +62,7 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
         else:
             verdict = self._on_use(access.key, access.path)
         if access.key in ONCE_ONLY_KEYS and verdict.decision != "deny":
-            return Verdict("ask", "once-only", "it runs arbitrary Lisp", is_once_only=True)
+            return Verdict("ask", "once-only", "always asks", is_once_only=True)
         if verdict.decision == "ask" and self.is_bypassed and not verdict.is_once_only:
             return BYPASSED
         return verdict
@@ -157,6 +157,8 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
             return self._unless_granted(self._by_rules(key, matches_nothing), Grant(key))
         matches = functools.partial(matches_path, path=path, root=self.root)
         verdict = self._by_rules(key, matches, tuple(self._places.guards(key, path)))
+        if key == "edit" and (reading := self._by_rules("read", matches)).is_specific:
+            verdict = strictest([verdict, reading])  # an edit that misses shows the nearest text
         return self._unless_granted(verdict, Grant(key, path), Grant(key))
 
     def _on_line(self, line: "CommandLine", named_paths: tuple[str, ...] | None) -> Verdict:

@@ -68,7 +68,6 @@
   (magent-test-shell-press "Trust (")
   (magent-test-shell-see "Trusted until these files change.")
   (magent-test-shell-send "/authority")
-  (magent-test-shell-see "once only")
-  (with-temp-file "/tmp/auth_shell.txt" (insert-buffer (magent-session-buffer (car (magent-session-list))))))
+  (magent-test-shell-see "once only"))
 
 ;;; magent-permissions-test.el ends here

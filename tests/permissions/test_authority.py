@@ -46,6 +46,12 @@ def test_no_agent_undoes_what_the_user_denied_or_singled_out(authority):
     assert (decide(rules, "bash"), decide(rules, "read", "secrets/a")) == ("deny", "ask")
 
 
+def test_a_file_that_may_not_be_read_may_not_be_edited(authority):
+    assert (
+        decide(authority(permissions={"read": {"secrets/": "deny"}}), "edit", "secrets/a") == "deny"
+    )
+
+
 def test_a_misspelt_key_is_an_error(authority):
     with pytest.raises(SettingsError, match=r"config\.toml: 'read_file' is not a permission key"):
         authority(permissions={"read_file": "deny"})

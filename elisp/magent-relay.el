@@ -34,7 +34,9 @@
   (let-alist params
     (let* ((choice (magent-gptel-find .backend .model))
            (request (magent-relay--request :id .id :buffer (generate-new-buffer " *magent-relay*")))
-           (finish (lambda (fsm) (run-at-time 0 nil #'magent-relay--finish request fsm)))
+           (finish (lambda (fsm)        ; from a timer, once gptel has tidied up
+                     (run-at-time 0 nil #'magent-relay--finish
+                                  request (gptel-fsm-info fsm) (magent-relay--calls fsm))))
            (gptel-prompt-prefix-alist nil)
            (gptel-response-prefix-alist nil))
       (puthash .id request magent-relay--requests)
@@ -97,11 +99,10 @@
      (push text (magent-relay--request-reasoning request))))
   (magent-relay--deliver request))
 
-(defun magent-relay--finish (request fsm)
-  "Note how REQUEST ended, by the state machine FSM."
-  (let* ((info (gptel-fsm-info fsm))
-         (failure (plist-get info :error))
-         (status (plist-get info :http-status)))
+(defun magent-relay--finish (request info calls)
+  "Note that REQUEST ended with gptel's INFO and the tool CALLS."
+  (let ((failure (plist-get info :error))
+        (status (plist-get info :http-status)))
     (setf (magent-relay--request-end request)
           `((done . t)
             (status . ,(if (stringp status) (string-to-number status) :null))
@@ -111,15 +112,20 @@
             (tokens . ,(cl-loop for (key count) on (plist-get info :tokens) by #'cddr
                                 when (natnump count)
                                 collect (cons (intern (substring (symbol-name key) 1)) count)))
-            (calls . ,(vconcat (mapcar #'magent-relay--call (magent-relay--calls info))))))
+            (calls . ,(vconcat (mapcar #'magent-relay--call calls)))))
     (magent-relay--deliver request)))
 
-(defun magent-relay--calls (info)
-  "Return the tool calls in INFO, in the order in which the model made them.
-gptel lists those of some formats backwards, but records the reply itself in order."
-  (let ((reply (format "%S" (last (append (plist-get (plist-get info :data) :messages) nil)))))
-    (seq-sort-by (lambda (call) (or (string-search (format "%S" (plist-get call :id)) reply) 0))
-                 #'< (plist-get info :tool-use))))
+(defun magent-relay--calls (fsm)
+  "Return the tool calls of FSM, in the order in which the model made them.
+gptel lists those of some formats backwards, so their ids are looked up in
+the response itself."
+  (let* ((process (car (seq-find (lambda (entry) (eq (cadr entry) fsm))
+                                 (bound-and-true-p gptel--request-alist))))
+         (response (if (processp process)
+                       (with-current-buffer (process-buffer process) (buffer-string))
+                     "")))
+    (seq-sort-by (lambda (call) (or (string-search (format "%S" (plist-get call :id)) response) 0))
+                 #'< (plist-get (gptel-fsm-info fsm) :tool-use))))
 
 (defun magent-relay--call (call)
   "Return gptel's tool CALL for the daemon.  gptel reads a null argument as nil."

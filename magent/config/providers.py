@@ -1,16 +1,49 @@
 """The `[providers]` tables of config.toml."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+Api = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "ollama"]
+Tokens = Annotated[int, Meta(gt=0)]
+Dollars = Annotated[float, Meta(ge=0)]
+
+
+class Price(Struct, frozen=True, forbid_unknown_fields=True):
+    """US dollars for a million tokens. Cached tokens cost as much as input, unless stated."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+
 
 class ModelFacts(Struct, frozen=True, forbid_unknown_fields=True):
-    context_window: Annotated[int, Meta(gt=0)] | None = None
+    """What is known of a model. None leaves a fact to the more general tables below this one."""
+
+    context_window: Tokens | None = None
+    max_output_tokens: Tokens | None = None
+    price: Price | None = None
+    images: bool | None = None
+    request_options: dict[str, Any] | None = None  # merged into each request's body
+
+    effort_field: str | None = None  # a dotted path into the body
+    efforts: dict[Literal["minimal", "low", "medium", "high", "xhigh"], str | int] | None = None
+    # What each mode adds to the body. A mode that is missing cannot be guaranteed.
+    thinking: dict[Literal["auto", "enabled", "disabled"], dict[str, Any]] | None = None
+
+    cache_hints: bool | None = None
+    binds_thinking: bool | None = None
+    counts_whole_prompt: bool | None = None
+    max_tokens_field: str | None = None
+    replay_reasoning: Literal["own", "always", "never"] | None = None
+    stream_options: bool | None = None
+    user_after_tool: bool | None = None
 
 
 class ProviderSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    base_url: str
-    api: Literal["openai-chat"] = "openai-chat"
+    base_url: str | None = None
+    api: Api | None = None
     api_key_env: str | None = None
-    models: dict[str, ModelFacts] = {}
+    headers: dict[str, str] = {}
+    models: dict[str, ModelFacts] = {}  # by name, or by a pattern with `*`

@@ -1,38 +1,137 @@
-"""From a name such as `provider/model` to a Model."""
+"""From a name such as `provider/model` to a Model. Nothing here contacts anything."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from urllib.parse import urlsplit
 
 from magent.config.errors import SettingsError
-from magent.config.providers import ModelFacts
+from magent.config.mcp import McpServer
+from magent.config.providers import ProviderSettings
 from magent.config.settings import Settings
+from magent.config.web import BUILT_IN_SOURCES, SearchSource
+from magent.providers.known import KNOWN, FactTable, bundled_facts, facts_of, is_described
 from magent.providers.request import Model
+from magent.providers.wire import find_wire
 
-_EXAMPLE = """model = "local/MODEL"
+GPTEL = "gptel"
+NO_MODEL = """No model is set up. Do one of these:
 
-[providers.local]
-api = "openai-chat"
-base_url = "http://127.0.0.1:8080/v1"
-"""
+Set a provider's key, and Magent uses that provider:
+    export ANTHROPIC_API_KEY=...     # or OPENAI_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY, ...
+
+Use a local model:
+    ollama pull qwen3
+    magent run --model ollama/qwen3 "Explain this project"
+  To keep it, put this line in config.toml:
+    model = "ollama/qwen3"
+
+In Emacs, set gptel-backend and gptel-model as for gptel itself.
+`magent models` shows what is usable, and where config.toml is."""
+
+_NO_TABLE = ProviderSettings()
+_KNOWN_KEYS = frozenset(name for known in KNOWN.values() for name in known.key_variables)
 
 
-def choose_model(name: str | None, settings: Settings, environment: Mapping[str, str]) -> Model:
-    name = name or settings.model
-    if not name:
-        raise SettingsError(f"No model is chosen. Put lines like these in config.toml:\n{_EXAMPLE}")
+def find_model(name: str, settings: Settings, environment: Mapping[str, str]) -> Model:
+    """Any model but gptel's, which only Emacs can describe."""
     provider, _, model = name.partition("/")
-    table = settings.providers.get(provider)
-    if not table or not model:
+    if not model or provider not in providers(settings):
         raise SettingsError(
-            f"Cannot use the model {name!r}. Write it as PROVIDER/MODEL, "
-            "with a [providers.PROVIDER] table in config.toml."
+            f"Cannot use the model {name!r}. Write it as PROVIDER/MODEL. The providers are "
+            f"{', '.join(providers(settings))}; a [providers.NAME] table in config.toml adds one."
         )
-    key = environment.get(table.api_key_env or "", "").strip() or None
-    if table.api_key_env and not key:
-        raise SettingsError(f"{name} needs a key. Set the variable {table.api_key_env}.")
-    facts = table.models.get(model, ModelFacts())
-    return Model(provider, model, table.api, table.base_url.rstrip("/"), key, facts)
+    table, known = settings.providers.get(provider, _NO_TABLE), KNOWN.get(provider)
+    api = table.api or (known.api if known else "openai-chat")
+    wire = find_wire(api)
+    url = wire.endpoint(_base_url(provider, table, environment), model)
+    headers = {}
+    if variable := key_variable(provider, settings, environment):
+        if not (key := environment.get(variable, "").strip()):
+            raise SettingsError(f"{name} needs a key. Set the variable {variable}.")
+        headers = wire.credentials(key)
+    headers = checked_headers(headers | table.headers, name)
+    facts = facts_of(model, _fact_tables(api, provider, url, settings))
+    return Model(name, model, api, url, headers, facts)
+
+
+def providers(settings: Settings) -> list[str]:
+    return [name for name in {**settings.providers, **KNOWN} if name != GPTEL]
+
+
+def key_variable(provider: str, settings: Settings, environment: Mapping[str, str]) -> str | None:
+    """The variable that does or should hold the key. None if the provider needs no key."""
+    if (chosen := settings.providers.get(provider, _NO_TABLE).api_key_env) is not None:
+        return chosen or None
+    usual = KNOWN[provider].key_variables if provider in KNOWN else ()
+    return next(
+        (name for name in usual if environment.get(name, "").strip()), next(iter(usual), None)
+    )
 
 
 def key_variables(settings: Settings) -> set[str]:
-    """The environment variables that hold provider keys, which no command may inherit."""
-    return {table.api_key_env for table in settings.providers.values() if table.api_key_env}
+    """The environment variables that hold keys, which no command may inherit."""
+    tables: tuple[ProviderSettings | SearchSource | McpServer, ...] = (
+        *settings.providers.values(),
+        *settings.search_sources.values(),
+        *BUILT_IN_SOURCES.values(),
+        *settings.mcp_servers.values(),
+    )
+    return {table.api_key_env for table in tables if table.api_key_env} | _KNOWN_KEYS
+
+
+def has_key(provider: str, settings: Settings, environment: Mapping[str, str]) -> bool:
+    variable = key_variable(provider, settings, environment)
+    return not variable or bool(environment.get(variable, "").strip())
+
+
+def model_from_keys(settings: Settings, environment: Mapping[str, str]) -> str | None:
+    for provider, known in KNOWN.items():
+        if known.models and has_key(provider, settings, environment):
+            return f"{provider}/{known.models[0]}"
+    return None
+
+
+def models_of(provider: str, settings: Settings) -> Iterator[str]:
+    """The models worth offering. A provider may have any number of others."""
+    named = settings.providers.get(provider, _NO_TABLE).models
+    usual = KNOWN[provider].models if provider in KNOWN else ()
+    for model in dict.fromkeys((*named, *usual)):
+        if not set(model) & set("*?[|"):
+            yield f"{provider}/{model}"
+
+
+def has_sibling(model: Model, other_id: str, settings: Settings) -> bool:
+    """Whether `other_id` is known to be another model of the same provider."""
+    provider = model.name.partition("/")[0]
+    tables = _fact_tables(model.api, provider, model.url, settings)
+    offered = models_of(provider, settings)
+    return is_described(other_id, tables) or f"{provider}/{other_id}" in offered
+
+
+def checked_headers(headers: Mapping[str, str], name: str) -> dict[str, str]:
+    """An HTTP library would quote a bad value, and so the key, in its error."""
+    for header, value in headers.items():
+        if not (header + value).isascii() or not (header + value).isprintable():
+            raise SettingsError(
+                f"The key for {name} (header {header!r}) holds a line break or some other "
+                "character that no key has. Copy it again."
+            )
+    return {header.lower(): value.strip() for header, value in headers.items()}
+
+
+def _fact_tables(api: str, provider: str, url: str, settings: Settings) -> tuple[FactTable, ...]:
+    return *bundled_facts(api, provider, url), settings.providers.get(provider, _NO_TABLE).models
+
+
+def _base_url(provider: str, table: ProviderSettings, environment: Mapping[str, str]) -> str:
+    url, source = table.base_url or "", f"base_url under [providers.{provider}] in config.toml"
+    if not url and (known := KNOWN.get(provider)):
+        url, source = environment.get(known.url_variable) or known.base_url, known.url_variable
+        if known.api == "ollama" and "://" not in url:  # OLLAMA_HOST is `host` or `host:port`
+            url = f"http://{url}" if ":" in url.rpartition("]")[2] else f"http://{url}:11434"
+    try:
+        address = urlsplit(url)
+        if address.scheme in ("http", "https") and address.hostname and address.port != 0:
+            return url.rstrip("/")
+    except ValueError:
+        pass
+    raise SettingsError(f"Set {source} to an address such as http://127.0.0.1:8080/v1.")

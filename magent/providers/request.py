@@ -1,37 +1,37 @@
 """One sampling request, in terms that no provider owns."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
 from msgspec import Struct
 
-from magent.config.errors import MagentError
-from magent.config.providers import ModelFacts
+from magent.config.providers import ModelFacts, Price
 from magent.content.messages import Message
 from magent.content.tools import ToolSpec
 
-
-class ProviderError(MagentError):
-    def __init__(self, message: str, code: str = "provider") -> None:
-        super().__init__(message, code)
+RELAY = "gptel-relay"
 
 
 class Model(Struct, frozen=True):
     """A model, and how to reach it. It holds a key, so it is never stored or logged."""
 
-    provider: str
-    id: str
+    name: str  # provider/model
+    id: str  # what the provider calls it
     api: str
-    base_url: str
-    key: str | None
-    facts: ModelFacts
-
-    @property
-    def name(self) -> str:
-        return f"{self.provider}/{self.id}"
+    url: str = ""
+    headers: Mapping[str, str] = {}
+    facts: ModelFacts = ModelFacts()
+    rough_price: Price | None = None  # for when neither the facts nor the price list have one
 
     def __repr__(self) -> str:
         return f"Model({self.name!r})"
+
+
+class Refusals(Struct, frozen=True):
+    """The parts of a session's history that one model has refused, and is never sent again."""
+
+    reasoning: int = 0  # how often; signed parts from before the last time are left out
+    images: tuple[int, ...] = ()  # by checksum
 
 
 class Request(Struct, frozen=True):
@@ -39,12 +39,11 @@ class Request(Struct, frozen=True):
     system: str
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
-
-
-class HttpRequest(Struct, frozen=True):
-    url: str
-    headers: dict[str, str]
-    body: bytes
+    temperature: float | None = None
+    top_p: float | None = None
+    fields: Mapping[str, Any] = {}  # merged into the body
+    cache_key: str | None = None
+    refusals: Refusals = Refusals()
 
 
 class Listener(Protocol):

@@ -1,13 +1,13 @@
 """One question for the model, outside any turn."""
 
+from msgspec.structs import replace
+
 from magent.content.blocks import Text
 from magent.content.messages import UserMessage
 from magent.ledger.model import Options
-from magent.providers.choice import choose_model
-from magent.providers.request import Request
-from magent.runtime.draft import Draft
+from magent.runtime.asking import ask, tuned
+from magent.runtime.model_choice import session_model, wished_model
 from magent.runtime.state import SessionState
-from magent.runtime.usage import count
 
 _NO_CHOICE = Options()
 
@@ -16,10 +16,12 @@ async def ask_once(
     state: SessionState, system: str, text: str, options: Options = _NO_CHOICE
 ) -> str:
     """The answer, which may be empty, to one request without tools. Its usage is counted."""
-    options = options.over(state.thread.header.options)
-    model = choose_model(options.model, state.settings, state.environment)
-    request = Request(model, system, [UserMessage((Text(text),))])
-    unheard = Draft(lambda event: None)
-    reply = await state.runtime.sampler.sample(request, unheard, state.settings.request_timeout)
-    count(state.thread, model.name, reply.usage)
+    settings = state.settings
+    if options.model:
+        model = await wished_model(state, settings, options.model)
+    else:
+        model = await session_model(state, settings)
+    request = replace(tuned(state, model, system, options), messages=[UserMessage((Text(text),))])
+    reply = await ask(state, settings, request, watched=False)
+    state.thread.save()
     return reply.text

@@ -1,87 +1,122 @@
 """OpenAI Chat Completions, as that API and its many imitators speak it. No I/O."""
 
+import functools
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
-from magent.content.blocks import as_text
-from magent.content.ids import new_id
+from magent.config.providers import ModelFacts
 from magent.content.messages import AssistantMessage, Ending, Message, ToolUse, UserMessage
 from magent.content.text import decode_json
-from magent.content.tools import NOT_RUN, ToolCall
-from magent.content.usage import Usage
-from magent.providers.request import HttpRequest, Listener, Model, ProviderError, Request
+from magent.providers import wire
+from magent.providers.failures import broken_off, refusal
+from magent.providers.history import Exchange, Part, data_url, encode_body
+from magent.providers.request import Listener, Request
+from magent.providers.wire import Json, dig, objects_at, text_at
 
-_ENDINGS: dict[str | None, Ending] = {"length": "length", "content_filter": "refusal"}
+HEADERS: dict[str, str] = {}
+credentials = wire.bearer
+
+_ENDINGS: dict[str | None, Ending] = {
+    "length": "length",
+    "model_length": "length",
+    "content_filter": "refusal",
+}
+_BRIDGE = "Noted."  # for servers that want the assistant to speak between a tool and the user
 
 
-def encode(request: Request) -> HttpRequest:
-    model = request.model
-    body: dict[str, Any] = {
-        "model": model.id,
+def endpoint(base_url: str, model: str) -> str:
+    return f"{base_url}/chat/completions"
+
+
+def encode(request: Request) -> tuple[bytes, str]:
+    facts = request.model.facts
+    head = {
+        "model": request.model.id,
         "stream": True,
-        "stream_options": {"include_usage": True},
+        "stream_options": None if facts.stream_options is False else {"include_usage": True},
+        facts.max_tokens_field or "max_tokens": facts.max_output_tokens,
+        "temperature": request.temperature,
+        "top_p": request.top_p,
+        "prompt_cache_key": request.cache_key if facts.cache_hints else None,
+        "tools": [{"type": "function", "function": tool} for tool in request.tools] or None,
     }
-    if request.tools:
-        body["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
-    body["messages"] = [
-        {"role": "system", "content": request.system},
-        *map(_encoded, request.messages),
+    if facts.user_after_tool is False:
+        request = replace(request, messages=list(_bridged(request.messages)))
+    system = [{"role": "system", "content": request.system}] if request.system else []
+    exchange = functools.partial(_exchange, facts)
+    return encode_body(request, head, "messages", _user, exchange, system)
+
+
+def _bridged(messages: Sequence[Message]) -> Iterator[Message]:
+    for before, message in zip((None, *messages), messages, strict=False):
+        if isinstance(before, ToolUse) and isinstance(message, UserMessage):
+            yield AssistantMessage(_BRIDGE)
+        yield message
+
+
+def _user(parts: list[Part]) -> Json:
+    content = [
+        {"type": "text", "text": part}
+        if isinstance(part, str)
+        else {"type": "image_url", "image_url": {"url": data_url(part)}}
+        for part in parts
     ]
-    headers = {"authorization": f"Bearer {model.key}"} if model.key else {}
-    return HttpRequest(f"{model.base_url}/chat/completions", headers, msgspec.json.encode(body))
+    is_plain = len(parts) == 1 and isinstance(parts[0], str)
+    return {"role": "user", "content": parts[0] if is_plain else content}
 
 
-def _encoded(message: Message) -> Raw:
-    if __name__ not in message.encodings:
-        message.encodings[__name__] = Raw(msgspec.json.encode(_message(message)))
-    encoded: Raw = message.encodings[__name__]
-    return encoded
+def _exchange(facts: ModelFacts, exchange: Exchange) -> list[Json]:
+    native = exchange.native if exchange.native and facts.replay_reasoning != "never" else {}
+    said: Json = {"role": "assistant"}
+    if exchange.said:
+        said["content"] = exchange.said
+    if facts.replay_reasoning == "always":
+        said["reasoning_content"] = ""
+    if details := native.get("details"):
+        said["reasoning_details"] = details
+    elif (field := native.get("field")) == "content":
+        thought = {"type": "thinking", "thinking": [_text(exchange.reply.reasoning)]}
+        said["content"] = [thought, _text(exchange.said)] if exchange.said else [thought]
+    elif field:
+        said[field] = exchange.reply.reasoning
+    results = []
+    for index, answered in enumerate(exchange.calls):
+        call = answered.call
+        id = (details and call.provider_id) or call.id  # details may refer to the provider's ids
+        function = {"name": call.name, "arguments": answered.arguments}
+        entry = {"id": id, "type": "function", "function": function}
+        if signature := dig(native, "signatures", str(index)):
+            entry["extra_content"] = signature
+        said.setdefault("tool_calls", []).append(entry)
+        results.append({"role": "tool", "tool_call_id": id, "content": answered.text})
+    if pictures := exchange.pictures:
+        if facts.user_after_tool is False:
+            results.append({"role": "assistant", "content": _BRIDGE})
+        results.append(_user(pictures))
+    return [said, *results]
 
 
-def _message(message: Message) -> dict[str, Any]:
-    match message:
-        case UserMessage():
-            return {"role": "user", "content": "\n\n".join(map(as_text, message.blocks))}
-        case ToolUse():
-            content = (message.result or NOT_RUN).for_model()
-            return {"role": "tool", "tool_call_id": message.call.id, "content": content}
-        case AssistantMessage():
-            fields: dict[str, Any] = {"role": "assistant"}
-            if message.text.strip():
-                fields["content"] = message.text
-            if message.calls:
-                fields["tool_calls"] = [_call(call) for call in message.calls]
-            return fields
-
-
-def _call(call: ToolCall) -> dict[str, Any]:
-    try:
-        msgspec.json.decode(call.arguments, type=dict)
-        arguments = call.arguments
-    except (msgspec.DecodeError, RecursionError):
-        arguments = "{}"  # some servers parse the history, and fail on broken JSON for ever after
-    function = {"name": call.name, "arguments": arguments}
-    return {"id": call.id, "type": "function", "function": function}
-
-
-class _Function(Struct):
-    name: str | None = None
-    arguments: str | None = None
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
 
 
 class _Fragment(Struct):
     index: int | None = None
     id: str | None = None
-    function: _Function | None = None
+    function: Any = None
+    extra_content: Any = None
 
 
 class _Delta(Struct):
-    content: str | None = None
+    content: str | list[Any] | None = None
     refusal: str | None = None
     reasoning: str | None = None
     reasoning_content: str | None = None
+    reasoning_details: list[Json] | None = None
     tool_calls: list[_Fragment] | None = None
 
 
@@ -90,14 +125,10 @@ class _Choice(Struct):
     finish_reason: str | None = None
 
 
-class _Usage(Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
 class _Chunk(Struct):
     choices: list[_Choice] | None = None
-    usage: _Usage | None = None
+    usage: Any = None
+    x_groq: Any = None
     error: Any = None
 
 
@@ -108,71 +139,72 @@ class _OpenCall(Struct):
     provider_id: str
     name: str = ""
     arguments: list[str] = []
+    signature: Any = None
 
 
-class Decoder:
-    """Feed it the data of each event, then ask for the reply."""
-
-    def __init__(self, model: Model, listener: Listener) -> None:
-        self._model, self._listener = model, listener
-        self._text: list[str] = []
-        self._reasoning: list[str] = []
+class Decoder(wire.Decoder):
+    def __init__(self, listener: Listener) -> None:
+        super().__init__(listener)
         self._calls: list[_OpenCall] = []
         self._at_index: dict[int | None, _OpenCall] = {}
+        self._native: Json = {}
         self._finish: str | None = None
-        self._usage: Usage | None = None
-        self._refused = self._done = False
+        self._refused = False
 
-    def feed(self, data: str) -> None:
+    def feed(self, data: str) -> bool:
         if data == "[DONE]":
-            self._done = True
-            return
+            self.done = True
+            return True
         chunk = decode_json(data, _CHUNK)
-        if error := chunk.error:
-            raise ProviderError(str(error.get("message", error) if type(error) is dict else error))
-        if usage := chunk.usage:
-            self._usage = Usage(usage.prompt_tokens or 0, usage.completion_tokens or 0)
-        if chunk.choices:
-            self._finish = chunk.choices[0].finish_reason or self._finish
-            if delta := chunk.choices[0].delta:
-                self._take(delta)
+        if chunk.error:
+            raise refusal(chunk.error)
+        if usage := chunk.usage or (chunk.x_groq and dig(chunk.x_groq, "usage")):
+            self._usage = wire.openai_usage(usage, "prompt_tokens", "completion_tokens")
+        if not chunk.choices:
+            return False
+        choice = chunk.choices[0]
+        self._finish = choice.finish_reason or self._finish
+        return self._take(choice.delta or _Delta()) or bool(choice.finish_reason)
 
     def reply(self) -> AssistantMessage:
-        if not (self._done or self._finish) or self._finish == "error":
-            raise ProviderError("the stream ended before the reply did")
-        return AssistantMessage(
-            text="".join(self._text),
-            reasoning="".join(self._reasoning),
-            calls=tuple(
-                ToolCall(new_id(), call.name, "".join(call.arguments), call.provider_id)
-                for call in self._calls
-            ),
-            ending="refusal" if self._refused else _ENDINGS.get(self._finish, "stop"),
-            model=self._model.name,
-            usage=self._usage,
-        )
+        if not (self.done or self._finish) or self._finish == "error":
+            raise broken_off()
+        calls = [wire.new_call(c.name, "".join(c.arguments), c.provider_id) for c in self._calls]
+        if signed := {str(n): c.signature for n, c in enumerate(self._calls) if c.signature}:
+            self._native["signatures"] = signed
+        ending = "refusal" if self._refused else _ENDINGS.get(self._finish, "stop")
+        return self._message(calls, ending, self._native or None)
 
-    def _take(self, delta: _Delta) -> None:
+    def _take(self, delta: _Delta) -> bool:
         if thought := delta.reasoning_content or delta.reasoning:
-            self._reasoning.append(thought)
-            self._listener.reasoning(thought)
-        if text := delta.content or delta.refusal:
+            self._native["field"] = "reasoning_content" if delta.reasoning_content else "reasoning"
+            self._think(thought)
+        for detail in delta.reasoning_details or ():
+            _add_detail(self._native.setdefault("details", []), detail)
+        if isinstance(delta.content, list):
+            for part in delta.content:
+                for inner in objects_at(part, "thinking"):
+                    self._native["field"] = "content"
+                    self._think(text_at(inner, "text"))
+                self._say(text_at(part, "text"))
+        elif text := delta.content or delta.refusal:
             self._refused |= bool(delta.refusal)
-            self._text.append(text)
-            self._listener.text(text)
+            self._say(text)
         for fragment in delta.tool_calls or ():
-            function = fragment.function or _Function()
-            call = self._call_for(fragment, function)
+            name, arguments = text_at(fragment.function, "name"), _arguments(fragment)
+            call = self._call_for(fragment, name, arguments)
             self._at_index[fragment.index] = self._at_index[None] = call
-            call.name = call.name or function.name or ""
-            call.arguments.append(function.arguments or "")
+            call.name = call.name or name
+            call.signature = call.signature or fragment.extra_content
+            call.arguments.append(arguments)
+        return any(msgspec.structs.astuple(delta))
 
-    def _call_for(self, fragment: _Fragment, function: _Function) -> _OpenCall:
+    def _call_for(self, fragment: _Fragment, name: str, arguments: str) -> _OpenCall:
         """A new id opens a call. Otherwise follow the index or, with none, the latest call."""
         call = self._at_index.get(fragment.index)
         if call and fragment.id and fragment.id != call.provider_id:
             call = next((known for known in self._calls if known.provider_id == fragment.id), None)
-        elif call and not fragment.id and function.name and _starts_anew(call, function):
+        elif call and not fragment.id and name and _starts_anew(call, name, arguments):
             call = None
         if not call:
             call = _OpenCall(fragment.id or "")
@@ -180,12 +212,31 @@ class Decoder:
         return call
 
 
-def _starts_anew(call: _OpenCall, function: _Function) -> bool:
+def _arguments(fragment: _Fragment) -> str:
+    arguments = dig(fragment.function, "arguments") or ""
+    return arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
+
+
+def _starts_anew(call: _OpenCall, name: str, arguments: str) -> bool:
     """With no id to go by: a named fragment that follows complete arguments is another call."""
-    if call.name and call.name != function.name:
+    if call.name and call.name != name:
         return True
     try:
         msgspec.json.decode("".join(call.arguments), type=Raw)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         return False
-    return bool(function.arguments)
+    return bool(arguments)
+
+
+def _add_detail(details: list[Json], piece: Json) -> None:
+    """OpenRouter streams each block in pieces, and signs only the whole."""
+    last = details[-1] if details else {}
+    continues = all(last.get(key) == piece.get(key) for key in ("type", "index"))
+    if not last or not continues or last.get("signature") or "data" in piece:
+        details.append(piece)
+        return
+    for key, value in piece.items():
+        if key in ("text", "summary"):
+            last[key] = text_at(last, key) + text_at(piece, key)
+        elif value:
+            last[key] = value

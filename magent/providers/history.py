@@ -1,0 +1,139 @@
+"""A conversation as the bytes of some wire format. Each message is encoded only once."""
+
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from magent.content.blocks import Block, Image, as_text
+from magent.content.messages import AssistantMessage, Message, ToolUse, UserMessage
+from magent.content.tools import NOT_RUN, ToolCall
+from magent.providers.request import Request
+from magent.providers.tuning import merged
+from magent.providers.wire import Json
+
+Part = str | Image
+_UNSEEN = "[an image that this model cannot take]"
+
+
+class Answered(Struct, frozen=True):
+    """A call and its result, ready to send."""
+
+    call: ToolCall
+    text: str
+    images: list[Image]
+    failed: bool
+
+    @property
+    def arguments(self) -> str:
+        """Always an object: some servers parse the history, and broken JSON fails for ever."""
+        try:
+            msgspec.json.decode(self.call.arguments, type=dict)
+        except (msgspec.DecodeError, RecursionError):
+            return "{}"
+        return self.call.arguments
+
+
+class Exchange(Struct, frozen=True):
+    """A reply and its calls. `native` is there only for the model that may have it back."""
+
+    reply: AssistantMessage
+    native: Any
+    calls: list[Answered]
+
+    @property
+    def said(self) -> str:
+        return "\n\n".join(t for t in (self.reply.commentary, self.reply.text) if t.strip())
+
+    @property
+    def pictures(self) -> list[Part]:
+        """For formats whose results hold no images: a user message to follow them."""
+        images = [image for answered in self.calls for image in answered.images]
+        return ["[The images from the tool results above.]", *images] if images else []
+
+
+def encode_body(
+    request: Request,
+    head: Json,
+    field: str,
+    user: Callable[[list[Part]], Json],
+    exchange: Callable[[Exchange], list[Json]],
+    opening: Sequence[Json] = (),
+) -> tuple[bytes, str]:
+    """The body and its stamp. History comes last, so that each body extends the one before.
+
+    A reply's native parts are replayed only while their stamp holds. Where the model binds its
+    thinking to all that came before, the stamp includes a checksum of exactly that.
+    """
+    model, refusals = request.model, request.refusals
+    dialect = msgspec.json.encode((model.name, model.api, model.facts, refusals))
+    binds = model.facts.binds_thinking
+    prefix = zlib.crc32(msgspec.json.encode((request.system, request.tools))) if binds else 0
+    era = f"{model.api}/{refusals.reasoning}"
+    encoded: list[Json | Raw] = list(opening)
+    for index, message in enumerate(request.messages):
+        if isinstance(message, ToolUse):
+            continue  # it went with its call
+        kept = message.encodings.get(__name__)
+        if not kept or kept[0] != dialect or kept[1] != prefix:
+            if isinstance(message, UserMessage):
+                items = [user(_parts(message.blocks, request))]
+            else:
+                items = exchange(_exchange(request, index, message, f"{era}/{prefix}"))
+            data = msgspec.json.encode(items)[1:-1]
+            after = zlib.crc32(data, prefix) if binds else 0
+            kept = message.encodings[__name__] = dialect, prefix, Raw(data), after
+        if kept[2]:
+            encoded.append(kept[2])
+        prefix = kept[3]
+    body = merged(head, request.fields, {field: None}) | {field: encoded}
+    return msgspec.json.encode(body), f"{era}/{prefix}"
+
+
+def images_in(messages: Sequence[Message]) -> Iterator[Image]:
+    for message in messages:
+        if isinstance(message, UserMessage):
+            yield from (block for block in message.blocks if isinstance(block, Image))
+        elif isinstance(message, ToolUse) and message.result:
+            yield from message.result.images
+
+
+def checksum(image: Image) -> int:
+    return zlib.crc32(image.data.encode())
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.mime_type};base64,{image.data}"
+
+
+def _can_see(image: Image, request: Request) -> bool:
+    refused = request.refusals.images
+    return request.model.facts.images is not False and not (refused and checksum(image) in refused)
+
+
+def _parts(blocks: Sequence[Block], request: Request) -> list[Part]:
+    """Neighbouring texts are joined, and none is blank."""
+    parts: list[Part] = []
+    for block in blocks:
+        if isinstance(block, Image) and _can_see(block, request):
+            parts.append(block)
+        elif (text := _UNSEEN if isinstance(block, Image) else as_text(block)).strip():
+            if parts and isinstance(parts[-1], str):
+                text = f"{parts.pop()}\n\n{text}"
+            parts.append(text)
+    return parts or ["(empty)"]
+
+
+def _exchange(request: Request, index: int, reply: AssistantMessage, stamp: str) -> Exchange:
+    following = request.messages[index + 1 : index + 1 + len(reply.calls)]
+    results = {use.call.id: use.result for use in following if isinstance(use, ToolUse)}
+    calls = []
+    for call in reply.calls:
+        result = results.get(call.id) or NOT_RUN
+        images = [image for image in result.images if _can_see(image, request)]
+        text = result.for_model() + f"\n{_UNSEEN}" * (len(result.images) - len(images))
+        calls.append(Answered(call, text, images, bool(result.error)))
+    is_own = reply.native and reply.model == request.model.name and reply.native["stamp"] == stamp
+    return Exchange(reply, reply.native["parts"] if is_own else None, calls)

@@ -1,6 +1,7 @@
 """The `magent` command."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -14,6 +15,7 @@ from magent.version import VERSION
 def main() -> int:
     # httpx imports its own command line, with click and rich, whenever those are installed.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    gc.set_threshold(100_000)  # at the default, collecting takes a tenth of start-up
     arguments = make_parser(*sys.argv[1:2]).parse_args()
     try:
         status: int = arguments.main(arguments)

@@ -77,7 +77,7 @@ async def serve_websocket(
                 nursery.cancel_scope.relative_deadline = _HANDSHAKE_SECONDS
                 request = await wrap_server_stream(
                     nursery,
-                    stream,  # type: ignore[arg-type]
+                    stream,
                     max_message_size=MAX_MESSAGE,
                     receive_buffer_size=_READ_SIZE,
                 )

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import io
 import os
 import sys
 
@@ -16,6 +17,8 @@ def main() -> int:
     # httpx imports its own command line, with click and rich, whenever those are installed.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     gc.set_threshold(100_000)  # at the default, collecting takes a tenth of start-up
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a character
     arguments = make_parser(*sys.argv[1:2]).parse_args()
     try:
         status: int = arguments.main(arguments)

@@ -67,7 +67,7 @@ async def sessions(magent: Magent, project: Path, count: int) -> float:
 
 
 async def abort(magent: Magent, project: Path) -> float:
-    """Until the parent has answered, every child's session is closed, and every command is dead."""
+    """Until every command is dead, and every child's ending is stored and its session closed."""
     listed = project / "pids"
     listed.write_text("")
     async with magent.session(project, approve=allow_all) as session:

@@ -154,7 +154,9 @@ class Jobs:
             status = status_after(outcome)
             answer, error_text = ("", outcome.text) if status == "failed" else (outcome.text, None)
             job = replace(self._jobs[id], result=answer or run.read(), error=error_text)
-            self._store(replace(job, status=status, ended_at=time.time()))
+            job = self._jobs[id] = replace(job, status=status, ended_at=time.time())
+            if status != "cancelled" or job.result:  # a stored "running" reads as cancelled
+                self._store(job)
 
     def _store(self, job: Job) -> None:
         self._jobs[job.id] = job

@@ -89,7 +89,7 @@ def agent_text(agent: Agent) -> str:
 def _refuse_stray_rules(file: Document) -> None:
     """A restriction in the wrong place must not be taken for prose."""
     if file.header is None:
-        if (stray := _RULE_LINE.search(file.body)) and re.search(r"(?m)^\s*---", file.body):
+        if (stray := _RULE_LINE.search(file.body)) and re.search(r"(?m)^[ \t]*---", file.body):
             raise DefinitionError(f"`{stray[1]}` has no effect unless the file starts with ---")
         return
     for key in _RULE_LINE.findall(file.header):

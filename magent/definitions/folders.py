@@ -18,7 +18,7 @@ T = TypeVar("T")
 Reader = Callable[[str, bytes], T]
 _Stamp = tuple[int, int] | None
 
-MAX_FILE = 2**20
+MAX_FILE, MAX_ENTRIES = 2**20, 5_000
 _CLOCK_TICK_NS = 50_000_000
 _UNSETTLED = (0, 0)
 _QUICK_LOOK = 100
@@ -65,7 +65,7 @@ class Folder(Generic[T]):
         if root_stamp != self._root_stamp:
             try:
                 paths = self._list() if root_stamp else []
-            except OSError as error:
+            except (MagentError, OSError) as error:
                 return Found((), (Problem(self._root, reason(error)),))
             self._root_stamp = _settled(root_stamp)
         if paths != self._paths or (paths and self._has_changed(quick)):
@@ -84,6 +84,8 @@ class Folder(Generic[T]):
 
     def _list(self) -> list[str]:
         names = sorted(name for name in os.listdir(self._root) if not name.startswith("."))
+        if len(names) > MAX_ENTRIES:
+            raise DefinitionError(f"it holds over {MAX_ENTRIES:,} entries; move some away")
         if not self._name:
             return [f"{self._root}/{name}" for name in names if name.endswith(".md")]
         return [f"{self._root}/{self._name}", *(f"{self._root}/{n}/{self._name}" for n in names)]

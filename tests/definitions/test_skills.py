@@ -104,6 +104,18 @@ async def test_skills_names_each_file_that_it_skipped(chat, model, project, tmp_
     assert all(cause in line for cause, line in zip(causes, skipped, strict=True))
 
 
+def test_a_folder_that_is_no_folder_or_is_too_full_is_named(home, project):
+    write(home / "skills", "A file")
+    for number in range(folders.MAX_ENTRIES + 1):
+        write(project / f".claude/skills/{number}", "")
+    found = library(project)
+    assert [problem.reason[:15] for problem in found.problems] == [
+        "Not a directory",
+        "it holds over 5",
+    ]
+    assert "skill-creator" in found.skills
+
+
 async def test_changes_on_disk_are_noticed_at_once(chat, model, home):
     await chat.ask()
     for body in ("ONE", "TWO"):

@@ -18,6 +18,7 @@
                     (defcustom ,symbol 'default
                       ,(concat doc "\nThe symbol `default' leaves it to config.toml.")
                       :type '(choice (const :tag "As in config.toml" default) ,type)
+                      :risky t
                       :group 'magent)
                     (setf (alist-get ',symbol magent-options--keys) ',type)))
                rows)))

@@ -14,7 +14,8 @@ from magent.config.errors import MagentError
 from magent.content.text import one_line
 from magent.providers.request import Model
 
-# passing: the server may do better next time. offline: it was not reached. silent: it stalled.
+# passing: the server may do better next time. offline: there may be no network.
+# silent: it stalled, or it should be on this machine and is not.
 Trouble = Literal["passing", "offline", "silent"]
 
 # Providers share no codes for the refusals that Magent can cure, so their words must tell.

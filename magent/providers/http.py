@@ -9,6 +9,8 @@ from collections.abc import AsyncIterator
 import httpx
 import trio
 
+from magent.config.errors import SettingsError
+
 _IDLE_CLIENTS = 128
 
 
@@ -28,14 +30,7 @@ class Clients:
     async def lend(self, url: str) -> AsyncIterator[httpx.AsyncClient]:
         secure = url.startswith("https:")
         idle = self._idle[secure]
-        limits = httpx.Limits(keepalive_expiry=60)
-        client = (
-            idle.pop()
-            if idle
-            else httpx.AsyncClient(
-                verify=_tls(secure), timeout=httpx.Timeout(None, connect=30), limits=limits
-            )
-        )
+        client = idle.pop() if idle else await _open(secure)
         try:
             yield client
         finally:
@@ -48,6 +43,24 @@ class Clients:
         for idle in self._idle.values():
             while idle:
                 await _close(idle.pop())
+
+
+async def _open(secure: bool) -> httpx.AsyncClient:
+    try:
+        return httpx.AsyncClient(
+            verify=await trio.to_thread.run_sync(_tls, True) if secure else _tls(False),
+            timeout=httpx.Timeout(None, connect=30),
+            limits=httpx.Limits(keepalive_expiry=60),
+        )
+    except OSError as error:
+        raise SettingsError(
+            f"Cannot read the certificates that SSL_CERT_FILE names: {error}."
+        ) from None
+    except (ValueError, httpx.InvalidURL):  # its words would show the proxy's password
+        raise SettingsError(
+            "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY is not valid. "
+            "A proxy's address starts with http://, https:// or socks5://."
+        ) from None
 
 
 async def _close(client: httpx.AsyncClient) -> None:

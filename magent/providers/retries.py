@@ -14,7 +14,7 @@ from magent.providers.failures import ProviderError
 T = TypeVar("T")
 
 LONGEST_WAIT = 120
-_SILENT_RETRIES = 2  # each costs a whole idle deadline
+_SILENT_RETRIES = 2  # a stall costs a whole idle deadline, and an absent server stays away
 
 
 class Patience(Struct, frozen=True):

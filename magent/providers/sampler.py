@@ -21,6 +21,7 @@ from magent.providers.wire import Decoder, find_wire
 
 MAX_STREAM = 256 * 2**20
 _MAX_ERROR = 2**16
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _LINGER = 1  # seconds for the body to end after the reply has, so that its connection is kept
 
 
@@ -157,7 +158,9 @@ def _transport_failure(error: Exception, model: Model) -> ProviderError:
             return ProviderError(
                 f"{words} {cause.verify_message}. To trust another authority, set SSL_CERT_FILE."
             )
+        if isinstance(cause, ssl.SSLError) and "WRONG_VERSION_NUMBER" in str(cause):
+            return ProviderError(f"{words} It does not speak TLS. Try http:// in its address.")
         cause = cause.__cause__ or cause.__context__
-    if address.host in ("localhost", "127.0.0.1", "::1"):  # no network is needed to reach it
+    if address.host in _THIS_MACHINE:  # so waiting for a network would not help
         return ProviderError(f"{words} Is the server running?", trouble="silent")
     return ProviderError(words, trouble="offline")

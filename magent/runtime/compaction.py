@@ -61,7 +61,8 @@ async def make_room(turn: PreparedTurn, request: Request, size: int, window: int
     view = compaction_view(turn.state.thread, turn.context.turn)
     fixed = sizes.overhead(request) + sizes.estimate(_requests(turn, view))
     if fixed > window:
-        raise _does_not_fit(turn, request, f"{request.model.name} holds {window:,} tokens.")
+        why = f"The context_window of {request.model.name} is {window:,} tokens."
+        raise _does_not_fit(turn, request, why)
     # Where the provider counts more than the estimate does, there is that much less room.
     scale = min((sizes.overhead(request) + sizes.estimate(view)) / size, 1)
     room = int(window * scale * sizes.FULL) - fixed

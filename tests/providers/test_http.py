@@ -46,3 +46,20 @@ def test_a_custom_authority_is_trusted_only_when_named(configure, other, project
     assert "SSL_CERT_FILE" in refused.stderr and not other.requests
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     assert magent("run", "--model", "private/a", "Hi.", cwd=project).stdout == "Done.\n"
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "words"),
+    [
+        ("SSL_CERT_FILE", "missing.pem", "SSL_CERT_FILE names"),
+        ("ALL_PROXY", "ftp://user:hunter2@127.0.0.1", "is not valid"),
+        ("UNRELATED", "", "does not speak TLS"),
+    ],
+)
+def test_a_bad_set_up_fails_at_once_and_is_named(
+    model, configure, project, monkeypatch, variable, value, words
+):
+    configure(provider("openai-chat", model.url.replace("http:", "https:"), "plain"))
+    monkeypatch.setenv(variable, value)
+    said = magent("run", "--model", "plain/a", "Hi.", cwd=project).stderr
+    assert words in said and "hunter2" not in said and "Trying again" not in said

@@ -43,7 +43,7 @@
   (seq-remove (lambda (buffer) (string-prefix-p " " (buffer-name buffer))) (buffer-list)))
 
 (defun magent-inspect--function-name (function)
-  "Return FUNCTION if it is a name.  Anything else may hold data, so is only classed."
+  "Return FUNCTION if it is a name, or else its class, since it may hold data."
   (cond ((symbolp function) function)
         ((functionp function) '<lambda>)
         ((keymapp function) '<keymap>)
@@ -126,7 +126,8 @@ ROOT is the session's folder."
                        :null)))))))
 
 (defun magent-inspect--serve-text (params)
-  "Return whole lines of the buffer in PARAMS: from its `line', or else the last."
+  "Return whole lines of the buffer in PARAMS: from its `line', or else the last.
+Of a line too long by itself send extra, for the daemon to cut after masking."
   (let-alist params
     (with-current-buffer (magent-inspect-buffer .buffer)
       (save-excursion
@@ -135,12 +136,15 @@ ROOT is the session's folder."
           (if .line
               (forward-line (1- .line))
             (goto-char (max (point-min) (- (point-max) .limit)))
-            (unless (or (bolp) (>= (1+ (pos-eol)) (point-max))) (forward-line)))
+            (if (or (bolp) (>= (1+ (pos-eol)) (point-max))) (forward-line 0) (forward-line)))
           (let* ((start (point))
                  (end (progn (goto-char (min (point-max) (+ start .limit)))
-                             (if (or (eobp) (<= (pos-bol) start)) (point) (pos-bol))))
+                             (if (or (eobp) (<= (pos-bol) start))
+                                 (min (pos-bol 2) (+ start (* 2 .limit)))
+                               (pos-bol))))
                  (lines (magent-context-region-lines start end)))
-            `((text . ,(magent-secrets-mask (buffer-substring-no-properties start end) .forbidden))
+            `((text . ,(funcall (magent-secrets-masker .forbidden)
+                                (buffer-substring-no-properties start end)))
               (first_line . ,(car lines))
               (last_line . ,(cadr lines))
               (total_lines . ,(count-lines (point-min) (point-max))))))))))

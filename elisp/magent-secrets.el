@@ -67,9 +67,9 @@ That is `secret', `file', `quotes' of files, a `listing' of a folder, the
            'output)
           (t 'unknown))))
 
-(defun magent-secrets-mask (text forbidden)
-  "Return TEXT without the values in secret buffers and those visiting FORBIDDEN.
-FORBIDDEN is a sequence of true file names."
+(defun magent-secrets-masker (forbidden)
+  "Return a function that masks, in a text, the values of forbidden files.
+Those are the open secret files, and FORBIDDEN, a sequence of true names."
   (let ((words (seq-mapcat #'magent-secrets--values
                            (seq-filter (lambda (buffer)
                                          (and (buffer-file-name buffer)
@@ -77,8 +77,10 @@ FORBIDDEN is a sequence of true file names."
                                                   (seq-contains-p forbidden
                                                                   (magent-secrets-file buffer)))))
                                        (buffer-list)))))
-    (dolist (word (seq-sort-by #'length #'> (delete-dups words)) text)
-      (setq text (string-replace word "<redacted:file>" text)))))
+    (setq words (seq-sort-by #'length #'> (delete-dups words)))
+    (lambda (text)
+      (dolist (word words text)
+        (setq text (string-replace word "<redacted:file>" text))))))
 
 (defun magent-secrets--values (buffer)
   "Return the words of BUFFER that could be secrets.  Names and comments are not."

@@ -35,7 +35,7 @@ Language servers go by position, not by name."
   (cond ((not (memq backend '(elisp etags)))
          (xref-backend-references backend identifier))
         ;; These two search with find and grep, and by default through all of `load-path'.
-        ((file-remote-p root)
+        ((or (not root) (file-remote-p root))
          (magent-serve-refuse "unavailable" "No language server runs in %s.  Use grep." (buffer-name)))
         (t (xref-references-in-directory identifier (file-name-as-directory root)))))
 

@@ -76,7 +76,7 @@ class FindPlaces(EditorRequest[list[Place]], frozen=True):
     identifier: str
     buffer: str
     line: int | None
-    root: str
+    root: str | None  # None outside a project, where no folder is searched
 
 
 class Evaluate(EditorRequest[str], frozen=True):

@@ -63,3 +63,7 @@ class Origin(Struct, frozen=True):
     context_blocks: tuple[str, ...] = ()
     # Skills that the user chose for this prompt alone.
     skills: tuple[str, ...] = ()
+
+    @property
+    def buffer_name(self) -> str | None:
+        return self.buffer.name if self.buffer else None

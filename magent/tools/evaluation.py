@@ -45,7 +45,7 @@ async def evaluate_in_child(form: str, seconds: float, call: Call) -> ToolResult
 async def evaluate_live(form: str, seconds: float, context: TurnContext) -> ToolResult:
     if not context.editor:
         raise ClientGone
-    buffer = context.origin.buffer and context.origin.buffer.name
+    buffer = context.origin.buffer_name
     request = Evaluate(form, buffer, context.thread.header.scope.directory, time.time() + seconds)
     try:
         return ToolResult(await context.editor.ask(request, seconds + _ANSWER_SECONDS))

@@ -27,7 +27,7 @@ class Inspection:
         self._call, self._editor = call, context.editor
         self._scope = context.thread.header.scope
         self._rules = Disclosure(context.authority, self._scope)
-        self._origin = context.origin.buffer and context.origin.buffer.name
+        self._origin = context.origin.buffer_name
         self._limit = context.settings.emacs_read_max_characters
 
     async def perform(
@@ -68,6 +68,7 @@ class Inspection:
         page = await self._editor.ask(inspection.GetText(buffer.name, line, limit, forbidden))
         text = self._rules.mask_quotes(plain_output(page.text))
         text = mask_secrets(text, secret_values(self._call.context.origin.environment or {}))
+        text = shorten(text, limit + limit // 8)
         return f"[lines={page.first_line}-{page.last_line} total_lines={page.total_lines}]\n{text}"
 
     async def _diagnostics(self, target: str | None) -> str:
@@ -91,7 +92,7 @@ class Inspection:
         buffer = await self._identify(where)
         if buffer.kind in ("file", "secret"):
             await self._check(buffer)
-        request = inspection.FindPlaces(operation, name, buffer.name, line, self._scope.directory)
+        request = inspection.FindPlaces(operation, name, buffer.name, line, self._scope.root)
         rows = []
         for place in await self._editor.ask(request, _XREF_SECONDS):
             row = f"{self._shown(place.file)}:{place.line or '?'}"

@@ -73,7 +73,8 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
 
     def offers(self, key: str) -> bool:
         """Whether any call with this key could run, so that its tools are worth sending."""
-        if self._by_rules(key, matches_nothing).decision != "deny":
+        has_rules = self._tables or self._limits or self.ceiling  # the defaults deny no key
+        if not has_rules or self._by_rules(key, matches_nothing).decision != "deny":
             return True
         openings = {rule.pattern for rule in self.patterns(key) if rule.decision != "deny"}
         return self._by_rules(key, openings.__contains__).decision != "deny"

@@ -90,7 +90,7 @@ def home_folder(root: str, is_remote: bool) -> str:
     """On another host the home folder is known only by its look."""
     if not is_remote:
         return os.path.realpath(os.path.expanduser("~"))
-    return match[0] if (match := re.match(_USUAL_HOME, root)) else "/home/someone"
+    return match[0] if (match := re.match(_USUAL_HOME, root)) else "/home/user"
 
 
 def _is_env_file(name: str) -> bool:

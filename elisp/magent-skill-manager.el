@@ -12,7 +12,8 @@
 (require 'tabulated-list)
 
 (defun magent-skill-manager--request (verb params then)
-  "Call the skill manager's VERB with PARAMS.  THEN gets the result, and may prompt."
+  "Call the skill manager's VERB with PARAMS.
+THEN gets the result, and may prompt."
   (magent-connection-request
    (concat "_magent/skill-manager/" verb)
    `((_meta (magent (settings . ,(magent-options-overrides)))) ,@params)

@@ -75,13 +75,14 @@ class Instructions:
     async def _mirror(self, folder: str) -> None:
         from magent.workspace.mirroring import copy_instructions
 
-        assert self._local_root
+        workspace, mirror = self._context.workspace, self._local_root
+        assert mirror
+        path = os.path.join(self._root, folder)  # what a search names may be a single file
         try:
-            await copy_instructions(self._context.workspace, self._names, self._local_root, folder)
-        except NotADirectoryError:
-            pass  # a search of a single file
+            if (mirror / folder).is_dir() or await workspace.kind(path) == "folder":
+                await copy_instructions(workspace, self._names, mirror, folder)
         except (MagentError, OSError) as error:
-            self.problems.append(Problem(f"the instructions in {folder}", reason(error)))
+            self.problems.append(Problem(f"the instructions in {path}", reason(error)))
 
     def _first_in(self, folder: str) -> tuple[str, str] | None:
         for name in self._names:

@@ -46,6 +46,7 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
     ceiling: "Authority | None" = None
     restrictions: tuple[Rules, ...] = ()  # the agent's too, but they can only tighten
     is_skill_file: Callable[[str], bool] | None = None  # those may be read unasked
+    user_thread: Thread | None = None  # for a Step that runs in a child session with no ceiling
     approved_folder: str | None = None  # one that the user let the running call search
 
     def __post_init__(self) -> None:
@@ -86,17 +87,17 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
         return list(dict.fromkeys(own + (self.ceiling.patterns(key) if self.ceiling else [])))
 
     @cached_property
-    def top(self) -> "Authority":
-        """That of the session which the user talks to."""
-        return self.ceiling.top if self.ceiling else self
+    def session(self) -> Thread:
+        """The session that the user talks to, which holds the grants."""
+        return self.ceiling.session if self.ceiling else self.user_thread or self.thread
 
     @property
     def is_bypassed(self) -> bool:
-        return self.top.settings.bypass_permission
+        return self.ceiling.is_bypassed if self.ceiling else self.settings.bypass_permission
 
     @cached_property
     def grants(self) -> Grants:
-        return Grants(self.paths, self.top.thread.header.scope, self.top.thread)
+        return Grants(self.paths, self.session.header.scope, self.session)
 
     @cached_property
     def project(self) -> Project:

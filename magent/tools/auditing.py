@@ -16,7 +16,7 @@ _MAX_KEPT = 120
 
 def audit(context: TurnContext, event: log.AuditEvent, **fields: Any) -> None:
     """Record `event`, unless the log is off. `fields` are a Record's, and hold no content."""
-    session = context.authority.top.thread
+    session = context.authority.session
     who = {
         "agent": context.agent,
         "session_id": session.id,

@@ -100,7 +100,7 @@ def _explained(detail: str, verdict: Verdict) -> str:
 
 def warn_of_project(context: TurnContext) -> None:
     """Say once in a session, and again after a change, what is amiss with the project's files."""
-    warning = not context.authority.ceiling and context.authority.project.warning
+    warning = context.authority.session is context.thread and context.authority.project.warning
     if warning and warning != context.thread.note("project-warning", str):
         context.thread.set_note("project-warning", warning)
         context.user.show(Notice(warning))

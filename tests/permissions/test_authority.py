@@ -164,6 +164,12 @@ def test_grants_are_shared_with_children_both_ways(authority):
     assert decide(authority(), "write", "a") == "ask"
 
 
+def test_a_parallel_step_shares_the_grants_of_its_session(authority):
+    parent = authority()
+    replace(authority(), user_thread=parent.thread).grants.add(Grant("write"))
+    assert decide(parent, "write", "a") == "allow"
+
+
 def test_a_wide_grant_lifts_neither_a_guard_nor_a_pattern(authority):
     rules = authority({"write": {"*.lock": "ask"}})
     rules.grants.add(Grant("write"))

@@ -47,6 +47,8 @@
                   magent-describe-capability magent-reload-capabilities
                   magent-explain-current-capabilities magent-open-active-capabilities
                   magent-toggle-capability magent-clear-capability-overrides)
+                 ("magent-doctor" command magent-action-run-doctor)
+                 ("magent-doctor" function magent-doctor-register-probe magent-doctor-list-probes)
                  ("magent-history" command magent-review-changes magent-export-session
                   magent-fork-session)
                  ("magent-jobs" command magent-jobs)

@@ -39,7 +39,7 @@ async def serve_daemon(
         nursery.start_soon(serve_websocket, listener, token, serve)
         with announce(f"ws://127.0.0.1:{listener.getsockname()[1]}{PATH}", token):
             nursery.start_soon(_cancel_on_signal, nursery.cancel_scope)
-            nursery.start_soon(tidy_up, paths)
+            nursery.start_soon(tidy_up, runtime)
             await (outlived(runtime, lambda: bool(clients)) if detached else trio.sleep_forever())
             nursery.cancel_scope.cancel()
 

@@ -1,17 +1,20 @@
 """What a daemon does by itself: tidying up, and ending."""
 
 import contextlib
+import time
 from collections.abc import Callable
 
 import trio
 
 from actors.mailbox import ActorDead, MailboxFull
-from magent.config.paths import Paths, installation
+from magent.config.errors import MagentError
+from magent.config.paths import installation
 from magent.runtime.runtime import Runtime
 from magent.tools.spill import remove_expired
 
 IDLE_SECONDS = 600
 _POLL_SECONDS = 1
+_EMPTY_SESSION_SECONDS = 90 * 24 * 3600  # for so long a shell may wait for its first prompt
 
 
 async def outlived(runtime: Runtime, has_clients: Callable[[], bool]) -> None:
@@ -25,10 +28,12 @@ async def outlived(runtime: Runtime, has_clients: Callable[[], bool]) -> None:
             return
 
 
-async def tidy_up(paths: Paths) -> None:
+async def tidy_up(runtime: Runtime) -> None:
     await trio.sleep(10)
     while True:
-        await trio.to_thread.run_sync(remove_expired, paths)
+        await trio.to_thread.run_sync(remove_expired, runtime.paths)
+        with contextlib.suppress(MagentError):
+            runtime.store.forget_empty(before=time.time() - _EMPTY_SESSION_SECONDS)
         await trio.sleep(3600)
 
 

@@ -137,6 +137,12 @@ class Store:
         rows = self.query("SELECT * FROM journal WHERE thread_id = ? ORDER BY seq", thread)
         return [JournalEntry(*row[1:]) for row in rows]
 
+    def forget_empty(self, before: float) -> None:
+        with self.transaction() as database:
+            database.execute(
+                "DELETE FROM threads WHERE kind = 'empty' AND updated_at < ?", (before,)
+            )
+
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._failing_as("read"):
             return self._database.execute(sql, values).fetchall()

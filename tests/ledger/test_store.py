@@ -124,3 +124,13 @@ async def test_l3_a_second_process_is_refused_before_any_request(client, daemon,
     assert f"process {daemon.process.pid}" in result.stderr and not model.requests
     daemon.kill()
     assert magent("run", "--session", session, "Mine?", cwd=project).returncode == 0
+
+
+def test_only_sessions_without_a_turn_are_forgotten(store):
+    used, empty = stored_thread(store), stored_thread(store, turns=0)
+    empty.save()
+    assert store.header(empty.id)
+    store.forget_empty(before=float("inf"))
+    assert store.header(used.id)
+    with pytest.raises(MagentError, match="no session"):
+        store.header(empty.id)

@@ -21,16 +21,20 @@ class Coalescer:
         self._held: dict[Stream, list[str]] = {}
         self._timer_is_set = False
 
-    def add(self, stream: Stream, text: str) -> None:
-        if stream not in self._held:
+    def add(self, stream: Stream, text: str, at_once: bool = True) -> None:
+        """Without `at_once`, a first piece waits with the rest."""
+        if at_once and stream not in self._held:
             self._send_held()
             self._held[stream] = []
             self._send(stream, text)
             return
-        self._held[stream].append(text)
+        self._held.setdefault(stream, []).append(text)
         if not self._timer_is_set and not self._nursery.cancel_scope.cancel_called:
             self._timer_is_set = True
             self._nursery.start_soon(self._send_later)
+
+    def discard(self, stream: Stream) -> None:
+        self._held.pop(stream, None)
 
     def flush(self) -> None:
         """Call before sending anything else, to keep the order."""

@@ -44,6 +44,7 @@ class Shell:
         self.flush = self._streams.flush
         self._introduced = trio.Event()
         self._spared_until = -math.inf
+        self._drawn_live: set[str] = set()
 
     @property
     def editor(self) -> Editor | None:
@@ -89,13 +90,13 @@ class Shell:
             case events.ReasoningDelta():
                 self._streams.add(Stream(_THOUGHT, event.message_id), event.text)
             case events.ToolOutput():
-                self._streams.add(Stream(_OUTPUT, event.call_id), event.text)
+                self._streams.add(Stream(_OUTPUT, event.call_id), event.text, at_once=False)
             case events.Notice():
                 self._update(updates.chunk(_TEXT, f"\n> {event.text}\n\n", new_id()))
             case events.UserSaid():
                 self._update(updates.user_chunk(event.message))
             case events.ToolChanged():
-                self._update(updates.tool_update(event))
+                self._show_tool(event)
             case events.PlanChanged():
                 self._update(updates.plan(event))
             case events.ContextMeasured():
@@ -142,6 +143,16 @@ class Shell:
             options = (await self.describe())["configOptions"]
             self._update({"sessionUpdate": "config_option_update", "configOptions": options})
 
+    def _show_tool(self, event: events.ToolChanged) -> None:
+        """agent-shell draws live output above a result, so a command gets only one of them."""
+        id, was_watched = event.use.call.id, False
+        if event.use.result and id in self._drawn_live:
+            self._drawn_live.remove(id)
+            was_watched = event.use.kind == "execute" and bool(self.editor)
+        elif event.use.result and event.use.kind == "execute":
+            self._streams.discard(Stream(_OUTPUT, id))
+        self._update(updates.tool_update(event, was_watched))
+
     def _update(self, update: Json | None) -> None:
         if update:
             self.flush()
@@ -149,6 +160,7 @@ class Shell:
 
     def _send_stream(self, stream: Stream, text: str) -> None:
         if stream.kind == _OUTPUT:
+            self._drawn_live.add(stream.id)
             self._send(updates.tool_output(stream.id, text))
             return
         for start in range(0, len(text), _MAX_CHUNK):

@@ -33,7 +33,7 @@ def user_chunk(message: UserMessage) -> Json | None:
     return {"sessionUpdate": "user_message_chunk", "content": content} if text else None
 
 
-def tool_update(event: ToolChanged) -> Json:
+def tool_update(event: ToolChanged, was_watched: bool) -> Json:
     use = event.use
     update: Json = {"sessionUpdate": "tool_call_update", "toolCallId": use.call.id}
     if event.is_new:
@@ -42,7 +42,11 @@ def tool_update(event: ToolChanged) -> Json:
     if result := use.result:
         budget = _SHOWN_DIFFS // max(2 * len(result.diffs), 1)
         shown = shorten(result.text, _SHOWN_RESULT // 2, _SHOWN_RESULT // 2)
-        update["content"] = [_diff(diff, budget) for diff in result.diffs] or [_content(shown)]
+        if was_watched and shown == result.text:  # the user has seen all but how it ended
+            shown = shown.rpartition("\n")[2] if result.error else ""
+        # Clients draw content as Markdown. agent-shell fences a read's by itself.
+        text = printable(shown) if use.kind == "read" else shown and fenced(printable(shown))
+        update["content"] = [_diff(diff, budget) for diff in result.diffs] or [_content(text)]
     return update
 
 

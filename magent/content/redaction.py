@@ -19,7 +19,7 @@ _LABEL = (
 _MENTION = re.compile(_LABEL, re.I)
 _ASSIGNMENT = re.compile(
     rf"""({_LABEL}[\w-]{{0,40}}["']?[ \t]{{0,8}}[=:](?![=:])[ \t]{{0,8}})"""
-    r"""(?!<redacted)(?:(?:bearer|basic) )?(?:"[^"\n]*"|'[^'\n]*'|\S+)""",
+    r"""(?!<redacted|\.\.\.)(?:(?:bearer|basic) )?(?:"[^"\n]*"|'[^'\n]*'|\S+)""",
     re.I,
 )
 _SHAPES = {

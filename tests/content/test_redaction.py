@@ -26,7 +26,14 @@ def test_values_and_key_shapes_are_masked(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["main.c:3: unexpected token", "Author: me", "if token == other:", "tokenizer = 3"]
+    "text",
+    [
+        "main.c:3: unexpected token",
+        "Author: me",
+        "if token == other:",
+        "tokenizer = 3",
+        "API_KEY=...",
+    ],
 )
 def test_a_mere_mention_is_not_masked(text):
     assert mask_secrets(text) == text

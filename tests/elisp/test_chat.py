@@ -23,8 +23,8 @@ def test_turning_the_mode_on_loads_and_starts_nothing_else():
                 (dolist (each features) (unless (memq each before) (print each)))
                 (mapc #'print (append (process-list) timer-list)))"""
     said = subprocess.check_output([*BATCH, "--eval", form], text=True).split()
-    # Only expanding `define-minor-mode`, which compiled code does not do, needs the last.
-    assert set(said) - {"easy-mmode"} == {"magent", "magent-mode"}
+    # Those two only expand macros, which compiled code does not do.
+    assert set(said) - {"easy-mmode", "pcase"} == {"magent", "magent-mode"}
 
 
 def test_every_key_and_menu_entry_is_a_command(home, project):

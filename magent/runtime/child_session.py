@@ -49,6 +49,12 @@ class ChildLink(Link):
         return await self.parent.link.ask(request, seconds)  # only the root hears Emacs return
 
 
+def ancestry(state: "SessionState") -> "list[SessionState]":
+    """This session, then each that it runs under. The root comes last."""
+    link = state.link
+    return [state, *ancestry(link.parent)] if isinstance(link, ChildLink) else [state]
+
+
 def new_child(parent: "SessionState", title: str) -> Thread:
     """An empty thread in the parent's project, with the parent's choices."""
     header = parent.thread.header

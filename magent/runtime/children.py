@@ -17,7 +17,7 @@ from magent.definitions.agents import Agent, agents
 from magent.ledger.model import Options
 from magent.ledger.thread import Thread
 from magent.permissions.audit import AuditEvent
-from magent.runtime.child_session import ChildLink, new_child, open_child, turn_outcome
+from magent.runtime.child_session import ancestry, new_child, open_child, turn_outcome
 from magent.runtime.messages import TurnRequest
 from magent.tools.auditing import audit
 from magent.tools.context import Call, TurnContext
@@ -114,9 +114,7 @@ class ChildAgents:
     @contextlib.contextmanager
     def _place_for(self, session_id: str) -> Iterator[None]:
         """Hold one of the places that all the descendants of a root session share."""
-        line = [self._state]
-        while isinstance(link := line[-1].link, ChildLink):
-            line.append(link.parent)
+        line = ancestry(self._state)
         live, settings = line[-1].jobs.descendants, self._state.settings
         if sum(each.thread.id in live for each in line) >= settings.child_agent_max_depth:
             raise MagentError(

@@ -1,4 +1,4 @@
-"""A conversation as the bytes of some wire format. Each message is encoded only once."""
+"""A conversation as the bytes of some wire format. Only what is new gets encoded."""
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -54,6 +54,13 @@ class Exchange(Struct, frozen=True):
         return ["[The images from the tool results above.]", *images] if images else []
 
 
+class _Encoded(Struct, frozen=True):
+    terms: tuple[bytes, int]  # all else that the bytes depend on
+    messages: list[Message]
+    items: list[Raw]
+    checksum: int
+
+
 def encode_body(
     request: Request,
     head: Json,
@@ -67,28 +74,30 @@ def encode_body(
     A reply's native parts are replayed only while their stamp holds. Where the model binds its
     thinking to all that came before, the stamp includes a checksum of exactly that.
     """
-    model, refusals = request.model, request.refusals
+    model, refusals, messages = request.model, request.refusals, list(request.messages)
     dialect = msgspec.json.encode((model.name, model.api, model.facts, refusals))
     binds = model.facts.binds_thinking
-    prefix = zlib.crc32(msgspec.json.encode((request.system, request.tools))) if binds else 0
+    seed = zlib.crc32(msgspec.json.encode((request.system, request.tools))) if binds else 0
     era = f"{model.api}/{refusals.reasoning}"
-    encoded: list[Json | Raw] = list(opening)
-    for index, message in enumerate(request.messages):
-        if isinstance(message, ToolUse):
-            continue  # it went with its call
-        kept = message.encodings.get(__name__)
-        if not kept or kept[0] != dialect or kept[1] != prefix:
-            if isinstance(message, UserMessage):
-                items = [user(_parts(message.blocks, request))]
-            else:
-                items = exchange(_exchange(request, index, message, f"{era}/{prefix}"))
-            data = msgspec.json.encode(items)[1:-1]
-            after = zlib.crc32(data, prefix) if binds else 0
-            kept = message.encodings[__name__] = dialect, prefix, Raw(data), after
-        if kept[2]:
-            encoded.append(kept[2])
-        prefix = kept[3]
-    body = merged(head, request.fields, {field: None}) | {field: encoded}
+    # The first message remembers the latest history that began with it.
+    memo = messages[0].encodings if messages else {}
+    done: _Encoded | None = memo.get(__name__)
+    if not done or done.terms != (dialect, seed) or done.messages != messages[: len(done.messages)]:
+        done = _Encoded((dialect, seed), [], [], seed)
+    items, prefix = done.items.copy(), done.checksum
+    for index in range(len(done.messages), len(messages)):
+        match message := messages[index]:
+            case UserMessage():
+                fresh = [user(_parts(message.blocks, request))]
+            case AssistantMessage():
+                fresh = exchange(_exchange(request, index, message, f"{era}/{prefix}"))
+            case ToolUse():
+                continue  # it went with its call
+        for data in map(msgspec.json.encode, fresh):
+            items.append(Raw(data))
+            prefix = zlib.crc32(data, prefix) if binds else 0
+    memo[__name__] = _Encoded(done.terms, messages, items, prefix)
+    body = merged(head, request.fields, {field: None}) | {field: [*opening, *items]}
     return msgspec.json.encode(body), f"{era}/{prefix}"
 
 

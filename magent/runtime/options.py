@@ -45,7 +45,7 @@ def menus(state: SessionState) -> list[Menu]:
         *_model_menu(state, options.model),
         Menu("effort", "Effort", "thought_level", effort, _plain(*get_args(Effort))),
         Menu("thinking", "Thinking", None, thinking, _plain(*get_args(Thinking))),
-        Menu("capabilities", "Capabilities", None, switch[not capable].value, switch),
+        Menu("capabilities", "Automatic capabilities", None, switch[not capable].value, switch),
     ]
 
 

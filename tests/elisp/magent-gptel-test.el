@@ -4,7 +4,7 @@
 
 (require 'magent-test)
 (require 'gptel)
-(require 'gptel-openai)
+(mapc #'require '(gptel-openai gptel-openai-responses gptel-anthropic gptel-gemini gptel-ollama))
 
 (cl-defstruct (magent-test-backend (:include gptel-openai)))
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.acp import connect
 from tests.support.emacs import ert, needs
 from tests.support.model import Reply
 from tests.support.wires import refused, reply
@@ -44,6 +45,15 @@ def test_a_turn_works_by_export(run, model, maker, api, path):
 def test_a_session_keeps_its_model_until_another_is_chosen(run):
     bodies = run("a-session-keeps-its-model-until-another-is-chosen")
     assert [body["model"] for body in bodies] == ["small:3b", "small:3b", "other"]
+
+
+async def test_work_goes_on_with_the_last_export_after_emacs_leaves(run, home, model, project):
+    run("a-turn-works-by-export", MAKER="gptel-make-openai")
+    async with connect(home) as client:
+        session = (await client.call("session/list"))["sessions"][0]["sessionId"]
+        await client.call("session/resume", sessionId=session, cwd=str(project))
+        assert await client.prompt(session, "Still there?") == "end_turn"
+    assert model.headers[-1]["authorization"] == "Bearer secret-gptel-key"
 
 
 def test_an_expired_key_is_fetched_again(run, model):

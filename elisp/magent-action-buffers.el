@@ -40,8 +40,10 @@ ROOT is the session's project, or nil."
 (cl-defun magent-action-buffers--matches
     (root pattern &key (required-p t) regexp predicate
           (project-only-p (or regexp (not (or (bufferp pattern) (stringp pattern))))))
-  "Return the buffers that PATTERN matches, as a REGEXP or a PREDICATE if so marked.
-With PROJECT-ONLY-P they are in ROOT.  With REQUIRED-P, none is an error."
+  "Return the buffers that match PATTERN, which may be a REGEXP or a PREDICATE.
+With PROJECT-ONLY-P they are in ROOT.  With REQUIRED-P, none is an error.
+
+\(fn ROOT PATTERN &key REQUIRED-P REGEXP PREDICATE PROJECT-ONLY-P)"
   (let* ((test (cond (regexp (lambda (buffer)
                                (let ((case-fold-search nil))
                                  (string-match-p pattern (buffer-name buffer)))))

@@ -36,8 +36,8 @@
   (interactive)
   (with-current-buffer (get-buffer-create "*Magent Actions*")
     (magent-action-session-list-mode)
-    (magent-action-session--revert)
-    (pop-to-buffer (current-buffer))))
+    (magent-action-session--revert))
+  (pop-to-buffer "*Magent Actions*"))
 
 (defun magent-action-session--draw-list (data)
   "Show the sessions in DATA."
@@ -75,18 +75,20 @@
 (defun magent-action-open-session (id &optional keep-focus)
   "Show the Action session ID.  With KEEP-FOCUS, do not select its window."
   (interactive (list (or (tabulated-list-get-id) (magent-action-session--read))))
-  (let ((data (magent-connection-call "_magent/action/session" `((id . ,id)))))
-    (with-current-buffer (get-buffer-create (format "*Magent %s %s*" (alist-get 'action data) id))
+  (let* ((data (magent-connection-call "_magent/action/session" `((id . ,id))))
+         (buffer (get-buffer-create (format "*Magent %s %s*" (alist-get 'action data) id))))
+    (with-current-buffer buffer
       (unless magent-action-session--id
         (magent-action-session-mode)
         (setq magent-action-session--id id))
-      (magent-action-session--draw data)
-      (funcall (if keep-focus #'display-buffer #'pop-to-buffer) (current-buffer))
-      (current-buffer))))
+      (magent-action-session--draw data))
+    (if keep-focus (display-buffer buffer) (pop-to-buffer buffer))
+    buffer))
 
 (defun magent-action-session--read ()
   "Ask for an Action session, and return its id."
-  (let ((choices (mapcar (lambda (row) (let-alist row (cons (format "%s %s %s" .title .status .id) .id)))
+  (let ((choices (mapcar (lambda (row)
+                           (let-alist row (cons (format "%s %s %s" .title .status .id) .id)))
                          (alist-get 'sessions (magent-connection-call "_magent/action/sessions")))))
     (unless choices (user-error "No Action has run in a session of its own"))
     (cdr (assoc (completing-read "Action session: " choices nil t) choices))))

@@ -44,8 +44,11 @@ SCOPE is a project's root or `global'; nil is the current buffer's."
 
 (defun magent-action-get (name &optional scope exposure)
   "Return the effective Action NAME of SCOPE, if it has EXPOSURE or that is nil."
-  (cl-find (format "%s" name) (magent-action-list scope exposure)
-           :key #'magent-action-spec-name :test #'equal))
+  (magent-action--named name (magent-action-list scope exposure)))
+
+(defun magent-action--named (name specs)
+  "Return the one of SPECS that has NAME, a string or a symbol."
+  (cl-find (format "%s" name) specs :key #'magent-action-spec-name :test #'equal))
 
 (defun magent-action-parse (input &optional scope)
   "Return (SPEC . ARGUMENT) if INPUT is a slash command of SCOPE, or else nil."
@@ -75,22 +78,25 @@ SCOPE is a project's root or `global'; nil is the current buffer's."
   "Choose an Action that suits this buffer, and run it.
 With the prefix argument ASK-ARGUMENT, read an argument for it."
   (interactive "P")
-  (let* ((notes `(,@(mapcar (lambda (spec)
-                              (cons (magent-action-spec-name spec)
-                                    (format "%s  [%s]" (or (magent-action-spec-description spec) "")
-                                            (magent-action-spec-source-layer spec))))
-                            (seq-filter #'magent-action--suits-p
-                                        (magent-action-discover 'interactive)))
-                  (,magent-action--reload . "Approve and load this project's Action files")))
-         (width (+ 2 (apply #'max (mapcar (lambda (note) (length (car note))) notes))))
-         (completion-extra-properties
-          `(:annotation-function
-            ,(lambda (name)
-               (concat (make-string (- width (length name)) ?\s) (cdr (assoc name notes))))))
-         (name (completing-read "Action: " notes nil t nil 'magent-action-history)))
+  (let* ((specs (seq-filter #'magent-action--suits-p (magent-action-discover 'interactive)))
+         (names `(,@(mapcar #'magent-action-spec-name specs) ,magent-action--reload))
+         (width (+ 2 (apply #'max (mapcar #'length names))))
+         (name (let ((completion-extra-properties
+                      (list :annotation-function
+                            (lambda (name)
+                              (concat (make-string (- width (length name)) ?\s)
+                                      (magent-action--annotation name specs))))))
+                 (completing-read "Action: " names nil t nil 'magent-action-history))))
     (if (equal name magent-action--reload)
         (magent-action-trust-project)
-      (magent-action-run name :argument (and ask-argument (read-string "Argument: "))))))
+      (magent-action--run name specs (and ask-argument (read-string "Argument: ")) nil nil))))
+
+(defun magent-action--annotation (name specs)
+  "Return what the picker says of NAME, which is in SPECS or else manages them."
+  (if-let* ((spec (magent-action--named name specs)))
+      (format "%s  [%s]" (or (magent-action-spec-description spec) "")
+              (magent-action-spec-source-layer spec))
+    "Approve and load this project's Action files"))
 
 (defun magent-action--suits-p (spec)
   "Return non-nil if the current buffer meets the mode condition of SPEC."
@@ -101,16 +107,21 @@ With the prefix argument ASK-ARGUMENT, read an argument for it."
   "Run the interactive Action NAME from this buffer, and return the invocation.
 Its Workflow can read the string ARGUMENT and the plist OPTIONS.  ON-COMPLETE
 gets the status and a `magent-execution-result'; without it, that is shown."
-  (let* ((spec (or (magent-action-get name nil 'interactive)
-                   (user-error "There is no interactive Action named %s here" name)))
-         (chat (magent-session-here)))
+  (magent-action--run name (magent-action-discover 'interactive) argument options on-complete))
+
+(defun magent-action--run (name specs argument options on-complete)
+  "Run NAME, one of SPECS, with ARGUMENT, OPTIONS and ON-COMPLETE."
+  (let ((spec (or (magent-action--named name specs)
+                  (user-error "There is no interactive Action named %s here" name)))
+        (chat (magent-session-here)))
     (unless (magent-action--suits-p spec)
       (user-error "The Action %s needs a buffer with %S" name (magent-action-spec-modes spec)))
     (when (and chat (eq (magent-action-spec-session-policy spec) 'current))
       (display-buffer (magent-session-buffer chat)))
-    (magent-action--launch spec chat argument nil
-                           :interactive-p t :options options
-                           :on-complete (or on-complete (apply-partially #'magent-action--show spec)))))
+    (unless on-complete (message "Magent: %s is running" name))
+    (magent-action--launch
+     spec chat argument nil :interactive-p t :options options
+     :on-complete (or on-complete (apply-partially #'magent-action--show spec)))))
 
 (cl-defun magent-action-invoke
     (action runtime-session &key argument raw-input request-context resource-blocks on-complete)
@@ -133,15 +144,14 @@ REQUEST-CONTEXT and RESOURCE-BLOCKS.  ON-COMPLETE is as for `magent-action-run'.
 Return its invocation, which also has SLOTS."
   (let* ((argument (string-trim (or argument "")))
          (root (magent-origin-project-root))
-         (interactive (plist-get slots :interactive-p))
+         (typed (string-trim (format "/%s %s" (magent-action-spec-name spec) argument)))
          (inside (and chat (magent-session-id chat)
-                      (or (not interactive) (eq (magent-action-spec-session-policy spec) 'current))))
+                      (or (not (plist-get slots :interactive-p))
+                          (eq (magent-action-spec-session-policy spec) 'current))))
          (invocation
           (apply #'magent-action-invocation-open
                  :id (format "emacs-%d" (cl-incf magent-action--last-id)) :spec spec
-                 :argument argument
-                 :raw-input (or raw-input (string-trim (format "/%s %s" (magent-action-spec-name spec)
-                                                               argument)))
+                 :argument argument :raw-input (or raw-input typed)
                  :origin-buffer (current-buffer)
                  :origin-directory (if magent-session-current
                                        (magent-session-directory magent-session-current)

@@ -67,7 +67,7 @@ async def turn_request(
     return replace(
         request,
         blocks=(Text(prompt), *snapshots, *options.get("resources", ()), *attachments),
-        origin=options.get("origin") or request.origin,
+        origin=options.get("origin") or invocation.origin,
         options=frozen.over(request.options),
         tools=tuple(tools),
         skills=(*request.skills, *options.get("skills", ())),

@@ -272,6 +272,12 @@
     (magent-test-stop-daemon)
     (magent-test-prompt chat "Next")))
 
+(ert-deftest a-python-step-can-take-snapshots ()
+  (buffer-with "notes" "by name")
+  (buffer-with "prose" "by mode" #'text-mode)
+  (should (equal (magent-test-ending (magent-test-start "look" :options '(:word deep)))
+                 '(completed "Done."))))
+
 ;;;; Project files
 
 (defmacro answering (answer &rest body)
@@ -369,9 +375,22 @@
   (load (getenv "EXAMPLE") nil t)
   (buffer-with "changes" "+a changed line" #'diff-mode)
   (should-not (magent-action-get "my-review" nil 'interactive))
-  (with-current-buffer (magent-test-shell)
-    (magent-test-shell-send "/my-review be strict")
-    (magent-test-until (string-search "Nothing to fix" (buffer-string)))
-    (should (string-search "List staged files" (buffer-string)))))
+  (magent-test-shell-open)
+  (magent-test-shell-send "/my-review be strict")
+  (magent-test-shell-see "Nothing to fix")
+  (magent-test-shell-see "List staged files"))
+
+(ert-deftest an-m-x-action-asks-and-answers-in-the-open-shell ()
+  (require 'magent-test-shell)
+  (magent-test-register "a" (magent-test-workflow (magent-workflow-answer "Do" "Go" :tools '(bash)))
+                        :session-policy 'current)
+  (magent-test-shell-open)
+  (let ((invocation (with-temp-buffer (magent-test-start "a"))))
+    (magent-test-shell-press "Allow")
+    (should (equal (magent-test-ending invocation) '(completed "It is made.")))
+    (magent-test-shell-see "It is made.")
+    (should (file-exists-p "made"))
+    (magent-test-shell-send "Next")
+    (magent-test-shell-see "Done.")))
 
 ;;; magent-action-test.el ends here

@@ -7,6 +7,7 @@ import pytest
 from tests.support.data import ROOT
 from tests.support.emacs import ert, needs
 from tests.support.model import Reply, call
+from tests.support.packages import install
 
 FILE = "magent-action-test"
 
@@ -98,3 +99,25 @@ def test_the_review_example_runs_in_agent_shell(home, model, project, tmp_path):
         request["messages"][-1]["content"],
         re.S,
     )
+
+
+def test_an_m_x_action_asks_and_answers_in_the_open_shell(home, model, project):
+    needs("agent-shell")
+    model.will(call("bash", command="touch made"), "It is made.")
+    ert(FILE, "an-m-x-action-asks-and-answers-in-the-open-shell", project)
+
+
+def test_a_python_step_can_take_snapshots(home, model, project, tmp_path):
+    source = """
+from magent.actions.action import Action
+from magent.editor.actions import Buffers
+
+async def look(invocation):
+    patterns = Buffers("notes"), Buffers(regexp="absent", required=False), Buffers(mode="text-mode")
+    await invocation.answer(f"Look {invocation.call.options['word']}", buffers=patterns)
+
+ACTIONS = Action("look", "Look", look, exposure=("interactive",))
+"""
+    folder = install(tmp_path / "site", "looker", source)
+    ert(FILE, "a-python-step-can-take-snapshots", project, PYTHONPATH=folder)
+    assert re.search("^Look deep.*by name.*by mode", model.messages("user")[0]["content"], re.S)

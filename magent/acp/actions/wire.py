@@ -34,7 +34,9 @@ class RequestContext(Struct, frozen=True):
 
     def over(self, origin: Origin) -> Origin:
         buffer = origin.buffer
-        if self.name or self.mode or self.file:
+        if buffer and self.name in (None, buffer.name) and self.file in (None, buffer.file):
+            buffer = replace(buffer, mode=self.mode or buffer.mode)
+        elif self.name or self.mode or self.file:
             buffer = OriginBuffer(self.name or "", self.mode or "fundamental-mode", file=self.file)
         return replace(origin, buffer=buffer, features=origin.features | self.features)
 

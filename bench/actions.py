@@ -22,7 +22,8 @@ PROGRAM = f"""
       (dotimes (_ {RUNS})
         (let ((began (float-time)) ended)
           (funcall start (lambda (&rest outcome)
-                           (cl-assert (string-match-p "end_turn\\\\|completed" (format "%S" outcome)))
+                           (cl-assert (string-match-p "end_turn\\\\|completed"
+                                                      (format "%S" outcome)))
                            (setq ended (float-time))))
           (while (not ended) (accept-process-output nil 0.0005))
           (push (* 1000 (- ended began)) times)))

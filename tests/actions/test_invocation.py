@@ -112,7 +112,9 @@ async def test_cancelling_leaves_no_process_and_resumes_nothing(chat, project, k
     assert (await ticket.outcome).status == "interrupted"
     await until(lambda: is_dead(pid))
     assert trail == ["unwound"]
-    assert [run["status"] for run in list_runs(chat.runtime)] == ["cancelled"] * (policy != "current")
+    assert [run["status"] for run in list_runs(chat.runtime)] == ["cancelled"] * (
+        policy != "current"
+    )
     assert (await chat.ask()).status == "completed"
 
 
@@ -162,7 +164,9 @@ async def test_an_error_in_clean_up_spoils_only_a_success(chat, reply, code):
 
 async def test_a_steps_options_are_for_its_turn_alone(chat, model):
     async def workflow(invocation):
-        await invocation.answer("Hello", ["grep", "bash", "edit_file"], agent="explore", effort="low")
+        await invocation.answer(
+            "Hello", ["grep", "bash", "edit_file"], agent="explore", effort="low"
+        )
 
     await run(chat, workflow)
     await chat.ask()

@@ -37,6 +37,8 @@ It returns non-nil if it found a taker.")
 (defvar magent-connection--pending nil "Alist of (ID ON-SUCCESS . ON-FAILURE).")
 (defvar magent-connection--unsent nil "JSON texts that await the handshake, newest first.")
 (defvar magent-connection--inbox nil "Functions for the drain to call, newest first.")
+(defvar magent-connection--timer nil)
+(defvar magent-connection--sweeper nil "Repeating timer that makes up for a lost one.")
 (defvar magent-connection--draining nil)
 (defvar magent-connection--greeting nil "Non-nil while sending the handshake.")
 
@@ -119,7 +121,8 @@ For commands that the user runs, never for a callback of this file."
 (defun magent-connection--connect ()
   "Start connecting, unless that is under way."
   (unless magent-connection--state
-    (setq magent-connection--state 'connecting)
+    (setq magent-connection--state 'connecting
+          magent-connection--sweeper (run-at-time 1 1 #'magent-connection--drain))
     (magent-daemon-find #'magent-connection--open #'magent-connection-close)))
 
 (defun magent-connection--open (server)
@@ -165,6 +168,7 @@ For commands that the user runs, never for a callback of this file."
             magent-connection--socket nil
             magent-connection--unsent nil)
       (when socket (ignore-errors (websocket-close socket))))
+    (cancel-timer magent-connection--sweeper)
     (magent-serve-cancel-all)
     (run-hooks 'magent-connection-closed-hook)
     (dolist (id (nreverse (mapcar #'car magent-connection--pending)))
@@ -193,9 +197,10 @@ For commands that the user runs, never for a callback of this file."
 
 (defun magent-connection--later (function)
   "Have the drain call FUNCTION."
-  (unless magent-connection--inbox
-    (run-at-time 0 nil #'magent-connection--drain))
-  (push function magent-connection--inbox))
+  (push function magent-connection--inbox)
+  ;; TRAMP binds `timer-list' while it waits, so a timer made then is lost.
+  (unless (memq magent-connection--timer timer-list)
+    (setq magent-connection--timer (run-at-time 0 nil #'magent-connection--drain))))
 
 (defun magent-connection--drain ()
   "Call the queued functions in order.  One that fails does not stop the rest."

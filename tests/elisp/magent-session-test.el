@@ -19,6 +19,15 @@
     (should (string-match-p "Upgrade the magent program"
                             (cadr (should-error (magent-connection-call "session/list")))))))
 
+(ert-deftest an-answer-that-arrives-while-tramp-waits-is-not-lost ()
+  (magent-connection-call "session/list")
+  (let (answer)
+    (magent-connection-request "session/list" nil (lambda (result) (setq answer result)))
+    (let (timer-list)
+      (while (not magent-connection--inbox)
+        (accept-process-output (websocket-conn magent-connection--socket) 1 nil 0)))
+    (magent-test-until answer)))
+
 (ert-deftest h6-raw-bytes-are-sent-as-valid-text ()
   (should (equal (magent-test-prompt (magent-test-session) (string ?é ?😀 #x3fffe9)) "end_turn")))
 

@@ -12,6 +12,7 @@ FILE = "magent-session-test"
         "a-missing-program-says-what-to-do",
         "a-daemon-that-cannot-start-says-why",
         "a-version-mismatch-names-the-part-to-upgrade",
+        "an-answer-that-arrives-while-tramp-waits-is-not-lost",
         "updates-reach-only-their-own-session",
     ],
 )

@@ -8,6 +8,7 @@ from magent.definitions.prompt import Prompt, assemble
 from magent.ledger.model import Options
 from magent.permissions.authority import Authority
 from magent.providers.choice import key_variables
+from magent.runtime.child_session import ancestry
 from magent.runtime.children import ChildAgents
 from magent.runtime.knowledge import library_of
 from magent.runtime.mcp_servers import mcp_tools
@@ -83,5 +84,6 @@ def _authority(
         state.thread,
         ceiling,
         restrictions=agent.restrictions,
+        user_thread=ancestry(state)[-1].thread,
         is_skill_file=lambda path: library_of(state).holds(path),
     )

@@ -14,7 +14,7 @@
 (defvar epa-inhibit)
 (defvar jka-compr-inhibit)
 
-(defconst magent-bytes-limit (* 16 1024 1024)
+(defconst magent-bytes-limit (* 8 1024 1024)
   "The most bytes to fetch from another host, or to send to the daemon.")
 
 (defvar magent-bytes--busy nil "Non-nil while a handler works on files.")
@@ -83,7 +83,7 @@ each file as it is now."
 (defun magent-bytes-check-size (file size)
   "Refuse FILE if SIZE is more than can be sent."
   (when (> size magent-bytes-limit)
-    (magent-serve-refuse "too_large" "%s is over 16 MB, too large to pass through Emacs.  Use bash"
+    (magent-serve-refuse "too_large" "%s is over 8 MB, too large to pass through Emacs.  Use bash"
                          file)))
 
 (defun magent-bytes-revision (bytes)

@@ -20,6 +20,9 @@
 (defconst magent-remote-process--interval 0.03
   "Seconds between looks at a process's output.")
 
+(defconst magent-remote-process--backlog (* 64 1024)
+  "How many bytes may wait for the daemon before a process is paused.")
+
 (defconst magent-remote-process--grace 2
   "Seconds that a process has to stop before its connection is cut.")
 
@@ -43,20 +46,27 @@
           (remhash .key magent-remote-process--all)
           (when process
             (set-process-coding-system process 'binary 'binary)
-            (if wanted (puthash .key process magent-remote-process--all) (delete-process process)))))
+            (if wanted
+                (puthash .key process magent-remote-process--all)
+              (delete-process process)))))
       (unless process
         (magent-serve-refuse "not_remote" "TRAMP cannot run commands in %s" path))
       t)))
 
 (defun magent-remote-process--collect (process text)
-  "Keep TEXT from PROCESS until the daemon takes it."
-  (process-put process 'magent-output (cons text (process-get process 'magent-output))))
+  "Keep TEXT from PROCESS until the daemon takes it.  Pause a flood meanwhile."
+  (let ((output (concat (process-get process 'magent-output) text)))
+    (process-put process 'magent-output output)
+    (when (length> output magent-remote-process--backlog)
+      (set-process-filter process t))))
 
 (defun magent-remote-process--take (process)
-  "Return and forget what PROCESS has printed."
-  (let ((pieces (nreverse (process-get process 'magent-output))))
+  "Return and forget the bytes that PROCESS has printed."
+  (unless (process-live-p process)      ; its last words may still be in the pipe
+    (while (accept-process-output process 0 nil 0)))
+  (prog1 (encode-coding-string (or (process-get process 'magent-output) "") 'utf-8-unix t)
     (process-put process 'magent-output nil)
-    (mapconcat (lambda (text) (encode-coding-string text 'utf-8-unix t)) pieces)))
+    (set-process-filter process #'magent-remote-process--collect)))
 
 (defun magent-remote-process--converse (params answer)
   "Send the text in PARAMS to its process, and give ANSWER the next output."

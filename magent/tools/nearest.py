@@ -14,10 +14,12 @@ _SIMILAR = 0.5
 def nearest_text(data: bytes, wanted: str) -> str:
     """Lines to add to the error, or nothing if no part of `data` is like `wanted`."""
     lines = wanted.lower().strip("\r\n").encode().split(b"\n")
-    folded, target = data.lower(), _words(b"\n".join(lines))
+    folded = data.lower()
+    matcher = difflib.SequenceMatcher(None, [], _words(b"\n".join(lines)), autojunk=False)
     best, place = _SIMILAR, None
     for start, end in sorted(_candidates(folded, lines)):
-        likeness = difflib.SequenceMatcher(None, _words(folded[start:end]), target, False).ratio()
+        matcher.set_seq1(_words(folded[start:end]))
+        likeness = matcher.quick_ratio()  # the share of words in common, in linear time
         if likeness > best or (likeness == best and not place):
             best, place = likeness, (start, end)
     if not place:

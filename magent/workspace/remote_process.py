@@ -31,9 +31,10 @@ _LOADER = (
     'while IFS= read -r l && [ "$l" != . ]; do s=$s${l#:}; done; '
     '[ "$l" = . ] && eval "$(printf %b "$s")"'
 )
+# The watcher holds the output open, so the connection outlasts the reading of its last bytes.
 _WATCHED = (
     '( (trap "" HUP TERM; read -r _; kill -TERM 0; sleep 0.5; kill -KILL 0) <&4 >/dev/null 2>&1 '
-    '3>&- & ); exec "$@" </dev/null 3>&- 4<&-'
+    '& ); exec "$@" </dev/null 3>&- 4<&-'
 )
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.driven_emacs import DrivenEmacs, lisp, revision
 from tests.support.emacs import needs
+from tests.support.model import Reply
 from tests.support.sshd import Sshd, can_overlay
 from tests.support.waiting import is_dead, until
 
@@ -104,6 +105,14 @@ def test_a_remote_command_behaves_as_a_local_one(emacs, project):
     assert emacs.use("bash", command="seq 200000").endswith("199999\n200000\n")
 
 
+def test_remote_calls_overlap(emacs, model, project):
+    (project / "a.txt").write_text("needle")
+    read, grep = ("read_file", {"path": "a.txt", "source": "disk"}), ("grep", {"pattern": "needle"})
+    model.will(Reply(calls=[grep, read] * 3))
+    emacs('(magent-test-prompt (magent-test-chat) "Look.")')
+    assert [result[-6:] for result in model.results()] == ["needle"] * 6
+
+
 async def test_b2_what_a_remote_command_leaves_running_is_stopped(emacs, project):
     assert emacs.use("bash", command="sleep 600 & echo $! >pid; echo ok").startswith("ok\n")
     await until(lambda: is_dead(int((project / "pid").read_text())))
@@ -180,6 +189,29 @@ def test_a_turn_without_tools_sends_no_remote_command(emacs, model, home, projec
     assert b"Outside." not in tree(home / "mirrors").values()
     assert "denied" in emacs.use("read_file", path="private", source="disk")
     assert emacs("(vconcat magent-test-remote-commands)")
+
+
+def test_nested_instructions_come_from_the_host(emacs, model, project):
+    (project / "sub").mkdir()
+    (project / "sub/AGENTS.md").write_text("Nested rule.")
+    (project / "sub/a").write_text("text")
+    emacs.use("read_file", path="sub/a", source="disk")
+    assert "Nested rule." in str(model.messages())
+
+
+def test_f3_remote_links_survive(emacs, project):
+    (project / "a").write_text("one")
+    (project / "soft").symlink_to("a")
+    os.link(project / "a", project / "hard")
+    emacs.edit(project / "soft", "one", "two")
+    assert (project / "soft").is_symlink() and (project / "hard").read_text() == "two"
+
+
+def test_undo_removes_a_new_remote_file(emacs, project):
+    emacs.use("write_file", path="new", content="text", expected_revision="absent")
+    assert (project / "new").exists()
+    emacs('(magent-test-prompt (magent-test-chat) "/undo")')
+    assert not (project / "new").exists()
 
 
 def test_a_turn_in_agent_shell_sends_no_remote_command(emacs, model, project):

@@ -52,7 +52,7 @@ class Sshd:
             os.makedirs("/run/sshd", exist_ok=True)
         argv = [SSHD, "-D", "-f", str(folder / "config"), "-E", str(self.log)]
         if overlay:
-            script = f"{shlex.join(['mount', '--bind', *map(str, overlay)])} && exec \"$@\""
+            script = f'{shlex.join(["mount", "--bind", *map(str, overlay)])} && exec "$@"'
             argv = ["unshare", "--mount", "sh", "-c", script, "sh", *argv]
         self.process = subprocess.Popen(argv, stdin=subprocess.DEVNULL)
         while not (self.log.exists() and "listening" in self.log.read_text()):

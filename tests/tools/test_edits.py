@@ -32,7 +32,8 @@ async def test_several_edits_are_one_change_with_a_diff_for_each_place(chat, fil
 
 
 @pytest.mark.parametrize(
-    ("second", "error"), [("absent", "no_match"), ("line 1", "ambiguous"), ("5;\nline 6;", "overlap")]
+    ("second", "error"),
+    [("absent", "no_match"), ("line 1", "ambiguous"), ("5;\nline 6;", "overlap")],
 )
 async def test_one_bad_edit_stops_them_all(chat, file, second, error):
     assert (await edit(chat, file, ("line 5;", "five"), (second, "x"))).error == error

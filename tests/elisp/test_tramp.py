@@ -192,11 +192,14 @@ def test_a_turn_without_tools_sends_no_remote_command(emacs, model, home, projec
 
 
 def test_nested_instructions_come_from_the_host(emacs, model, project):
+    write_definitions(project)
     (project / "sub").mkdir()
     (project / "sub/AGENTS.md").write_text("Nested rule.")
     (project / "sub/a").write_text("text")
-    emacs.use("read_file", path="sub/a", source="disk")
-    assert "Nested rule." in str(model.messages())
+    emacs.use("grep", pattern="text", path="sub/a")
+    assert "Nested rule." in model.messages()[-1]["content"]
+    assert b"mirrors" not in model.bodies[-1]
+    assert "Skipped" not in emacs('(format "%S" magent-test-messages)')
 
 
 def test_f3_remote_links_survive(emacs, project):

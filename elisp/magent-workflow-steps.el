@@ -39,7 +39,8 @@ BODY is ordinary Lisp that may use `magent-workflow-process',
 `magent-workflow-agent-turn', `magent-workflow-callback' and
 `magent-workflow-answer'.  It returns a string for the user, or nil."
   (declare (indent defun) (doc-string 3) (debug (&define name lambda-list def-body)))
-  `(iter-defun ,name ,arguments ,@body))
+  (let ((definition `(iter-defun ,name ,arguments ,@body)))
+    (if lexical-binding definition `(eval ',definition t)))) ; generators need it
 
 (defmacro magent-workflow-process (label argv &rest options)
   "Run the list of strings ARGV on this host as the Step LABEL.  Return its stdout.

@@ -86,7 +86,8 @@ async def test_parallel_turns_run_at_once_in_child_sessions(chat, model):
 @pytest.mark.parametrize("policy", ["current", "isolated"])
 @pytest.mark.parametrize("kind", ["process", "agent_turn", "answer", "parallel"])
 async def test_cancelling_leaves_no_process_and_resumes_nothing(chat, project, kind, policy):
-    chat.model.will(call("bash", command=SLEEPER))
+    if kind != "process":
+        chat.model.will(call("bash", command=SLEEPER))
     trail = []
 
     async def workflow(invocation):

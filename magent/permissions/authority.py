@@ -152,7 +152,17 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
         if verdict.decision != "ask" or verdict.is_once_only:
             return verdict
         offer = exact if verdict.is_specific else wide or exact
-        return GRANTED if self.grants.holds(exact, offer) else replace(verdict, grants=(offer,))
+        # What was granted to `build` must not let `plan` change the project unasked.
+        enough = [replace(grant, despite_limits=True) for grant in (offer, exact)]
+        if not self._is_limited(exact.key):
+            enough = [offer, exact, *enough]
+        return GRANTED if self.grants.holds(*enough) else replace(verdict, grants=(enough[0],))
+
+    def _is_limited(self, key: str) -> bool:
+        rules = (table.look_up(key, matches_nothing) for table in self._limits)
+        if any(rule and rule.decision == "ask" for rule in rules):
+            return True
+        return bool(self.ceiling and self.ceiling._is_limited(key))
 
     def _on_use(self, key: str, path: str | None) -> Verdict:
         if path is None:
@@ -170,7 +180,11 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
             verdict = self._by_rules("bash", matches_nothing)
             has_limits = any(rule.decision != "allow" for rule in self.patterns("bash"))
             if verdict.decision == "ask" or (verdict.decision == "allow" and has_limits):
-                verdict = Verdict("ask", "unclear-command", unclear)
+                # Bypass answers questions, but this line might hide a command that is denied.
+                may_hide = self.is_bypassed and any(
+                    r.decision == "deny" for r in self.patterns("bash")
+                )
+                verdict = Verdict("ask", "unclear-command", unclear, is_once_only=may_hide)
             parts.append(self._unless_granted(verdict, Grant("bash", line.text)))
         for path in named_paths or ():
             if (reading := self._on_use("read", path)).decision != "allow":

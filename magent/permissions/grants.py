@@ -14,6 +14,7 @@ class Grant(Struct, frozen=True, omit_defaults=True):
     key: str
     subject: str = ""  # a path, a command or an address; none for the key's ordinary use
     any_arguments: bool = False  # the subject is how a command begins
+    despite_limits: bool = False  # given to a restricted agent, so it holds for those too
 
     def __str__(self) -> str:
         if self.any_arguments:

@@ -1,4 +1,5 @@
 from magent.editor.origin import Origin
+from magent.ledger.model import Options
 from tests.support.chat import Chat
 from tests.support.cli import magent
 
@@ -62,3 +63,19 @@ async def test_the_command_line_manages_the_same_grants(chat, project):
     assert not await asks(later, "pwd")
     assert "no grants" in magent("grants", "revoke", "1", cwd=project).stdout
     assert await asks(later, "pwd")
+
+
+async def test_a_grant_to_build_does_not_let_plan_change_the_project(chat):
+    await grant(chat, "mkdir one")
+    await chat.session.consult(lambda state: state.thread.choose(Options(agent="plan")))
+    assert await asks(chat, "mkdir two")
+    await grant(chat, "git log")
+    assert not await asks(chat, "git log -1")
+    await chat.session.consult(lambda state: state.thread.choose(Options(agent="build")))
+    assert not await asks(chat, "git log -2")
+
+
+async def test_bypass_does_not_pass_a_line_that_could_hide_a_denied_command(chat, configure):
+    configure('bypass_permission = true\npermissions.bash = { "rm *" = "deny" }')
+    assert not await asks(chat, "echo plain")
+    assert await asks(chat, "x=rm; $x nothing")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 
 import trio
-from pathspec import GitIgnoreSpec, Pattern
+from pathspec import GitIgnoreSpec
 
 from magent.config.errors import MagentError
 from magent.editor.protocol import EditorError
@@ -56,11 +56,11 @@ async def _ignores_in(workspace: Workspace, folder: str, names: set[str]) -> Ign
             with _SkipUnreadable():
                 data = await workspace.read(posixpath.join(folder, file)) or b""
                 lines += data.decode("utf-8-sig", "replace").splitlines()
-    patterns: list[Pattern] = []
+    spec = GitIgnoreSpec.from_lines([])
     for line in lines:
         with contextlib.suppress(ValueError):  # git, too, passes over a malformed line
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return ((posixpath.join(folder, ""), GitIgnoreSpec(patterns)),) if patterns else ()
+            spec += GitIgnoreSpec.from_lines([line])
+    return ((posixpath.join(folder, ""), spec),) if len(spec) else ()
 
 
 def _is_ignored(ignores: Ignores, path: str, is_folder: bool) -> bool:

@@ -205,3 +205,15 @@ async def test_an_isolated_action_shares_no_history_and_leaves_a_pointer(chat, m
 async def test_a_required_feature_needs_emacs(chat):
     outcome = await run(chat, None, requires=("magit",), policy="isolated")
     assert "needs Emacs, with magit" in outcome.text and not list_runs(chat.runtime)
+
+
+async def test_disabled_thinking_beats_effort_or_fails_before_dispatch(chat, model, configure):
+    async def workflow(invocation):
+        await invocation.answer("Hello", model="other/m", effort="high", thinking="disabled")
+
+    configure(f'[providers.other]\nbase_url = "{model.url}"')
+    assert (await run(chat, workflow)).status == "failed" and not model.requests
+    configure("models.m.thinking.disabled = { enable_thinking = false }")
+    await run(chat, workflow)
+    assert model.requests[0]["enable_thinking"] is False
+    assert "reasoning_effort" not in model.requests[0]

@@ -13,6 +13,7 @@
 (require 'magent-json)
 (require 'magent-secrets)
 (require 'seq)
+(require 'subr-x)
 
 (defconst magent-buffers--diff-seconds 1.0
   "How long to look for the smallest change before replacing the whole stretch.")

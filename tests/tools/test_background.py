@@ -3,6 +3,7 @@ import json
 import pytest
 
 from magent.tools.families import shell
+from tests.support.family import cast, report
 from tests.support.model import Reply, call
 from tests.support.waiting import is_dead, pid_in, until
 
@@ -10,8 +11,8 @@ SERVER = "echo $$ >pid; exec sleep 600"
 
 
 async def waited(chat, **arguments):
-    report = json.loads((await chat.use("wait_agent", **arguments)).text)
-    return report["status"], *report["jobs"]
+    result = json.loads((await chat.use("wait_agent", **arguments)).text)
+    return result["status"], *result["jobs"]
 
 
 async def test_a_command_can_set_its_own_timeout(chat):
@@ -66,12 +67,13 @@ async def test_it_ends_with_the_turn_that_started_it_only_if_that_is_aborted(cha
     assert is_dead(yesterdays)
 
 
-async def test_waiting_for_children_does_not_wait_for_a_server(chat):
-    await chat.use("bash", command=SERVER, background=True)
-    chat.model.will(call("spawn_agent", agent="explore", prompt="Look."))
-    await chat.ask()
-    status, job = await waited(chat)
-    assert (status, job["task_name"]) == ("completed", "explore-2")
+async def test_waiting_for_children_does_not_wait_for_a_server(chat, model):
+    server = call("bash", command=SERVER, background=True)
+    child = call("spawn_agent", agent="explore", prompt="Look.")
+    cast(model, root=[server, child, call("wait_agent")])
+    await chat.ask("root")
+    assert report(model)["status"] == "completed"
+    assert [job["task_name"] for job in report(model)["jobs"]] == ["explore-2"]
 
 
 async def test_their_number_is_limited(chat, monkeypatch):

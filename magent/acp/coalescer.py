@@ -1,14 +1,14 @@
 """Joins streamed pieces, because what Emacs pays for is the number of updates."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import trio
+from msgspec import Struct
 
 INTERVAL = 0.1
 
 
-class Stream(NamedTuple):
+class Stream(Struct, frozen=True):
     kind: str
     id: str
 

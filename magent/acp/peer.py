@@ -3,11 +3,10 @@
 import inspect
 import itertools
 from collections.abc import AsyncIterable, Awaitable, Callable
-from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import trio
-from msgspec import UnsetType
+from msgspec import Struct, UnsetType, field
 
 from actors.mailbox import ActorDead, MailboxFull, Reply
 from magent.acp import jsonrpc
@@ -26,8 +25,7 @@ class Transport(Protocol):
     async def send(self, messages: list[bytes]) -> None: ...
 
 
-@dataclass
-class Exchange:
+class Exchange(Struct):
     """One incoming request, until it is answered."""
 
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)

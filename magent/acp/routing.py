@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, field
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from magent.acp.connection import Connection
 
 
-class Request(NamedTuple):
+class Request(Struct, frozen=True):
     connection: "Connection"
     exchange: Exchange
 
@@ -38,7 +38,7 @@ class SessionParams(Params, frozen=True):
     session_id: str
 
 
-class Route(NamedTuple):
+class Route(Struct, frozen=True):
     method: str
     params: type
     handler: Callable[[Request, Any], Any]

@@ -79,7 +79,8 @@ def running(paths: Paths) -> dict[str, Any] | None:
 def stop(paths: Paths) -> bool:
     if not (server := running(paths)):
         return False
-    os.kill(server["pid"], signal.SIGTERM)
+    with contextlib.suppress(ProcessLookupError):  # it has just died
+        os.kill(server["pid"], signal.SIGTERM)
     for _ in _polling(f"The daemon did not stop. `kill -9 {server['pid']}` is safe."):
         if running(paths) != server:
             break

@@ -11,7 +11,7 @@ from magent.config.scope import Scope
 from magent.content.blocks import typed_text
 from magent.content.events import Event, ItemStatus, Outcome, TitleChanged, ToolChanged
 from magent.content.ids import new_id
-from magent.content.messages import ItemBody, ToolUse, UserMessage
+from magent.content.messages import ItemBody, Message, ToolUse, UserMessage
 from magent.content.text import one_line
 from magent.content.tools import INTERRUPTED, NOT_RUN
 from magent.ledger.damage import made_whole
@@ -45,6 +45,8 @@ class Thread:
         self.header = header
         self.turns: list[Turn] = []
         self.announce: Callable[[Event], None] = lambda event: None
+        # How many leading turns have ended, and their part of the provider view.
+        self.settled_view: tuple[int, list[tuple[int, Message]]] = 0, []
         self._store = store
         self._notes: dict[str, bytes] = {}
         self._last_item_id = 0
@@ -113,11 +115,13 @@ class Thread:
 
     def set_in_context(self, turn: Turn, in_context: bool) -> None:
         turn.in_context = in_context
+        self.settled_view = 0, []
         self._turn_changed(turn, "turn-status-changed")
         self.save()
 
     def set_undone(self, turn: Turn, undone: bool) -> None:
         turn.undone = self.header.last_event_seq if undone else 0
+        self.settled_view = 0, []
         self._turn_changed(turn, "turn-status-changed")
         self.save()
 

@@ -21,7 +21,7 @@ from magent.content.messages import (
     ToolUse,
     UserMessage,
 )
-from magent.ledger.model import Item, JournalEntry, Turn
+from magent.ledger.model import TURN_MOVES, Item, JournalEntry, Turn
 from magent.ledger.thread import Thread
 
 _INTERRUPTION = UserMessage((Context("[The turn above was interrupted before it finished.]"),))
@@ -37,22 +37,30 @@ def provider_view(thread: Thread, current: Turn) -> list[Message]:
 
 def compaction_view(thread: Thread, current: Turn) -> list[Placed]:
     """The provider view with item ids, by which a Summary names what it keeps."""
-    view: list[Placed] = []
-    for turn in thread.turns[: current.id]:
-        if turn is not current and not _is_remembered(turn):
-            continue
-        for item in turn.items:
-            body = item.body
-            if isinstance(body, Summary):
-                kept = set(body.kept)
-                view = [(item.id, body.message), *(old for old in view if old[0] in kept)]
-            elif isinstance(body, UserMessage | ToolUse) or (
-                isinstance(body, AssistantMessage) and _says_something(body)
-            ):
-                view.append((item.id, body))
-        if turn.status == "interrupted":
-            view.append((turn.items[-1].id, _INTERRUPTION))
+    settled, view = thread.settled_view if thread.settled_view[0] < current.id else (0, [])
+    while settled + 1 < current.id and thread.turns[settled].status not in TURN_MOVES:
+        if _is_remembered(thread.turns[settled]):
+            _extend(view, thread.turns[settled])
+        settled += 1
+    thread.settled_view, view = (settled, view), view.copy()
+    for turn in thread.turns[settled : current.id]:
+        if turn is current or _is_remembered(turn):
+            _extend(view, turn)
     return view
+
+
+def _extend(view: list[Placed], turn: Turn) -> None:
+    for item in turn.items:
+        body = item.body
+        if isinstance(body, Summary):
+            kept = set(body.kept)
+            view[:] = [(item.id, body.message), *(old for old in view if old[0] in kept)]
+        elif isinstance(body, UserMessage | ToolUse) or (
+            isinstance(body, AssistantMessage) and _says_something(body)
+        ):
+            view.append((item.id, body))
+    if turn.status == "interrupted":
+        view.append((turn.items[-1].id, _INTERRUPTION))
 
 
 def ledger_view(thread: Thread) -> dict[str, object]:

@@ -10,8 +10,23 @@ import httpx
 import trio
 
 from magent.config.errors import SettingsError
+from magent.version import VERSION
 
 _IDLE_CLIENTS = 128
+_HEADERS = {"content-type": "application/json", "accept": "*/*", "user-agent": f"magent/{VERSION}"}
+_TIMEOUT = httpx.Timeout(None, connect=30).as_dict()
+_parsed = functools.lru_cache(64)(httpx.URL)
+
+
+def new_post(url: str, headers: dict[str, str], body: bytes) -> httpx.Request:
+    """Quicker than `build_request`, which parses the URL again and merges cookies."""
+    return httpx.Request(
+        "POST",
+        _parsed(url),
+        headers=_HEADERS | headers,
+        content=body,
+        extensions={"timeout": _TIMEOUT},
+    )
 
 
 @functools.cache
@@ -49,7 +64,6 @@ async def _open(secure: bool) -> httpx.AsyncClient:
     try:
         return httpx.AsyncClient(
             verify=await trio.to_thread.run_sync(_tls, True) if secure else _tls(False),
-            timeout=httpx.Timeout(None, connect=30),
             limits=httpx.Limits(keepalive_expiry=60),
         )
     except OSError as error:

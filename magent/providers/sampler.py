@@ -14,7 +14,7 @@ from magent.content.messages import AssistantMessage
 from magent.editor.protocol import Editor
 from magent.providers import failures, prices
 from magent.providers.failures import ProviderError
-from magent.providers.http import Clients
+from magent.providers.http import Clients, new_post
 from magent.providers.request import RELAY, Listener, Model, Request
 from magent.providers.retries import Patience, persist
 from magent.providers.wire import Decoder, find_wire
@@ -65,15 +65,13 @@ class Sampler:
         wire = find_wire(model.api)
         body, stamp = wire.encode(request)
         decoder = wire.Decoder(listener)
-        headers = {"content-type": "application/json", **wire.HEADERS, **model.headers}
+        headers = {**wire.HEADERS, **model.headers}
         response = None
         try:
             with trio.move_on_after(idle) as silence:
                 try:
                     async with self._clients.lend(model.url) as client:
-                        post = client.build_request(
-                            "POST", model.url, headers=headers, content=body
-                        )
+                        post = new_post(model.url, headers, body)
                         async with contextlib.aclosing(await _send(client, post)) as response:
                             prices.prepare(model)
                             await read_stream(response, decoder, silence, idle)

@@ -2,9 +2,10 @@
 
 import contextlib
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import trio
+from msgspec import Struct
 
 from actors.mailbox import ActorDead, Address, Reply
 from magent.config.scope import Scope
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Ticket(NamedTuple):
+class Ticket(Struct, frozen=True):
     """A submission or invocation: `id` aborts it, and `outcome` can be awaited."""
 
     id: str

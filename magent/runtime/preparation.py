@@ -1,7 +1,8 @@
 """Resolves a submission's agent, tools, model and prompt, once, before its first request."""
 
 import functools
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from magent.definitions.agents import Agent, find_agent
 from magent.definitions.prompt import Prompt, assemble
@@ -23,8 +24,7 @@ from magent.workspace.host import open_workspace
 from magent.workspace.undo.recorder import Recorder
 
 
-@dataclass(frozen=True)
-class PreparedTurn:
+class PreparedTurn(Struct, frozen=True):
     state: SessionState
     submission: Submission
     context: TurnContext

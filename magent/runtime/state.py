@@ -3,10 +3,10 @@
 import contextlib
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import trio
+from msgspec import Struct
 
 from magent.config.errors import SettingsError
 from magent.config.mcp import McpServer
@@ -25,8 +25,7 @@ if TYPE_CHECKING:
     from magent.runtime.runtime import Runtime
 
 
-@dataclass
-class SessionState:
+class SessionState(Struct, eq=False, dict=True):
     runtime: "Runtime"
     handle: Session
     thread: Thread

@@ -1,8 +1,7 @@
 """One queued or running turn."""
 
-from dataclasses import dataclass, field
-
 import trio
+from msgspec import Struct, field
 
 from actors.mailbox import Reply
 from magent.content.events import Outcome
@@ -12,8 +11,7 @@ from magent.runtime.draft import Draft
 from magent.runtime.messages import TurnRequest
 
 
-@dataclass(eq=False)
-class Submission:
+class Submission(Struct, eq=False):
     id: str
     request: TurnRequest
     options: Options  # as they stood when it was queued
@@ -22,7 +20,7 @@ class Submission:
     draft: Draft
     # Made when the turn is queued, so that an early abort is not lost.
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
-    steering: list[UserMessage] = field(default_factory=list)
+    steering: list[UserMessage] = []
     takes_steering: bool = True
 
     @property

@@ -1,6 +1,5 @@
 """Gets a call its permission: from the rules if they give it, and otherwise from the user."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -111,7 +110,7 @@ def _with_approved_folder(call: Call, folder: str) -> Call:
     if call.context.authority.may_show(folder):
         return call
     authority = replace(call.context.authority, approved_folder=folder)
-    return dataclasses.replace(call, context=dataclasses.replace(call.context, authority=authority))
+    return replace(call, context=replace(call.context, authority=authority))
 
 
 def _in_full(tool: Tool[Any], arguments: Any) -> str:

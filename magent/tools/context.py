@@ -1,10 +1,10 @@
 """What a tool can reach."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
 from typing import Protocol
 
 import trio
+from msgspec import Struct
 
 from magent.config.paths import Paths
 from magent.config.settings import Settings
@@ -34,8 +34,7 @@ class StartWork(Protocol):
         """Run `work` under the session. It outlives this turn, unless this turn is aborted."""
 
 
-@dataclass(frozen=True)
-class TurnContext:
+class TurnContext(Struct, frozen=True):
     """Fixed for one turn, and shared by its calls."""
 
     paths: Paths
@@ -56,8 +55,7 @@ class TurnContext:
     changes: Recorder
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Struct, frozen=True):
     """One running tool call."""
 
     use: ToolUse

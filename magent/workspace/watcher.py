@@ -1,7 +1,7 @@
 """Kills running commands if Magent itself is killed.
 
-One small shell reads the list of live process groups from a pipe. The pipe closes only when
-this process dies, and the shell then kills the groups on the last line it read.
+One small shell hears through a pipe which process groups start and end. The pipe closes only
+when this process dies, and the shell then kills the groups that have not ended.
 """
 
 import contextlib
@@ -9,23 +9,28 @@ import functools
 import os
 from collections.abc import Iterator
 
-_SCRIPT = 'while read -r line; do last=$line; done; [ -z "$last" ] || kill -s KILL -- $last'
-_groups: set[int] = set()
+_SCRIPT = """
+live=' '
+while read -r change group; do
+    case $change$live in
+        +*) live="$live-$group " ;;
+        *" -$group "*) live="${live%% -$group *} ${live#* -$group }" ;;
+    esac
+done
+[ "$live" = ' ' ] || kill -s KILL -- $live
+"""
 
 
 @contextlib.contextmanager
 def watched(group: int) -> Iterator[None]:
-    _groups.add(group)
-    _report()
+    _report(b"+ %d\n" % group)
     try:
         yield
     finally:
-        _groups.discard(group)
-        _report()
+        _report(b"- %d\n" % group)
 
 
-def _report() -> None:
-    line = " ".join(f"-{group}" for group in _groups).encode() + b"\n"
+def _report(line: bytes) -> None:
     try:
         os.write(_watcher(), line)
     except BrokenPipeError:

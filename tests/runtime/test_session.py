@@ -81,3 +81,15 @@ async def test_the_tree_shows_a_call_under_its_turn_and_session(chat, model):
     (turn,) = session.children
     assert (session.name, turn.name) == (f"session {chat.session.id}", "turn 1")
     assert [tool.name for tool in turn.children] == ["tool make"]
+
+
+async def test_the_history_is_the_same_from_memory_as_from_the_ledger(chat, model):
+    for text in ("one", "two", "/undo", "three", "/help", "/compact", "four", "/undo", "/redo"):
+        await chat.ask(text)
+    await chat.ask("last")
+    from_memory = model.messages()
+    await chat.ask("/undo")
+    await chat.session.close()
+    await chat.reopen()
+    await chat.ask("last")
+    assert model.messages() == from_memory

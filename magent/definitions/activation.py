@@ -38,8 +38,12 @@ def situation(scope: Scope, root: str, origin: Origin, blocks: tuple[Block, ...]
     )
 
 
-def requested_skills(library: Library, names: Iterable[str], tools: Collection[str]) -> list[Skill]:
-    skills = [library.skill(name) for name in dict.fromkeys(names)]
+def requested_skills(
+    library: Library, names: Iterable[str], tools: Collection[str], optional: Collection[str] = ()
+) -> list[Skill]:
+    """Raises if one cannot be used, unless it is `optional`: then it is left out."""
+    unusable = set(optional) - {skill.name for skill in _usable(library, optional, tools)}
+    skills = [library.skill(name) for name in dict.fromkeys(names) if name not in unusable]
     for skill in skills:
         if missing := skill.missing_tools(tools):
             raise MagentError(
@@ -52,7 +56,11 @@ def requested_skills(library: Library, names: Iterable[str], tools: Collection[s
 
 def linked_skills(library: Library, name: str, tools: Collection[str]) -> list[Skill]:
     """The skills of the capability `name` that exist, and that `tools` are enough for."""
-    skills = (library.skills.get(each) for each in library.capabilities[name].skills)
+    return _usable(library, library.capabilities[name].skills, tools)
+
+
+def _usable(library: Library, names: Iterable[str], tools: Collection[str]) -> list[Skill]:
+    skills = map(library.skills.get, names)
     return [skill for skill in skills if skill and not skill.missing_tools(tools)]
 
 

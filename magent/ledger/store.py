@@ -59,16 +59,8 @@ class Store:
     def save(self, header: Header, changes: Changes) -> None:
         """Write `changes` and their journal entries in one transaction."""
         thread = header.id
-        kind = header.kind if header.last_event_seq else "empty"  # resumable, yet in no list
         with self.transaction() as database:
-            database.execute(
-                "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE "
-                "SET (kind, updated_at, header) = (?3, ?5, ?6)",
-                (
-                    *(thread, header.scope.directory, kind, header.parent_id),
-                    *(header.updated_at, _encode(header)),
-                ),
-            )
+            self._save_header(header, is_moved=bool(changes.turns))
             for turn in changes.turns.values():
                 row = _encode(msgspec.structs.replace(turn, items=[]))
                 database.execute("REPLACE INTO turns VALUES (?, ?, ?)", (thread, turn.id, row))
@@ -80,16 +72,25 @@ class Store:
                 )
             for key, value in changes.notes.items():
                 database.execute("REPLACE INTO notes VALUES (?, ?, ?)", (thread, key, value))
-            for entry in changes.journal:
-                database.execute(
-                    "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)",
-                    (thread, *msgspec.structs.astuple(entry)),
-                )
+            database.executemany(
+                "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)",
+                [(thread, *msgspec.structs.astuple(entry)) for entry in changes.journal],
+            )
             if header.last_event_seq > JOURNAL_LENGTH:
                 database.execute(
                     "DELETE FROM journal WHERE thread_id = ? AND seq <= ?",
                     (thread, header.last_event_seq - JOURNAL_LENGTH),
                 )
+
+    def _save_header(self, header: Header, is_moved: bool) -> None:
+        """Only a change to a turn moves a thread in the list, so only that rewrites the index."""
+        kind = header.kind if header.last_event_seq else "empty"  # resumable, yet in no list
+        changed = "(kind, updated_at, header) = (?3, ?5, ?6)" if is_moved else "header = ?6"
+        place = header.id, header.scope.directory, kind, header.parent_id, header.updated_at
+        self._database.execute(
+            f"INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET {changed}",
+            (*place, _encode(header)),
+        )
 
     def header(self, thread: str) -> Header:
         for header in _sound(
@@ -181,6 +182,7 @@ class Store:
             database.execute("PRAGMA journal_mode = WAL")
             migrate(database)
             database.execute("PRAGMA synchronous = NORMAL")
+            database.execute("PRAGMA wal_autocheckpoint = 8000")  # seldom: it syncs on the loop
             on_failure.pop_all()
         return database
 

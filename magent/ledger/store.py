@@ -88,7 +88,8 @@ class Store:
         changed = "(kind, updated_at, header) = (?3, ?5, ?6)" if is_moved else "header = ?6"
         place = header.id, header.scope.directory, kind, header.parent_id, header.updated_at
         self._database.execute(
-            f"INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET {changed}",
+            "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
+            f"ON CONFLICT DO UPDATE SET {changed}",
             (*place, _encode(header)),
         )
 

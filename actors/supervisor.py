@@ -29,13 +29,14 @@ async def supervise(
     while True:
         try:
             return await child()
-        except Exception as error:  # Cancelled is not an Exception, so an abort passes through
+        except* Exception as group:  # an abort passes through, even one that came with a crash
             log.exception("%s crashed", name)
             on_crash()
-            now = trio.current_time()
-            crashes = [when for when in crashes if now - when < budget.seconds] + [now]
-            if len(crashes) > budget.restarts:
-                raise Escalation(
-                    f"{name} crashed {len(crashes)} times in {budget.seconds:g} s"
-                ) from error
+            error = group.exceptions[0]
+        now = trio.current_time()
+        crashes = [when for when in crashes if now - when < budget.seconds] + [now]
+        if len(crashes) > budget.restarts:
+            raise Escalation(
+                f"{name} crashed {len(crashes)} times in {budget.seconds:g} s"
+            ) from error
         await trio.lowlevel.checkpoint()

@@ -116,7 +116,8 @@ def _skills(
     if not requested and not active_in(library):
         return library, {}
     library = look()  # a skill that is sent must be as it is on disk now
-    skills = requested_skills(library, requested, tools)
+    inherited = context.origin.skills if thread.header.kind == "child" else ()
+    skills = requested_skills(library, requested, tools, optional=inherited)
     if active := active_in(library):
         context.turn.metadata["capabilities"] = msgspec.to_builtins(active)
         skills += [skill for each in active for skill in linked_skills(library, each.name, tools)]

@@ -43,6 +43,8 @@ class Options(Struct, frozen=True, omit_defaults=True):
     effort: Effort | None = None
     thinking: Thinking | None = None
     capabilities: bool | None = None
+    temperature: float | None = None
+    top_p: float | None = None
 
     def over(self, base: "Options") -> "Options":
         chosen = (getattr(self, name) for name in self.__struct_fields__)

@@ -50,6 +50,7 @@ class Thread:
         self._store = store
         self._notes: dict[str, bytes] = {}
         self._last_item_id = 0
+        self._running: set[int] = set()  # an Action's record is a turn beside the user's
         self._unsaved = Changes()
         self._unannounced: list[Event] = []
 
@@ -90,6 +91,7 @@ class Thread:
         if may_move(TURN_MOVES, turn.status, "in-progress"):
             turn.status = "in-progress"
             self._turn_changed(turn, "turn-started")
+            self._running.add(turn.id)
             self._set_status("active")
             self.save()
 
@@ -104,7 +106,8 @@ class Thread:
                 self._move(item, "cancelled", _cut_off(item))
         for body in leftovers:
             self._add(turn, body, "completed")
-        if turn.status == "in-progress":
+        self._running.discard(turn.id)
+        if turn.status == "in-progress" and not self._running:
             self._set_status("system-error" if status == "failed" else "idle")
         turn.status = status
         if status == "failed":

@@ -29,7 +29,7 @@ def tuned(
     if not agent:
         return request
     fields = merged(request.fields, agent.request_options)
-    return replace(request, temperature=agent.temperature, top_p=agent.top_p, fields=fields)
+    return replace(request, temperature=options.temperature, top_p=options.top_p, fields=fields)
 
 
 async def ask(

@@ -1,5 +1,6 @@
 """A session's tie to its client. Clients come and go; the session waits for the next one."""
 
+from collections.abc import Awaitable, Callable
 from typing import Protocol, TypeVar
 
 import trio
@@ -10,6 +11,7 @@ from magent.editor.origin import Origin
 from magent.editor.protocol import ClientGone, Editor, EditorRequest
 
 R = TypeVar("R")
+Approver = Callable[[Approval], Awaitable[Answer]]
 
 
 class Client(Protocol):
@@ -36,6 +38,10 @@ class Link:
     def editor(self) -> Editor | None:
         """Emacs, if one is attached now. A request goes to whichever is attached then."""
         return self if self.client and self.client.editor else None
+
+    @property
+    def open_questions(self) -> int:
+        return self._asking.locked() + self._asking.statistics().tasks_waiting
 
     def attach(self, client: Client | None) -> None:
         """Hand the session, and any open question, to `client`."""
@@ -71,3 +77,13 @@ class Link:
                 raise ClientGone
             await self._changed.wait()
         return await editor.ask(request, seconds)
+
+
+class Diverted:
+    """The user of a turn whose questions are answered by someone other than the client."""
+
+    def __init__(self, link: Link, approver: Approver) -> None:
+        self.show, self._approver = link.show, approver
+
+    async def approve(self, approval: Approval) -> Answer:
+        return await self._approver(approval)

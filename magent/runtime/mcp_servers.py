@@ -71,8 +71,8 @@ async def mcp_tools(state: "SessionState") -> Tools:
 
 
 async def _servers_of(state: "SessionState") -> "list[Server]":
-    """A child agent starts none: it uses those of the session that it works for."""
+    """A child agent or an Action starts none: it uses those of the session that it works for."""
     header, sessions = state.thread.header, state.runtime.sessions
-    if header.kind == "child" and (parent := sessions.get(header.parent_id or "")):
+    if header.kind != "chat" and (parent := sessions.get(header.parent_id or "")):
         return await _servers_of(await parent.consult(lambda state: state))
     return state.mcp.current(state)

@@ -12,7 +12,7 @@ from magent.content.events import Outcome
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
 from magent.permissions.authority import Authority
-from magent.runtime.link import Client
+from magent.runtime.link import Approver, Client
 
 if TYPE_CHECKING:
     from magent.runtime.state import SessionState
@@ -28,6 +28,7 @@ class TurnRequest(Struct, frozen=True):
     tools: tuple[str, ...] | None = None  # an exact list; None for all
     skills: tuple[str, ...] = ()
     ceiling: Authority | None = None  # the most that it may do
+    approver: Approver | None = None  # answers its questions, in place of the client
     workspace: Scope | None = None  # where its tools work, if elsewhere: a child's worktree
     part_of: str | None = None  # the invocation that it is a Step of
     in_context: bool = True  # whether later turns send it to the model

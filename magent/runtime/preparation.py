@@ -12,6 +12,7 @@ from magent.providers.choice import key_variables
 from magent.runtime.child_session import ancestry
 from magent.runtime.children import ChildAgents
 from magent.runtime.knowledge import library_of
+from magent.runtime.link import Diverted
 from magent.runtime.mcp_servers import mcp_tools
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
@@ -46,7 +47,7 @@ async def prepare(state: SessionState, submission: Submission, changes: Recorder
         turn=submission.turn,
         agent=agent.name,
         origin=request.origin or state.origin,
-        user=state.link,
+        user=Diverted(state.link, request.approver) if request.approver else state.link,
         editor=state.link.editor,
         workspace=workspace,
         authority=_authority(state, agent, workspace.root, request.ceiling),
@@ -56,9 +57,13 @@ async def prepare(state: SessionState, submission: Submission, changes: Recorder
         children=ChildAgents(state, request, options),
         environment=command_environment(state.environment, key_variables(settings)),
         start_work=functools.partial(state.work.start, submission.lineage),
+        until_steered=submission.until_steered,
     )
     warn_of_project(context)
-    wants_mcp = request.tools is None and context.authority.offers("mcp")
+    if request.tools is None:
+        wants_mcp = context.authority.offers("mcp")
+    else:
+        wants_mcp = any(name.startswith("mcp__") for name in request.tools)
     toolbox = Toolbox(
         offered(context, request.tools, await mcp_tools(state) if wants_mcp else {}), context
     )

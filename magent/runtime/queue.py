@@ -45,7 +45,7 @@ class TurnQueue:
         running = self.running
         if not running or not running.takes_steering or running.scope.cancel_called:
             return False
-        running.steering.append(UserMessage(blocks))
+        running.steer(UserMessage(blocks))
         return True
 
     def abort(self, target: str | None) -> None:

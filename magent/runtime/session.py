@@ -57,7 +57,7 @@ class _SessionActor:
     def __init__(self, state: SessionState) -> None:
         self._state = state
         self._queue = TurnQueue(state)
-        self._invocation: Invoke | None = None
+        self._invocations: set[str] = set()
 
     def is_abandoned(self) -> bool:
         return not (self._state.link.client or self._queue.running or len(self._state.work))
@@ -88,13 +88,11 @@ class _SessionActor:
 
     def abort(self, target: str | None) -> None:
         self._queue.abort(target)
-        if started_by := target or (self._invocation and self._invocation.id):
+        for started_by in [target] if target else self._invocations:
             self._state.work.abort(started_by)
 
     def _invoke(self, message: Invoke) -> None:
-        if running := self._invocation:
-            raise MagentError(f"/{running.name} is still running here. Wait, or cancel it.", "busy")
-        self._invocation = message
+        self._invocations.add(message.id)
 
         async def run() -> None:
             outcome = Outcome("interrupted")
@@ -104,7 +102,7 @@ class _SessionActor:
                 failure = explain(error)
                 outcome = Outcome("failed", str(failure), failure.code)
             finally:
-                self._invocation = None
+                self._invocations.remove(message.id)
                 self._queue.abort(message.id)  # no Step outlives its invocation
                 message.reply.resolve(outcome)
 

@@ -32,6 +32,7 @@ class SessionState(Struct, eq=False, dict=True):
     link: Link
     work: OwnedWork
     nursery: trio.Nursery  # for chores that do not keep the session open
+    action: str | None = None  # the name of the one that is running
     recorder: Recorder | None = None  # of the running turn
     still_recording: trio.Event | None = None  # set once the last turn's record is made
 

@@ -22,7 +22,20 @@ class Submission(Struct, eq=False):
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
     steering: list[UserMessage] = []
     takes_steering: bool = True
+    _steered: trio.Event = field(default_factory=trio.Event)
 
     @property
     def lineage(self) -> tuple[str, ...]:
         return (self.id, self.request.part_of) if self.request.part_of else (self.id,)
+
+    def steer(self, message: UserMessage) -> None:
+        self.steering.append(message)
+        self._steered.set()
+
+    def take_steering(self) -> list[UserMessage]:
+        taken, self.steering, self._steered = self.steering, [], trio.Event()
+        return taken
+
+    async def until_steered(self) -> None:
+        """Return once there is a message that the model has not read."""
+        await self._steered.wait()

@@ -20,7 +20,8 @@ async def run_turn(state: SessionState, submission: Submission, changes: Recorde
     turn = await prepare(state, submission, changes)
     sampler, limits = await open_sampler(turn), Limits(turn)
     while True:
-        _take_steering(submission, state)
+        if submission.steering:
+            state.thread.append(submission.turn, *submission.take_steering())
         reply = await sampler.sample()
         uses = await _record_and_run(turn, reply)
         if reply.ending == "refusal" or not (uses or submission.steering):
@@ -32,12 +33,6 @@ async def run_turn(state: SessionState, submission: Submission, changes: Recorde
         limits.check(uses)
         if instructions := await turn.prompt.after_tools(uses):
             state.thread.append(submission.turn, instructions)
-
-
-def _take_steering(submission: Submission, state: SessionState) -> None:
-    if steering := submission.steering:
-        submission.steering = []
-        state.thread.append(submission.turn, *steering)
 
 
 async def _record_and_run(turn: PreparedTurn, reply: AssistantMessage) -> list[ToolUse]:

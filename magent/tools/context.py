@@ -52,6 +52,7 @@ class TurnContext(Struct, frozen=True):
     jobs: Jobs
     children: Children
     start_work: StartWork
+    until_steered: Callable[[], Awaitable[None]]
     changes: Recorder
 
 

@@ -77,3 +77,17 @@ async def test_a_snapshot_shows_named_tasks_under_their_owners():
         tree = snapshot(nursery.parent_task)
         nursery.cancel_scope.cancel()
     assert tree == (Node("session", (Node("turn"),)), Node("through plumbing"))
+
+
+async def test_a_crash_that_meets_a_cancellation_stays_with_its_supervisor():
+    crashes = []
+
+    async def child():
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(trio.sleep_forever)
+            owner.cancel()
+            raise ValueError("a synthetic crash")
+
+    with trio.CancelScope() as owner:
+        await supervise("child", child, on_crash=lambda: crashes.append(1))
+    assert crashes == [1] and owner.cancelled_caught

@@ -60,9 +60,9 @@ def read_agent(path: str, data: bytes) -> Agent:
         options=Options(
             model=_model(file.word("model"), warnings),
             effort=choice(effort, "effort", get_args(Effort)),
+            temperature=tuning(Annotated[float, Meta(ge=0, le=2)], "temperature"),
+            top_p=tuning(Annotated[float, Meta(ge=0, le=1)], "top-p"),
         ),
-        temperature=tuning(Annotated[float, Meta(ge=0, le=2)], "temperature"),
-        top_p=tuning(Annotated[float, Meta(ge=0, le=1)], "top-p"),
         request_options=_as_json(tuning(dict[str, Any], "options") or {}),
         steps=tuning(Count, "steps", "maxSteps", "maxTurns"),
         path=path,

@@ -69,9 +69,10 @@ class ChildAgents:
         """Return once the child has its prompt, so that a message can follow at once."""
         assert job.agent and job.session_id
         context, submitted = call.context, trio.Event()
+        skills = (*self._request.skills, *context.origin.skills)
         request = TurnRequest(
             (Text(prompt),),
-            context.origin,
+            replace(context.origin, skills=skills),  # it leaves out those that it cannot use
             self._options_for(job.agent),
             self._request.tools,
             ceiling=context.authority,
@@ -103,7 +104,7 @@ class ChildAgents:
         return call.context.agent, self._request.tools
 
     def _options_for(self, name: str) -> Options:
-        """The parent's model and effort, unless the child's agent names its own."""
+        """The parent's model and tuning, unless the child's agent names its own."""
         if not (agent := (known := self._spawnable()).get(name)):
             raise MagentError(
                 f"{name!r} is not an agent that can be spawned. Choose from: {', '.join(known)}.",

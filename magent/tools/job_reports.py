@@ -26,6 +26,14 @@ def chosen(jobs: Jobs, ids: list[str]) -> list[str]:
 async def wait(call: Call, ids: list[str], seconds: float, until: str | None) -> str:
     """How the wait ended. Meanwhile, what the jobs do shows in this call."""
     runs = [run for id in ids if (run := call.context.jobs.runs.get(id))]
+    status = "timeout"
+
+    async def stop_if_steered(scope: trio.CancelScope) -> None:
+        nonlocal status
+        await call.context.until_steered()
+        status = "new_message"
+        scope.cancel()
+
     with trio.CancelScope() as matching, contextlib.ExitStack() as watching:
         for run in runs:
             watching.enter_context(run.watched_by(call.output.write))
@@ -33,12 +41,15 @@ async def wait(call: Call, ids: list[str], seconds: float, until: str | None) ->
                 trigger = _Trigger(until, matching)
                 trigger.feed(run.unread().encode())
                 watching.enter_context(run.watched_by(trigger.feed))
-        with trio.move_on_after(seconds):
+        async with trio.open_nursery() as waiting:
+            waiting.cancel_scope.relative_deadline = seconds
+            waiting.start_soon(stop_if_steered, waiting.cancel_scope)
             for run in runs:
                 await run.ended.wait()
+            waiting.cancel_scope.cancel()
     if all(run.ended.is_set() for run in runs):
         return "completed"
-    return "matched" if matching.cancel_called else "timeout"
+    return "matched" if matching.cancel_called else status
 
 
 async def report(call: Call, id: str) -> Report:

@@ -2,7 +2,9 @@ import json
 import threading
 
 import pytest
+import trio
 
+from magent.content.blocks import Text
 from magent.content.events import Notice, ToolOutput
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
@@ -10,6 +12,7 @@ from magent.permissions import audit
 from magent.runtime import session as session_actor
 from magent.runtime.messages import Steer
 from magent.workspace.revisions import revision_of
+from tests.support.definitions import write_skill
 from tests.support.family import call_id, cast, report, requests_of, results_of, spawn
 from tests.support.model import Reply, call
 from tests.support.waiting import is_dead, until
@@ -70,6 +73,40 @@ async def test_a_child_uses_its_own_model_or_else_its_parents(chat, model, agent
     assert [requests_of(model, name)[0]["model"] for name in "ab"] == ["small", "chosen"]
 
 
+async def test_a_child_inherits_the_tuning_that_its_agent_leaves_open(chat, model, agent_file):
+    agent_file("boss", "temperature: 0.7\ntop-p: 0.5")
+    agent_file("cold", "temperature: 0")
+    cast(model, root=[spawn("a"), spawn("b", agent="cold"), WAIT])
+    await chat.ask("root", options=Options(agent="boss"))
+    sent = [requests_of(model, name)[0] for name in "ab"]
+    assert [(each["temperature"], each["top_p"]) for each in sent] == [(0.7, 0.5), (0, 0.5)]
+
+
+@pytest.mark.parametrize("chosen", ["by a Step", "in Emacs"])
+async def test_a_child_inherits_the_skills_that_it_can_use(chat, model, home, chosen):
+    write_skill(home / "skills", "tidy", "Be tidy.")
+    write_skill(home / "skills", "bold", "Edit boldly.", header="tools: [edit_file]\n")
+    cast(model, root=[spawn("a"), spawn("b", agent="explore"), WAIT])
+    skills = {"skills": ("tidy", "bold")}
+    await chat.ask("root", **(skills if chosen == "by a Step" else {"origin": Origin(**skills)}))
+    assert statuses(model) == ["completed"] * 2
+    general, explore = (requests_of(model, name)[0]["messages"][0]["content"] for name in "ab")
+    assert "Be tidy." in general and "Edit boldly." in general
+    assert "Be tidy." in explore and "Edit boldly." not in explore
+
+
+async def test_steering_cuts_one_wait_short_and_the_child_goes_on(chat, model):
+    cast(model, root=[spawn("a"), WAIT, call("wait_agent", timeout=0.05)], a=[HANG])
+    ticket = chat.submit("root")
+    await until(lambda: len(requests_of(model, "root")) == 2)
+    assert await chat.session.steer((Text("One more thing."),))
+    with trio.fail_after(30):
+        await ticket.outcome
+    assert [report(model, index=i)["status"] for i in (1, 2)] == ["new_message", "timeout"]
+    assert requests_of(model, "root")[2]["messages"][-1]["content"] == "One more thing."
+    assert statuses(model) == ["running"]
+
+
 async def test_a_message_steers_a_running_child(chat, model):
     gate = threading.Event()
     send = call("send_agent_message", job_id="job-1", message="Also this.")
@@ -128,7 +165,7 @@ async def test_failed_and_crashed_children_spare_their_siblings(chat, model, mon
     assert (await ticket.outcome).status == "completed"
     a, b, c = report(model)["jobs"]
     assert (a["status"], b["status"], c["status"]) == ("failed", "failed", "completed")
-    assert "401" in a["error"] and "magent.log" in b["error"]
+    assert "401" in a["error"] and "crashed" in b["error"]
 
 
 async def test_progress_shows_in_the_calls_that_spawn_and_wait(chat, model):

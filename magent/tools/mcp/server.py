@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import trio
 from msgspec import Struct
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from magent.tools.mcp.connection import Connection
 
 _PROBE_SECONDS = 5
+_MAX_SCHEMA = 50_000  # bytes; it goes with every request
 
 
 class Start(Struct, frozen=True):
@@ -57,12 +59,7 @@ class Server:
         nursery.start_soon(self._supervise, name=self.title)
 
     def tools(self) -> Tools:
-        chosen = self.launch.config.tools
-        return {
-            spec.name: self._tool(name, spec)
-            for name, spec in self._listing.items()
-            if chosen is None or name in chosen
-        }
+        return {spec.name: self._tool(name, spec) for name, spec in self._listing.items()}
 
     def _tool(self, name: str, spec: ToolSpec) -> RawTool:
         return RawTool(spec, "mcp", lambda arguments, _: self.call(name, arguments.values))
@@ -143,10 +140,19 @@ class Server:
                 raise MagentError("it no longer answers")
 
     def _adopt(self, listing: dict[str, ToolSpec]) -> None:
-        self._listing, self.problem = listing, None
+        chosen = self.launch.config.tools
+        wanted = {name: spec for name, spec in listing.items() if chosen is None or name in chosen}
+        self._listing = {name: spec for name, spec in wanted.items() if _is_small(spec)}
+        self.problem = None
+        for name in wanted.keys() - self._listing.keys():
+            self._warn(f"{wanted[name].name} is left out: its schema passes {_MAX_SCHEMA:,} bytes.")
         self._first_attempt.set()
 
     def report(self, problem: str) -> None:
         if problem != self.problem:
             self.problem = problem
             self._warn(problem)
+
+
+def _is_small(spec: ToolSpec) -> bool:
+    return len(msgspec.json.encode(spec.parameters)) <= _MAX_SCHEMA

@@ -35,19 +35,53 @@ async def _over_http(launch: Launch) -> AsyncIterator[Streams]:
     url = launch.config.url or ""
     bearer = {"Authorization": f"Bearer {launch.key}"} if launch.key else {}
     headers = bearer | launch.config.headers
+    http = await trio.to_thread.run_sync(
+        lambda: httpx2.AsyncClient(
+            headers=headers | {"Accept-Encoding": "identity"},  # so that its size can be counted
+            timeout=httpx2.Timeout(None, connect=30),
+            event_hooks={"response": [_bound]},
+        )
+    )
     if launch.config.transport == "sse":
-        async with sse_client(url, headers) as streams:
+        async with sse_client(
+            url, httpx_client_factory=lambda *_, **__: http, max_sse_event_size=MAX_MESSAGE
+        ) as streams:
             yield streams
         return
-    timeout = httpx2.Timeout(None, connect=30)
-    http = await trio.to_thread.run_sync(
-        lambda: httpx2.AsyncClient(headers=headers, timeout=timeout)
-    )
     async with (
         http,
         streamable_http_client(url, http_client=http, max_sse_event_size=MAX_MESSAGE) as streams,
     ):
         yield streams
+
+
+async def _bound(response: httpx2.Response) -> None:
+    """The SDK bounds each event of a stream, but reads any other body whole."""
+    is_events = response.headers.get("content-type", "").lower().startswith("text/event-stream")
+    if isinstance(response.stream, httpx2.AsyncByteStream) and not (
+        is_events and response.is_success
+    ):
+        response.stream = _Bounded(response.stream)
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, body: httpx2.AsyncByteStream) -> None:
+        self._body = body
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async with contextlib.aclosing(aiter(self._body)) as pieces:  # type: ignore[type-var]
+            async for piece in pieces:
+                _check_size(size := size + len(piece))
+                yield piece
+
+    async def aclose(self) -> None:
+        await self._body.aclose()
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_MESSAGE:
+        raise MagentError(f"it sent a message of more than {MAX_MESSAGE // 2**20} MB")
 
 
 @contextlib.asynccontextmanager
@@ -59,8 +93,7 @@ async def _over_stdio(launch: Launch) -> AsyncIterator[Streams]:
 
     def hear(piece: bytes) -> None:
         unfinished.extend(piece)
-        if len(unfinished) > MAX_MESSAGE:
-            raise MagentError(f"it sent a message of more than {MAX_MESSAGE // 2**20} MB")
+        _check_size(len(unfinished))
         if b"\n" in piece:
             *lines, unfinished[:] = unfinished.split(b"\n")
             for line in lines:  # many servers also print banners here

@@ -2,9 +2,11 @@ import json
 
 import pytest
 
+from tests.support.chat import Chat
 from tests.support.cli import magent
 from tests.support.emacs import ert
-from tests.support.model import Reply
+from tests.support.model import Reply, call
+from tests.support.waiting import until
 
 FILE = "magent-doctor-test"
 ANSWER = "* Diagnosis\n** Summary\nFine.\n** Findings\n** Recommended Actions\n** Limitations"
@@ -139,3 +141,13 @@ def test_the_prefix_argument_chooses_the_probes(home, model, project):
     (project / "a.txt").write_text("text at point\n")
     ert(FILE, "choosing-probes", project)
     assert "text at point" in sent(model) and "** project" not in sent(model)
+
+
+async def test_the_queue_and_pending_approvals_are_reported(chat, model, project):
+    model.will(call("bash", command="touch made"))
+    chat.answer = None
+    for prompt in ("Asks", "Waits", "Waits too"):
+        chat.submit(prompt)
+    await until(lambda: chat.approvals)
+    report = (await Chat(chat.runtime, model, project).ask("/doctor")).text
+    assert "queued_turns: 2" in report and "pending_approvals: 1" in report

@@ -48,6 +48,7 @@ class Patient(Struct, frozen=True):
     problems: list[str]  # what is known to be wrong, each with its cure
     model: Model | None = None
     tasks: tuple[Node, ...] = ()
+    sessions: tuple[dict[str, Any], ...] = ()  # what each open one is doing
 
 
 def local_probes(patient: Patient) -> list[Probe]:
@@ -76,6 +77,7 @@ async def _runtime(patient: Patient, seconds: float) -> dict[str, Any]:
         "default_agent": patient.settings.default_agent,
         "bypass_permission": patient.settings.bypass_permission,
         "running": dict(_kinds(patient.tasks)),
+        "sessions": list(patient.sessions),
     }
 
 

@@ -1,9 +1,11 @@
 """One run of Doctor: choose probes, ask, collect, and send one request without tools."""
 
+import contextlib
 import functools
 import math
 import os
 
+from actors.mailbox import ActorDead, MailboxFull
 from magent.actions.doctor import report
 from magent.actions.doctor.evidence import Evidence
 from magent.actions.doctor.probes import Patient, Probe, local_probes
@@ -73,11 +75,24 @@ async def _admit(state: SessionState) -> tuple[Patient, Disclosure | None]:
         model = await session_model(state, settings)
     except MagentError as error:
         problems.append(str(error))
-    runtime, environment = state.runtime, state.environment
-    patient = Patient(
-        runtime.paths, state.scope, environment, settings, problems, model, runtime.tree()
-    )
-    return patient, rules
+    runtime, sessions = state.runtime, []
+    for session in [each for each in runtime.sessions.values() if each is not state.handle]:
+        with contextlib.suppress(ActorDead, MailboxFull):
+            sessions.append(await session.consult(_workload))
+    place = runtime.paths, state.scope, state.environment
+    return Patient(*place, settings, problems, model, runtime.tree(), tuple(sessions)), rules
+
+
+def _workload(state: SessionState) -> dict[str, object]:
+    header = state.thread.header
+    return {
+        "kind": header.kind,
+        "status": header.status,
+        "has_client": bool(state.link.client),
+        "queued_turns": sum(turn.status == "queued" for turn in state.thread.turns),
+        "pending_approvals": state.link.open_questions,
+        "running_jobs": len(state.jobs.runs),
+    }
 
 
 async def _emacs_probes(

@@ -9,7 +9,7 @@
 
 (require 'diff-mode)
 (require 'let-alist)
-(require 'magent-serve)
+(require 'magent-action-invocation)
 
 (defvar-local magent-action-approval--answer #'ignore)
 (defvar-local magent-action-approval--always nil)
@@ -53,6 +53,19 @@
     (kill-buffer buffer)))
 
 (defun magent-action-approval--ask (params answer)
+  "Have the question in PARAMS answered, and give ANSWER the choice."
+  (let-alist params
+    (if (not .handle)
+        (magent-action-approval--show params answer)
+      (funcall (magent-action-invocation-approval-provider
+                (or (magent-action-invocation-for .handle)
+                    (magent-serve-refuse "cancelled" "The Action has ended")))
+               (list :title .title :detail .detail :diffs (append .diffs nil) :always .always)
+               (lambda (choice)
+                 (funcall answer (if (memq choice '(once always)) (symbol-name choice) "reject"))))
+      nil)))
+
+(defun magent-action-approval--show (params answer)
   "Show the question in PARAMS, and give ANSWER the user's choice."
   (let ((buffer (generate-new-buffer "*Magent approval*")))
     (with-current-buffer buffer

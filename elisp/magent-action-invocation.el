@@ -19,7 +19,7 @@ SESSION, RUNTIME-SESSION and PARENT-SESSION are opaque handles.  STATUS is
 `running', `completed', `failed' or `cancelled'."
   id spec (argument "") raw-input options interactive-p request-context resource-blocks
   origin-buffer origin-directory origin-scope scope session runtime-session parent-session
-  (status 'running) result on-complete
+  (status 'running) result on-complete observer approval-provider
   ;; The Workflow: its generator, its open Step, and what stops that Step.
   -iterator -step -stop-step -executing)
 
@@ -43,10 +43,27 @@ SESSION, RUNTIME-SESSION and PARENT-SESSION are opaque handles.  STATUS is
                                     :content (and success text) :error (and (not success) text))))
 
 (defvar magent-action-invocation--running nil "The open invocations, newest first.")
+(defvar magent-action-invocation--observed nil
+  "Those with an observer, until wound up: their last events may trail their end.")
 
 (defun magent-action-invocation-open (&rest slots)
   "Return a running invocation that has SLOTS."
-  (car (push (apply #'magent-action-invocation--create slots) magent-action-invocation--running)))
+  (let ((invocation (apply #'magent-action-invocation--create slots)))
+    (when (magent-action-invocation-observer invocation)
+      (push invocation magent-action-invocation--observed))
+    (car (push invocation magent-action-invocation--running))))
+
+(defun magent-action-invocation--observe (event)
+  "Give EVENT to the observer of its invocation."
+  (let-alist event
+    (when-let* ((invocation (cl-find .handle magent-action-invocation--observed
+                                     :key #'magent-action-invocation-id :test #'equal)))
+      (funcall (magent-action-invocation-observer invocation)
+               (if .text
+                   (list :type 'progress :text .text)
+                 (list :type 'step :label .label :kind (intern .kind) :status (intern .status)))))))
+
+(magent-serve "_magent/action/event" #'magent-action-invocation--observe)
 
 (defun magent-action-invocation-for (id)
   "Return the open invocation that has ID, or nil."
@@ -89,6 +106,7 @@ SESSION, RUNTIME-SESSION and PARENT-SESSION are opaque handles.  STATUS is
   "Clean up after INVOCATION and report its result."
   (if (magent-action-invocation--executing invocation) ; say, at a prompt of its own
       (run-at-time 0.05 nil #'magent-action-invocation--wind-up invocation)
+    (setq magent-action-invocation--observed (delq invocation magent-action-invocation--observed))
     (condition-case failure
         (magent-action-invocation-unwind invocation)
       ((error quit)

@@ -170,7 +170,6 @@
 
 (defun magent-action-session--refresh ()
   "Fetch the data of each list, and of each viewer of a running Action."
-  (setq magent-action-session--timer nil)
   (dolist (buffer (and (magent-connection-open-p) (buffer-list)))
     (with-current-buffer buffer
       (when (or (derived-mode-p 'magent-action-session-list-mode)
@@ -184,7 +183,7 @@
 
 (defun magent-action-session--changed (&optional _params)
   "Refresh soon, so that a burst of changes is drawn once."
-  (unless magent-action-session--timer
+  (unless (memq magent-action-session--timer timer-list) ; TRAMP can lose a timer
     (setq magent-action-session--timer (run-at-time 0.1 nil #'magent-action-session--refresh)))
   nil)
 

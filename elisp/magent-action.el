@@ -124,10 +124,19 @@ gets the status and a `magent-execution-result'; without it, that is shown."
      :on-complete (or on-complete (apply-partially #'magent-action--show spec)))))
 
 (cl-defun magent-action-invoke
-    (action runtime-session &key argument raw-input request-context resource-blocks on-complete)
+    (action runtime-session &key argument raw-input request-context resource-blocks on-complete
+            observer approval-provider submission-adapter)
   "Run ACTION, a name or a spec, as a slash command of the chat RUNTIME-SESSION.
 ARGUMENT and RAW-INPUT stand for what was typed.  Its Steps inherit
-REQUEST-CONTEXT and RESOURCE-BLOCKS.  ON-COMPLETE is as for `magent-action-run'."
+REQUEST-CONTEXT and RESOURCE-BLOCKS.  ON-COMPLETE is as for `magent-action-run'.
+
+OBSERVER gets a plist as each Step starts and ends, and for progress.
+APPROVAL-PROVIDER answers the Steps' approvals in place of the user: it gets a
+plist, and a function to call with `once', `always' or `reject'.
+SUBMISSION-ADAPTER is refused, since turns are submitted inside the daemon."
+  (when submission-adapter
+    (error "Steps are submitted in the daemon, so there is no :submission-adapter.  \
+Use a Step's options, or :request-context"))
   (let* ((name (if (magent-action-spec-p action) (magent-action-spec-name action) action))
          (scope (if (magent-session-projectp runtime-session)
                     (magent-session-directory runtime-session)
@@ -137,7 +146,8 @@ REQUEST-CONTEXT and RESOURCE-BLOCKS.  ON-COMPLETE is as for `magent-action-run'.
          (default-directory (magent-session-directory runtime-session)))
     (magent-action--launch spec runtime-session argument raw-input
                            :request-context request-context :resource-blocks resource-blocks
-                           :on-complete on-complete)))
+                           :on-complete on-complete :observer observer
+                           :approval-provider approval-provider)))
 
 (defun magent-action--launch (spec chat argument raw-input &rest slots)
   "Start SPEC with ARGUMENT and RAW-INPUT, in or beside CHAT if that is non-nil.
@@ -181,13 +191,16 @@ Return its invocation, which also has SLOTS."
 (defun magent-action--params (invocation chat)
   "Return the request that starts INVOCATION, whose project's chat is CHAT."
   (pcase-let (((cl-struct magent-action-invocation id spec argument raw-input options interactive-p
-                          origin-directory request-context resource-blocks)
+                          origin-directory request-context resource-blocks
+                          observer approval-provider)
                invocation))
     `((handle . ,id)
       (sessionId . ,(or (and chat (magent-session-id chat)) :null))
       (call (name . ,(magent-action-spec-name spec)) (argument . ,argument)
             (rawInput . ,raw-input) (directory . ,origin-directory)
             (interactive . ,(magent-json-boolean interactive-p))
+            (observed . ,(magent-json-boolean observer))
+            (approves . ,(magent-json-boolean approval-provider))
             (context . ,(magent-workflow-steps-context request-context))
             (resources . ,(vconcat resource-blocks))
             (options . ,(and (not (magent-action-spec-id spec)) (magent-action--plain options)))))))

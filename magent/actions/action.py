@@ -39,3 +39,4 @@ class Call(Struct, frozen=True):
     interactive: bool = False  # from M-x
     options: dict[str, Any] = {}  # from `magent-action-run`
     directory: str | None = None  # where the user was; None for the session's folder
+    observer: Callable[[dict[str, str]], None] = lambda event: None  # hears of Steps and progress

@@ -29,6 +29,8 @@ class Activity:
         item = thread.begin(self._opened(), StepRecord(label, kind, self._bounded(details)))
         call, shown_as = ToolCall(new_id(), kind, "{}"), _SHOWN_AS.get(kind, "other")
         self._state.link.show(ToolChanged(ToolUse(call, label, shown_as), "in-progress", True))
+        step = {"type": "step", "label": label, "kind": kind}
+        self._call.observer(step | {"status": "running"})
         status: ItemStatus = "cancelled"
         try:
             yield details
@@ -43,6 +45,7 @@ class Activity:
                 thread.update(item, status, StepRecord(label, kind, details))
             result = ToolResult(details["error"], "step") if status == "failed" else None
             self._state.link.show(ToolChanged(ToolUse(call, label, shown_as, result), status))
+            self._call.observer(step | {"status": status})
 
     def close(self, outcome: Outcome) -> None:
         if self._turn:

@@ -12,6 +12,7 @@ from magent.content.blocks import Block, Resource, Text
 from magent.editor.actions import Buffers, TakeSnapshots
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
+from magent.runtime.mcp_servers import mcp_tools
 from magent.runtime.messages import TurnRequest
 from magent.runtime.state import SessionState
 from magent.tools.catalog import catalog
@@ -32,9 +33,11 @@ class ModelOptions(TypedDict, total=False):
     origin: Origin | None  # in place of the invocation's
 
 
-def available_tools(state: SessionState, names: Sequence[str]) -> tuple[str, ...]:
+async def available_tools(state: SessionState, names: Sequence[str]) -> tuple[str, ...]:
     """Those of `names` that exist, are enabled and can run here. Agents may deny some later."""
     tools, enabled = catalog(), state.settings.enable_tools
+    if any(name.startswith("mcp__") for name in names):
+        tools = tools | await mcp_tools(state)
     return tuple(
         name
         for name in names
@@ -48,7 +51,7 @@ async def turn_request(
     invocation: "Invocation", label: str, prompt: str, tools: Sequence[str], options: ModelOptions
 ) -> TurnRequest:
     state, request = invocation.state, invocation.request
-    if missing := sorted(set(tools) - set(available_tools(state, tools))):
+    if missing := sorted(set(tools) - set(await available_tools(state, tools))):
         raise AgentError(
             f"{label}: these tools are unknown or unavailable here: {', '.join(missing)}.",
             "unknown_tool",

@@ -49,6 +49,7 @@ class Invocation:
 
     def progress(self, message: str) -> None:
         self.state.link.show(Notice(message))
+        self.call.observer({"type": "progress", "text": message})
 
     async def process(
         self,

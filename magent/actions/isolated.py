@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.actions.action import Call
-from magent.actions.lifecycle import perform
+from magent.actions.lifecycle import occupying, perform
 from magent.actions.registry import Registry
 from magent.config.scope import Scope
 from magent.content import events
@@ -77,7 +77,8 @@ async def _recorded(registry: Registry, call: Call, state: SessionState, id: str
     thread.end_turn(_started(thread, call), Outcome("completed"))  # lists skip an empty session
     registry.on_activity()
     try:
-        outcome = await perform(registry, call, state, id)
+        with occupying(state, call.action):
+            outcome = await perform(registry, call, state, id)
     finally:
         thread.set_note(NOTE, replace(run, status=status_of(outcome), result=outcome.text))
         registry.on_activity()

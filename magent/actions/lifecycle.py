@@ -36,14 +36,27 @@ def cancellable(registry: Registry, handle: str, cancel: Callable[[], None]) -> 
         del registry.running[handle]
 
 
+@contextlib.contextmanager
+def occupying(state: SessionState, action: Action) -> Iterator[None]:
+    """A conversation runs one Action at a time."""
+    if state.action:
+        raise MagentError(f"/{state.action} is still running here. Wait, or cancel it.", "busy")
+    state.action = action.name
+    try:
+        yield
+    finally:
+        state.action = None
+
+
 async def invoke(registry: Registry, call: Call, state: SessionState, id: str) -> Outcome:
     """Carry out `call` for the conversation `state`: in it, or in a session beside it."""
-    await preflight(call.action, state.link.editor)
-    if call.action.policy == "current":
-        return await perform(registry, call, state, id)
-    from magent.actions.isolated import run_beside
+    with occupying(state, call.action):
+        await preflight(call.action, state.link.editor)
+        if call.action.policy == "current":
+            return await perform(registry, call, state, id)
+        from magent.actions.isolated import run_beside
 
-    return await run_beside(registry, call, state)
+        return await run_beside(registry, call, state)
 
 
 async def perform(registry: Registry, call: Call, state: SessionState, id: str) -> Outcome:

@@ -7,7 +7,6 @@ import trio
 from magent.actions.action import Action
 from magent.actions.history import describe_run, list_runs
 from magent.actions.steps import AgentError, CallbackError, ProcessError
-from magent.config.errors import MagentError
 from magent.content.messages import StepRecord
 from tests.support.model import Reply, call
 from tests.support.waiting import is_dead, pid_in, until
@@ -126,10 +125,40 @@ async def test_a_process_step_does_not_hold_the_queue_but_a_second_action_is_ref
     ticket = start(chat, workflow)
     await pid_in(project / "pid")
     assert (await chat.ask()).status == "completed"
+    (project / ".magent/actions").mkdir(parents=True)  # so that any name might be an Action's
     assert (await chat.ask("/unknown words")).status == "completed"
-    with pytest.raises(MagentError, match="/it is still running"):
-        await chat.ask("/help")
+    refused = await chat.ask("/help")
+    assert refused.code == "busy" and "/it is still running" in refused.text
     assert not ticket.outcome.settled
+    chat.session.abort()
+    assert (await ticket.outcome).status == "interrupted"
+    assert (await chat.ask("/help")).status == "completed"
+
+
+async def test_unknown_slash_input_does_not_keep_an_action_out(chat, model):
+    async def workflow(invocation):
+        await invocation.process("Pass", ["true"])
+
+    model.will(Reply(hang=True))
+    chat.submit("/unknown words")
+    await until(lambda: model.requests)
+    start(chat, workflow)
+    await until(lambda: steps(chat) == [("Pass", "completed")])
+
+
+async def test_a_session_is_active_until_its_last_turn_ends(chat, model, project):
+    async def workflow(invocation):
+        await invocation.process("Wait", ["sh", "-c", SLEEPER])
+
+    action = start(chat, workflow)
+    await pid_in(project / "pid")
+    model.will(Reply(hang=True))
+    turn = chat.submit("Mine")
+    await until(lambda: model.requests)
+    for ticket, status in ((action, "active"), (turn, "idle")):
+        chat.session.abort(ticket.id)
+        await ticket.outcome
+        assert chat.runtime.store.header(chat.session.id).status == status
 
 
 async def test_a_failed_step_cancels_only_its_own_submission(chat, model):
@@ -176,7 +205,7 @@ async def test_a_steps_options_are_for_its_turn_alone(chat, model):
     assert (step.get("reasoning_effort"), later.get("reasoning_effort")) == ("low", None)
 
 
-@pytest.mark.parametrize("tool", ["delegate", "emacs_read"])
+@pytest.mark.parametrize("tool", ["delegate", "emacs_read", "mcp__absent__tool"])
 async def test_an_unknown_or_unavailable_tool_fails_before_submission(chat, model, tool):
     async def workflow(invocation):
         await invocation.answer("Hello", [tool])

@@ -139,6 +139,33 @@
     (should (equal (magent-test-until magent-test-trail) '(completed)))
     (should (equal (magent-test-said chat) "Done.Done.Done."))))
 
+(ert-deftest a-caller-can-observe-and-approve ()
+  (let ((chat (magent-test-session))
+        (magent-test-choice nil))
+    (should (string-search "daemon" (cadr (should-error (magent-action-invoke
+                                                         "help" chat :submission-adapter #'ignore)))))
+    (dolist (policy '(current isolated))
+      (magent-test-register "a" (magent-test-workflow
+                                 (magent-action-progress invocation "Starting")
+                                 (magent-workflow-agent-turn "Do" "Go" :tools '(bash)))
+                            :session-policy policy)
+      (let (events)
+        (magent-test-ending
+         (magent-action-invoke
+          "a" chat
+          :observer (lambda (event) (push event events))
+          :approval-provider (lambda (request answer)
+                               (pcase (plist-get request :detail)
+                                 ("touch allowed" (run-at-time 0.01 nil answer 'once))
+                                 ("touch rejected" (funcall answer 'reject))
+                                 (_ (error "No opinion"))))
+          :on-complete (lambda (&rest _) (magent-test-note 'complete))))
+        (should (equal (reverse events) '((:type progress :text "Starting")
+                                          (:type step :label "Do" :kind agent :status running)
+                                          (:type step :label "Do" :kind agent :status completed)))))
+      (should (equal (directory-files "." nil "\\`[^.]") '("allowed")))
+      (delete-file "allowed"))))
+
 (ert-deftest an-approval-with-no-shell-is-asked-in-emacs ()
   (magent-test-register "a" (magent-test-workflow
                              (magent-workflow-answer "Do" "Go" :tools '(bash write_file))))
@@ -197,6 +224,21 @@
     (setq buffer-read-only t)
     (magent-test-ending (magent-test-start "commit-message"))
     (should (equal (car kill-ring) "Add a greeting"))))
+
+(ert-deftest a-commit-message-is-drafted-for-magit ()
+  (require 'magit)
+  (magit-status-setup-buffer default-directory)
+  (should (seq-find (lambda (line) (string-prefix-p "commit-message" line)) (pick nil)))
+  (should (equal (magent-test-ending (magent-test-start "commit-message"))
+                 '(completed "The draft is in the kill ring.")))
+  (should (equal (car kill-ring) "Add a greeting"))
+  (magent-test-write ".git/COMMIT_EDITMSG" "\n# Changes to be committed\n")
+  (with-current-buffer (find-file-noselect (expand-file-name ".git/COMMIT_EDITMSG"))
+    (should (bound-and-true-p git-commit-mode))
+    (let ((template (buffer-string)))
+      (should (equal (magent-test-ending (magent-test-start "commit-message"))
+                     '(completed "The draft is in COMMIT_EDITMSG.")))
+      (should (equal (buffer-string) (concat "Add a greeting\n" template))))))
 
 ;;;; Buffers
 

@@ -67,6 +67,20 @@ def test_a_commit_message_is_drafted_in_the_commit_buffer(home, model, project):
     assert "+Hello there" in model.messages("user")[0]["content"]
 
 
+def test_a_commit_message_is_drafted_for_magit(home, model, project):
+    needs("magit")
+    stage(project)
+    model.script = Reply("Add a greeting\n")
+    ert(FILE, "a-commit-message-is-drafted-for-magit", project)
+    assert ["+Hello there" in json.dumps(request) for request in model.requests] == [True, True]
+
+
+def test_a_caller_can_observe_and_approve(home, model, project):
+    touches = [call("bash", command=f"touch {name}") for name in ("allowed", "rejected", "odd")]
+    model.will(*touches, "Done.", *touches, "Done.")
+    ert(FILE, "a-caller-can-observe-and-approve", project)
+
+
 def test_a_snapshot_is_history(home, model, project):
     ert(FILE, "a-snapshot-is-history", project)
     replayed = model.messages("user")[0]["content"]

@@ -21,7 +21,7 @@ def _prompt_action(name: str, description: str, *tools: str) -> Action:
     async def workflow(invocation: Invocation) -> None:
         from magent.actions.agent_step import available_tools
 
-        usable = available_tools(invocation.state, tools)
+        usable = await available_tools(invocation.state, tools)
         await invocation.answer(load_prompt(f"actions/{name}"), usable, append_argument=True)
 
     return Action(name, description, workflow, "builtin")

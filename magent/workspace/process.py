@@ -45,20 +45,17 @@ async def run_process(
     )
     outputs = ((process.stdout, stdout), (process.stderr, stderr))
     pipes = [(pipe, sink) for pipe, sink in outputs if pipe and sink]
-    with process, contextlib.ExitStack() as held:
+    with process, watched(process.pid):
         try:
-            held.enter_context(watched(process.pid))
-            with trio.CancelScope() as draining:
-                async with trio.open_nursery() as nursery:
-                    for pipe, sink in pipes:
-                        nursery.start_soon(_pump, pipe, sink)
-                    if process.stdin and stdin is not None:
-                        nursery.start_soon(_send, process.stdin, stdin)
-                    await _exit_of(process)
-                    draining.relative_deadline = _DRAIN_SECONDS
+            async with trio.open_nursery() as nursery:
+                for pipe, sink in pipes:
+                    nursery.start_soon(_pump, pipe, sink)
+                if process.stdin and stdin is not None:
+                    nursery.start_soon(_send, process.stdin, stdin)
+                await _exit_of(process)
+                nursery.cancel_scope.relative_deadline = _DRAIN_SECONDS
         finally:
-            with trio.CancelScope(shield=True):
-                left_running = await _stop_group(process, pipes)
+            left_running = await _stop_group(process, pipes)
     return Exit(process.returncode, left_running)
 
 
@@ -102,13 +99,15 @@ async def _stop_group(process: Process, pipes: list[tuple[IO[bytes], Sink]]) -> 
     if not _signal_group(process, signal.SIGTERM):
         return False
     try:
-        with trio.move_on_after(_GRACE_SECONDS):
+        with trio.move_on_after(_GRACE_SECONDS, shield=True):
             for pipe, sink in pipes:
                 await _pump(pipe, sink)
             await _exit_of(process)
     finally:
         _signal_group(process, signal.SIGKILL)
-        await _exit_of(process)
+        if process.poll() is None:
+            with trio.CancelScope(shield=True):
+                await _exit_of(process)
     return True
 
 

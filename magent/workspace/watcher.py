@@ -6,6 +6,7 @@ when this process dies, and the shell then kills the groups that have not ended.
 
 import contextlib
 import functools
+import logging
 import os
 from collections.abc import Iterator
 
@@ -33,10 +34,11 @@ def watched(group: int) -> Iterator[None]:
 def _report(line: bytes) -> None:
     try:
         os.write(_watcher(), line)
-    except BrokenPipeError:
+    except BrokenPipeError:  # someone killed it; the next command starts another
         os.close(_watcher())
         _watcher.cache_clear()
-        os.write(_watcher(), line)
+    except OSError:
+        logging.getLogger(__name__).exception("could not start the watcher")
 
 
 @functools.cache

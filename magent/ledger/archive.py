@@ -16,6 +16,7 @@ from magent.ledger.model import Changes, Header
 from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
 
+FORKED_AFTER = "forked-after"  # a note: how many turns a fork began with
 _SNIPPET = 100
 _FORKED_NOTES = ("model", "refusals/")
 
@@ -26,13 +27,16 @@ def fork(store: Store, paths: Paths, source: str, last_turn: int | None = None) 
     if last_turn is not None and not 1 <= last_turn <= len(original.turns):
         raise MagentError(f"That session has turns 1 to {len(original.turns)}.", "invalid")
     old, turns = original.header, original.turns[:last_turn]
-    header = new_header(old.scope, title=old.title, options=old.options, last_event_seq=len(turns))
+    header = new_header(
+        old.scope, title=old.title, options=old.options, last_event_seq=old.last_event_seq
+    )
     if (folder := paths.session_folder(source)).exists():  # its history names spills and snapshots
-        shutil.copytree(folder, paths.session_folder(header.id), ignore=lambda *_: ["undo"])
+        shutil.copytree(folder, paths.session_folder(header.id), ignore=lambda *_: ["undo", "mcp"])
     items = {item.id: item for turn in turns for item in turn.items}
     notes = {
         key: note for key, note in store.notes(source).items() if key.startswith(_FORKED_NOTES)
     }
+    notes[FORKED_AFTER] = msgspec.json.encode(len(turns))
     store.save(header, Changes({turn.id: turn for turn in turns}, items, notes))
     store.sync_soon()
     return header

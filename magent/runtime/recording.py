@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 import trio
 
 from actors.mailbox import ActorDead, MailboxFull
+from magent.config.errors import MagentError
 from magent.ledger.activity import Activity
 from magent.providers.choice import key_variables
 from magent.runtime.state import SessionState
@@ -33,7 +34,7 @@ async def recording_changes(state: SessionState, submission: Submission) -> Asyn
         yield recorder
     finally:
         state.recorder = None
-        if recorder.has_baseline and not inherited:
+        if not inherited and recorder.end():
             state.still_recording = trio.Event()
             state.nursery.start_soon(_finish, recorder, state.still_recording)
 
@@ -48,6 +49,8 @@ async def _finish(recorder: Recorder, done: trio.Event) -> None:
     try:
         with trio.move_on_after(_PATIENCE, shield=True):  # closing the session must not lose it
             await recorder.finish()
+    except MagentError:
+        pass  # the disk is full; the record is stored with the next change
     finally:
         done.set()
 

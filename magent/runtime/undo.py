@@ -5,7 +5,8 @@ import trio
 from magent.config.errors import MagentError
 from magent.content.blocks import typed_text
 from magent.content.messages import UserMessage
-from magent.content.text import one_line
+from magent.content.text import one_line, printable
+from magent.ledger.archive import FORKED_AFTER
 from magent.ledger.model import Turn
 from magent.ledger.thread import Thread
 from magent.runtime.preparation import session_authority
@@ -15,6 +16,11 @@ from magent.workspace.host import open_workspace
 from magent.workspace.undo.patch import gaps, unified_patch
 from magent.workspace.undo.record import NOTE_PREFIX, Contents, TurnRecord, undo_folder
 from magent.workspace.undo.restore import restore
+
+_NEVER_COVERED = (
+    "- Not covered: git's commits, branch, index and stash, and what commands did to ignored files"
+    " or in nested repositories."
+)
 
 
 async def changes_as_patch(state: SessionState, whole_session: bool) -> tuple[str, list[str]]:
@@ -51,18 +57,19 @@ async def _move(state: SessionState, turn: Turn, forward: bool) -> str:
     prompt = turn.items[0].body
     words = one_line(typed_text(prompt.blocks), 60) if isinstance(prompt, UserMessage) else ""
     inside = f"{workspace.root}/"
-    return "\n".join(
+    said = "\n".join(
         [
             f"{'Redid' if forward else 'Undid'} “{words}”.",
-            *(f"- Restored `{path.removeprefix(inside)}`" for path in restored.done),
+            *(f"- Restored `{path.removeprefix(inside)}`" for path in sorted(restored.done)),
             *(
                 f"- Left `{p.removeprefix(inside)}` alone: {why}"
                 for p, why in restored.left.items()
             ),
             *(f"- {gap}" for gap in gaps(record)),
-            *(["- What commands did to files that git ignores is not covered."] * record.ran),
+            *([_NEVER_COVERED] * record.ran),
         ]
     )
+    return printable(said)  # a file's name may hold anything
 
 
 def _standing(thread: Thread) -> list[Turn]:
@@ -77,6 +84,9 @@ def _standing(thread: Thread) -> list[Turn]:
 
 
 def _record(thread: Thread, turn: Turn) -> TurnRecord:
+    if turn.id <= (thread.note(FORKED_AFTER, int) or 0):
+        gap = "What turns from before the fork did to files is known only to the first session."
+        return TurnRecord(turn.id, uncovered=[gap])
     return thread.note(f"{NOTE_PREFIX}{turn.id}", TurnRecord) or TurnRecord(turn.id)
 
 

@@ -46,8 +46,9 @@ async def _write(change: Change, call: Call) -> ToolResult:
     context, path = call.context, change.path
     plan = await _plan(change, call)
     problems = await known_problems(context, path)
-    saved = await context.workspace.write(path, plan.new, replaces=plan.old)
-    await context.changes.wrote(path, plan.old, saved)
+    saved = await context.changes.write(
+        path, plan.old, plan.new, lambda: context.workspace.write(path, plan.new, plan.old)
+    )
     revision, diffs, notes = plan.revision, plan.diffs, ""
     if plan.replacements > 1:
         notes += f" replacements={plan.replacements}"

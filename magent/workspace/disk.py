@@ -60,10 +60,10 @@ def lock_owner(path: str) -> str | None:
     return None
 
 
-def replace(path: str, data: bytes | None, expected: bytes | None) -> None:
-    """Put `data` in `path` if it still holds `expected`, keeping its mode, owner and links.
+def replace(path: str, data: bytes | None, expected: bytes | None, mode: int | None = None) -> None:
+    """Put `data` in `path` if it still holds `expected`, keeping its owner and links.
 
-    None stands for no file.
+    None stands for no file. The mode is kept too, unless one is given.
     """
     with _writing:
         try:
@@ -73,14 +73,16 @@ def replace(path: str, data: bytes | None, expected: bytes | None) -> None:
             found, old = None, None
         if found != expected:
             raise MagentError(f"{path} has just changed. Read it again.", "stale_revision")
-        if old and not os.access(path, os.W_OK):
+        if old and data is not None and mode is None and not os.access(path, os.W_OK):
             raise MagentError(f"{path} is read-only.", "read_only")
         if data is None:
             os.unlink(path)
         elif old and (old.st_nlink > 1 or old.st_uid != os.geteuid()):
+            if mode is not None:
+                os.chmod(path, mode)
             _overwrite(path, data, old.st_size)
         else:
-            _rename_into_place(path, data, old)
+            _rename_into_place(path, data, old, mode)
 
 
 def _overwrite(path: str, data: bytes, old_size: int) -> None:
@@ -98,7 +100,9 @@ def _overwrite(path: str, data: bytes, old_size: int) -> None:
         file.truncate(len(data))
 
 
-def _rename_into_place(path: str, data: bytes, old: os.stat_result | None) -> None:
+def _rename_into_place(
+    path: str, data: bytes, old: os.stat_result | None, mode: int | None
+) -> None:
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
     draft = os.path.join(folder, f".magent-{new_id()}")
@@ -107,7 +111,9 @@ def _rename_into_place(path: str, data: bytes, old: os.stat_result | None) -> No
             if old:
                 with contextlib.suppress(PermissionError):
                     os.fchown(file.fileno(), -1, old.st_gid)
-                os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+                mode = stat.S_IMODE(old.st_mode) if mode is None else mode
+            if mode is not None:
+                os.fchmod(file.fileno(), mode)
             file.write(data)
         os.replace(draft, path)
     except OSError:

@@ -34,7 +34,9 @@ class GuardedWorkspace(abc.ABC):
     async def _lock_owner(self, path: str) -> str | None: ...
 
     @abc.abstractmethod
-    async def _replace(self, path: str, data: bytes | None, replaces: bytes | None) -> None:
+    async def _replace(
+        self, path: str, data: bytes | None, replaces: bytes | None, mode: int | None = None
+    ) -> None:
         """Change the file itself, if it still holds `replaces`. None stands for no file."""
 
     async def write(self, path: str, data: bytes, replaces: bytes | None) -> bytes:
@@ -48,9 +50,13 @@ class GuardedWorkspace(abc.ABC):
             await self._refresh(path)
         return data
 
-    async def remove(self, path: str, replaces: bytes) -> None:
-        await self.check_buffers(path)
-        await self._replace(path, None, replaces)
+    async def put_back(
+        self, path: str, data: bytes | None, replaces: bytes | None, mode: int | None = None
+    ) -> None:
+        is_visited = await self.check_buffers(path)
+        await self._replace(path, data, replaces, mode)
+        if is_visited and data is not None:
+            await self._refresh(path)
 
     async def read_buffer(self, path: str) -> buffers.BufferText:
         if not self._editor:

@@ -58,8 +58,10 @@ class LocalWorkspace(GuardedWorkspace):
     async def _lock_owner(self, path: str) -> str | None:
         return disk.lock_owner(path)
 
-    async def _replace(self, path: str, data: bytes | None, replaces: bytes | None) -> None:
-        await trio.to_thread.run_sync(disk.replace, path, data, replaces)
+    async def _replace(
+        self, path: str, data: bytes | None, replaces: bytes | None, mode: int | None = None
+    ) -> None:
+        await trio.to_thread.run_sync(disk.replace, path, data, replaces, mode)
 
     async def which(self, program: str, environment: Mapping[str, str]) -> str | None:
         return shutil.which(program, path=environment.get("PATH", os.defpath))

@@ -48,8 +48,10 @@ class Workspace(Protocol):
         Returns what the file then holds, which a save hook in Emacs may have changed.
         """
 
-    async def remove(self, path: str, replaces: bytes) -> None:
-        """Delete a file, under the same conditions as `write`."""
+    async def put_back(
+        self, path: str, data: bytes | None, replaces: bytes | None, mode: int | None = None
+    ) -> None:
+        """Like `write`, but no save hook runs. None deletes. `mode` is for local files."""
 
     async def check_buffers(self, path: str) -> bool:
         """Raise if any Emacs has unsaved changes to `path`. Return whether ours visits it."""

@@ -74,7 +74,9 @@ class RemoteWorkspace(GuardedWorkspace):
     async def _lock_owner(self, path: str) -> str | None:
         return await self._ask(remote.ReadLock(self.remote + lock_name(path)))
 
-    async def _replace(self, path: str, data: bytes | None, replaces: bytes | None) -> None:
+    async def _replace(
+        self, path: str, data: bytes | None, replaces: bytes | None, mode: int | None = None
+    ) -> None:
         name = self.remote + path
         try:
             if data is None:

@@ -129,4 +129,6 @@ async def test_diff_obeys_the_read_rules(chat, repository):
 
 async def test_a_file_too_large_to_keep_is_named(chat, repository):
     await run(chat, call("bash", command="truncate -s 30M huge"))
-    assert "huge is a link, a repository or over 20 MB" in (await chat.ask("/undo")).text
+    assert (
+        "huge is a link, a repository, unreadable or over 20 MB" in (await chat.ask("/undo")).text
+    )

@@ -1,161 +1,137 @@
-"""Finds what commands did to a git project, through an index and objects of our own.
-
-The private index starts as a copy of the user's and borrows the user's objects, so a baseline
-costs about as much as `git status`. The user's repository is only ever read.
-"""
+"""Finds what commands did to a git project, by comparing it with how it stood before them."""
 
 import os
-import re
-import shutil
 import stat
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+
+import trio
+from msgspec import Struct
 
 from magent.config.errors import MagentError
-from magent.workspace.process import run_process
+from magent.workspace.undo.record import Modes
+from magent.workspace.undo.repository import PrivateRepository
+from magent.workspace.undo.statuses import Status, folders_above, statuses
 
-MAX_FILE = 20 * 2**20
 MAX_FILES = 20_000
 _MAX_TOTAL = 500 * 2**20
-_ENTRY = re.compile(rb"(\d+) (\w+) \d\t([^\0]*)\0.*?size: (\d+)\t[^\n]*\n", re.S)
+_DIFFERING = ("--modified", "--others", "--exclude-standard")
+_CLEAN, _UNTRACKED, _SPARSE = "H", "?", "Ss"  # tags of `git ls-files -v`
+_UNKEPT = "a link, a repository, unreadable or over 20 MB"
 
 
-class Difference(NamedTuple):
+class Difference(Struct, frozen=True):
     path: str
     before: bytes | None
     after: bytes | None
-    was_executable: bool
-    status: os.stat_result | None
+    modes: Modes
+    status: Status | None
+    obstacle: str | None  # why the earlier file cannot be put back
 
 
 class Baseline:
     def __init__(self, root: str, folder: Path, environment: Mapping[str, str]) -> None:
-        self._root, self._store = root, folder / "git"
-        self._users = {k: v for k, v in environment.items() if not k.startswith("GIT_")}
-        self._ours = self._users | {"GIT_DIR": str(self._store), "GIT_WORK_TREE": root}
-        self._skipped: dict[str, int] = {}
+        self._root = root
+        self._git = PrivateRepository(root, folder / "git", environment)
+        self._before: dict[str, Status] = {}
+        self._kept: set[str] = set()
+        self._unseen: set[str] = set()  # files and whole folders that are not in the index
+        self._veils: list[str] = []  # files whose removal would bring those to light
         self.uncovered: list[str] = []
+        self.folders: dict[str, Modes] = {}  # those that came or went with a file
 
     async def take(self) -> None:
-        if not self._store.exists():
-            await self._create()
-        (self._store / "index.lock").unlink(missing_ok=True)  # left by a cancelled turn
-        found = await self._differing()
-        self._skipped = {n: s.st_ctime_ns for n, s in found.items() if s and not _can_keep(s)}
-        if names := b"".join(os.fsencode(n) + b"\0" for n in found if n not in self._skipped):
-            await self._git(
-                "update-index", "--add", "--remove", "--replace", "-z", "--stdin", input=names
-            )
+        await self._git.open()
+        tags = await self._git.list("--cached", *_DIFFERING)
+        found = await self._statuses(tags)
+        # Files that git was told not to look at are stale too. A sparse checkout's absent are not.
+        stale = {
+            name
+            for name, tag in tags.items()
+            if (tag != _CLEAN if name in found else tag not in _SPARSE)
+        }
+        fresh = self._within_limits(stale, found)
+        indexed = (n for n in stale if tags[n] != _UNTRACKED)
+        await self._git.update(
+            "--force-remove", [n for n in indexed if n not in fresh or tags[n] != "C"]
+        )
+        await self._git.update("--add", fresh)
+        self._kept = fresh | {n for n in tags.keys() - stale if n in found and found[n].can_be_kept}
+        self._unseen = set(await self._git.list("--others", "--directory"))
+        self._before = found | await self._statuses(self._unseen)
+        hidden = [n for n in self._unseen if n in self._before and self._before[n].is_folder]
+        self._veils = [f"{folder}/{name}" for folder in hidden for name in (".gitignore", ".git")]
+        self._veils += (name for name in self._unseen if name.endswith(".gitignore"))
+        self._before |= await self._statuses(self._veils)
 
-    async def differences(self) -> list[Difference]:
-        found = await self._differing()
-        for name, status in list(found.items()):
-            if name in self._skipped or (status and not _can_keep(status)):
-                del found[name]
-                if not status or status.st_ctime_ns != self._skipped.get(name):
-                    self.uncovered.append(f"{name} is a link, a repository or over 20 MB.")
-        earlier = await self._earlier(list(found))
+    async def differences(self, written: Iterable[str] = ()) -> list[Difference]:
+        """The paths in `written` are reported even if they are back to what they were."""
+        listed, top = await self._git.list(*_DIFFERING), f"{self._root}/"
+        names = {*listed, *(path.removeprefix(top) for path in written if path.startswith(top))}
+        now = await self._statuses([*names, *self._veils])
+        # Git looks through a link that took a folder's place, and finds its files unchanged.
+        if replaced := tuple(f"{n}/" for n in names if n in now and stat.S_ISLNK(now[n].mode)):
+            names.update(name for name in self._kept if name.startswith(replaced))
+        readable = self._within_limits(names, now)
+        unveiled = any(name.endswith(".gitignore") for name in listed) or any(
+            self._before.get(name) != now.get(name) for name in self._veils
+        )
+        earlier = await self._git.contents({n: self._before[n].size for n in names & self._kept})
         differences = []
-        for name, status in found.items():
-            if (old := earlier.get(name, (None, False))) is None:
-                self.uncovered.append(f"The earlier text of {name} was not kept.")
-            else:
-                path = os.path.join(self._root, name)
-                new = Path(path).read_bytes() if status else None
-                differences.append(Difference(path, old[0], new, old[1], status))
+        for name in sorted(names):
+            old, new = self._before.get(name), now.get(name)
+            if old and new and old.is_folder != new.is_folder:
+                old, new = (None, new) if old.is_folder else (old, None)
+            if name in earlier or (name in readable and self._is_new(name, old, listed, unveiled)):
+                after = await trio.Path(top + name).read_bytes() if name in readable else None
+                obstacle = f"it is now {_UNKEPT}" if new and name not in readable else None
+                modes = _permissions(old), _permissions(new)
+                found = Difference(top + name, earlier.get(name), after, modes, new, obstacle)
+                differences.append(found)
+                self._note_folders(name, now)
+            elif not (old or new or self._is_in_unseen_folder(name)):
+                differences.append(Difference(top + name, None, None, (None, None), None, None))
+            elif old != new and (name in listed or name in self._kept):
+                is_plain = name in readable or name in self._kept
+                self.uncovered.append(
+                    f"The earlier text of {name} was not kept."
+                    if is_plain
+                    else f"{name} is {_UNKEPT}."
+                )
         return differences
 
-    async def _create(self) -> None:
-        places = [
-            word for name in ("index", "objects", "info/exclude") for word in ("--git-path", name)
-        ]
-        said = await self._git("rev-parse", "--show-prefix", *places, environment=self._users)
-        prefix, *paths = os.fsdecode(said).split("\n")[:4]
-        index, objects, exclude = (Path(self._root, path) for path in paths)
-        draft = self._store.with_suffix(".new")
-        for folder in ("objects/info", "refs", "info"):
-            (draft / folder).mkdir(parents=True, exist_ok=True)
-        (draft / "HEAD").write_text("ref: refs/heads/undo\n")
-        # Bytes are kept as they are, and nothing that the project configures runs.
-        (draft / "info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
-        (draft / "config").write_text("[core]\nfsmonitor = false\nfsync = none\ncompression = 1\n")
-        (draft / "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
-        if exclude.exists():
-            shutil.copy(exclude, draft / "info/exclude")
-        if index.exists() and not prefix:
-            for source in (index, *index.parent.glob("sharedindex.*")):
-                shutil.copy2(
-                    source, draft
-                )  # git needs its time, to spot files changed in that instant
-        draft.rename(self._store)
+    def _is_new(
+        self, name: str, old: Status | None, listed: Collection[str], unveiled: bool
+    ) -> bool:
+        """As opposed to having been there all along, ignored."""
+        if old:
+            return False
+        return not self._is_in_unseen_folder(name) or (name in listed and not unveiled)
 
-    async def _differing(self) -> dict[str, os.stat_result | None]:
-        """The files that differ from the index. A deleted one has no status."""
-        listed = await self._git("ls-files", "-z", "--modified", "--others", "--exclude-standard")
-        names = dict.fromkeys(os.fsdecode(name) for name in listed.split(b"\0")[:-1])
+    def _is_in_unseen_folder(self, name: str) -> bool:
+        return not self._unseen.isdisjoint(folders_above(name))
+
+    def _note_folders(self, name: str, now: Mapping[str, Status]) -> None:
+        for folder in folders_above(name):
+            old, new = (
+                _permissions(status) if status and status.is_folder else None
+                for status in (self._before.get(folder), now.get(folder))
+            )
+            if (old is None) != (new is None) and not self._is_in_unseen_folder(folder):
+                self.folders[f"{self._root}/{folder}"] = old, new
+
+    def _within_limits(self, names: Collection[str], found: Mapping[str, Status]) -> set[str]:
+        """Those of `names` whose contents can be kept."""
         if len(names) > MAX_FILES:
             raise MagentError(f"more than {MAX_FILES:,} files differ from git's index")
-        found = {name: _status(os.path.join(self._root, name)) for name in names}
-        if sum(s.st_size for s in found.values() if s and _can_keep(s)) > _MAX_TOTAL:
+        files = [name for name in names if name in found and found[name].can_be_kept]
+        if sum(found[name].size for name in files) > _MAX_TOTAL:
             raise MagentError("more than 500 MB of files differ from git's index")
-        return found
+        return {name for name in files if os.access(f"{self._root}/{name}", os.R_OK)}
 
-    async def _earlier(self, names: list[str]) -> dict[str, tuple[bytes, bool] | None]:
-        """The baseline's bytes and execute bit for those of `names` that it has."""
-        if not names:
-            return {}
-        few = names if len(names) < 200 else []  # else list all: a command line has its limits
-        listed = await self._git("--literal-pathspecs", "ls-files", "-zs", "--debug", "--", *few)
-        wanted = set(map(os.fsencode, names))
-        entries = [entry for entry in _ENTRY.findall(listed) if entry[2] in wanted]
-        kept = [e for e in entries if e[0].startswith(b"100") and int(e[3]) <= MAX_FILE]
-        blobs = await self._git("cat-file", "--batch", input=b"".join(e[1] + b"\n" for e in kept))
-        earlier: dict[str, tuple[bytes, bool] | None] = {os.fsdecode(e[2]): None for e in entries}
-        position = 0
-        for mode, blob, name, size in kept:
-            start = blobs.index(b"\n", position) + 1
-            if (length := blobs[position:start].split()[-1]) == b"missing":
-                position = start
-                continue
-            position = start + int(length) + 1
-            data = blobs[start : position - 1]
-            # A size of 0 is git's mark for "compare the contents", which it then did.
-            if int(size) not in (0, len(data)):  # the user's git stored it converted, as for CRLF
-                where = f"--path={os.fsdecode(name)}"
-                data = await self._git(
-                    "cat-file", "--filters", where, blob.decode(), environment=self._users
-                )
-            if int(size) in (0, len(data)):
-                earlier[os.fsdecode(name)] = data, mode == b"100755"
-        return earlier
-
-    async def _git(
-        self,
-        *arguments: str,
-        input: bytes | None = None,
-        environment: Mapping[str, str] | None = None,
-    ) -> bytes:
-        output, errors = bytearray(), bytearray()
-        ended = await run_process(
-            ["git", *arguments],
-            self._root,
-            environment or self._ours,
-            output.extend,
-            errors.extend,
-            input,
-        )
-        if ended.status:
-            raise MagentError(errors.decode(errors="replace").strip().removeprefix("fatal: "))
-        return bytes(output)
+    async def _statuses(self, names: Collection[str]) -> dict[str, Status]:
+        return await trio.to_thread.run_sync(statuses, self._root, names) if names else {}
 
 
-def _status(path: str) -> os.stat_result | None:
-    try:
-        return os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-
-
-def _can_keep(status: os.stat_result) -> bool:
-    return stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE
+def _permissions(status: Status | None) -> int | None:
+    return stat.S_IMODE(status.mode) if status else None

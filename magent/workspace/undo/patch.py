@@ -5,7 +5,8 @@ import io
 import json
 from collections.abc import Callable, Iterator
 
-from magent.workspace.undo.record import Contents, TurnRecord
+from magent.workspace.revisions import revision_of
+from magent.workspace.undo.record import MOVED_IN, Contents, FileChange, TurnRecord
 
 _MAX_COMPARED = 2 * 2**20
 
@@ -14,19 +15,33 @@ def unified_patch(
     records: list[TurnRecord], contents: Contents, root: str, may_show: Callable[[str], bool]
 ) -> tuple[str, list[str]]:
     """The patch from before the first record to after the last, and notes on what it lacks."""
-    spans: dict[str, tuple[str | None, str | None]] = {}
+    spans: dict[str, FileChange] = {}
     notes = [note for record in records for note in gaps(record)]
+    withheld: set[str | None] = set()  # contents, so that no new name brings them to light
     for record in records:
         for path, change in record.files.items():
-            spans[path] = spans.get(path, (change.before,))[0], change.after
+            first = spans.get(path, change)
+            modes = first.modes[0], change.modes[1]
+            spans[path] = FileChange(first.before, change.after, modes, change.unconfirmed)
+            if not may_show(path):
+                withheld |= {change.before, change.after}
+    withheld -= {None, revision_of(b"")}
     lines: list[str] = []
-    for path, (before, after) in sorted(spans.items()):
+    for path, span in sorted(spans.items()):
         name = path.removeprefix(f"{root}/")
-        old, new = contents.get(before), contents.get(after)
+        old, new = contents.get(span.before), contents.get(span.after)
+        if span.unconfirmed:
+            notes.append(f"A write to {name} was cut off, and may have changed it.")
+        if None not in span.modes and span.modes[0] != span.modes[1]:
+            notes.append("The mode of {} went from {:o} to {:o}.".format(name, *span.modes))
         if old == new:
             continue
-        if not may_show(path):
+        if not may_show(path) or not withheld.isdisjoint((span.before, span.after)):
             notes.append(f"{name} changed, but the read rules keep it from being shown.")
+        elif any(path in r.files and r.files[path].contested == MOVED_IN for r in records):
+            notes.append(f"{name} is not shown: {MOVED_IN}.")
+        elif not (old or new):
+            notes.append(f"{name}, an empty file, was {'created' if old is None else 'deleted'}.")
         elif any(data and (b"\0" in data or len(data) > _MAX_COMPARED) for data in (old, new)):
             notes.append(f"{name} changed, but is binary or over 2 MB.")
         else:

@@ -10,19 +10,26 @@ from magent.config.paths import Paths
 from magent.content.ids import new_id
 
 NOTE_PREFIX = "changes/"
+MOVED_IN = "it may have been moved here from a place that undo does not cover"
+
+Modes = tuple[int | None, int | None]  # permissions before and after; known only for local commands
 
 
 class FileChange(Struct, omit_defaults=True):
     before: str | None  # a hash; None if there was no file
     after: str | None
-    was_executable: bool = False
-    is_executable: bool = False
+    modes: Modes = (None, None)
+    unconfirmed: str | None = None  # what a write that was cut off may have put there
     contested: str | None = None  # why it may hold someone else's work, if it may
+
+    def reversed(self) -> "FileChange":
+        return FileChange(self.after, self.before, self.modes[::-1], contested=self.contested)
 
 
 class TurnRecord(Struct, omit_defaults=True):
     turn: int
     files: dict[str, FileChange] = {}
+    folders: dict[str, Modes] = {}  # those that came or went with the files
     uncovered: list[str] = []  # sentences about what could not be recorded
     ran: bool = False  # commands ran, and were watched
     is_open: bool = False  # commands ran, and what they did has not been looked at

@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING
 
 import trio
@@ -13,14 +13,23 @@ from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.config.scope import Scope
 from magent.content.text import valid_unicode
+from magent.editor.protocol import EditorError
 from magent.ledger.activity import Activity
 from magent.ledger.thread import Thread
-from magent.workspace.undo.record import NOTE_PREFIX, Contents, FileChange, TurnRecord, undo_folder
+from magent.workspace.undo.record import (
+    MOVED_IN,
+    NOTE_PREFIX,
+    Contents,
+    FileChange,
+    TurnRecord,
+    undo_folder,
+)
 
 if TYPE_CHECKING:
     from magent.workspace.undo.baseline import Baseline, Difference
 
 _ONLY_READS = r"(cat|ls|pwd|head|tail|wc|grep|echo|which|git status)( [\w ./:,=+@*'\"-]*)?"
+_BETWEEN_EDITS = "it was changed between the agent's edits"
 _CLOCK_SLACK = 0.02  # file times come from a coarser clock than ours
 
 
@@ -44,29 +53,60 @@ class Recorder:
         self._baseline: Baseline | None = None
         self._commands: list[tuple[float, float]] = []
         self._own_saves: set[tuple[str, float]] = set()
-        self._written_first: set[str] = set()  # before any command, so before the baseline
+        self._at_baseline: dict[str, str | None] = {}  # what the file tools had written by then
+        self._found_edited: set[str] = set()  # by someone else, since the baseline
         self._commands_before_write: dict[str, int] = {}
+        self._is_over = False
 
-    @property
-    def has_baseline(self) -> bool:
+    def end(self) -> bool:
+        """Whether `finish` has work to do. A child that goes on can take no baseline now."""
+        self._is_over = True
         return self._baseline is not None
 
-    async def wrote(self, path: str, old: bytes | None, new: bytes) -> None:
-        """Call after a file tool has changed `path`."""
+    async def write(
+        self, path: str, old: bytes | None, new: bytes, write: Callable[[], Awaitable[bytes]]
+    ) -> bytes:
+        """Run a file tool's `write`. It is on record first, as it may be cut off at any point."""
+        before, intended = await self._contents.put(old), await self._contents.put(new)
+        change = self._expect_write(valid_unicode(path), before)
+        change.unconfirmed = intended
+        try:
+            self._save()
+            saved = await write()
+        except (MagentError, OSError) as error:
+            if not isinstance(error, EditorError) or not error.code.startswith("editor_"):
+                change.unconfirmed = None  # it was refused
+                self._save(at_once=False)
+            raise
         with trio.CancelScope(shield=True):  # the write has happened
-            before, after = await self._contents.put(old), await self._contents.put(new)
-        change = self._record.files.setdefault(valid_unicode(path), FileChange(before, before))
-        if change.after != before and self._commands_before_write[path] == len(self._commands):
-            change.contested = "it was changed between the agent's edits"
-        change.after = after
-        if not self._commands:
-            self._written_first.add(path)
-        self._commands_before_write[path] = len(self._commands)
+            change.after = intended if saved == new else await self._contents.put(saved)
+        change.unconfirmed = None
+        self._save(at_once=False)
+        if not self._scope.remote:
+            with contextlib.suppress(OSError, MagentError):
+                self._own_saves.add((path, os.path.getmtime(path)))
+                self._activity.wrote(self._thread.id, path)
+        return saved
+
+    def _expect_write(self, path: str, found: str | None) -> FileChange:
+        was_edited = False
         if not self._scope.remote:
             with contextlib.suppress(OSError):
-                self._own_saves.add((path, os.path.getmtime(path)))
-            self._activity.wrote(self._thread.id, path)
-        self._save()
+                was_edited = self._was_changed_between_commands(os.path.getctime(path))
+            folder = path
+            while not os.path.lexists(folder := os.path.dirname(folder)):
+                self._record.folders.setdefault(folder, (None, 0o777))
+        if not (change := self._record.files.get(path)):
+            change = self._record.files[path] = FileChange(found, found)
+            if was_edited:
+                self._found_edited.add(path)
+        elif found not in (change.after, change.unconfirmed or change.after) and (
+            was_edited or self._commands_before_write[path] == len(self._commands)
+        ):
+            change.contested = _BETWEEN_EDITS
+        change.after = found
+        self._commands_before_write[path] = len(self._commands)
+        return change
 
     @contextlib.asynccontextmanager
     async def command(self, line: str | None) -> AsyncIterator[None]:
@@ -75,7 +115,7 @@ class Recorder:
             yield
             return
         async with self._lock:
-            if not self._commands and not self._baseline:
+            if not (self._commands or self._baseline or self._is_over):
                 await self._take_baseline()
         began = time.time()
         try:
@@ -91,8 +131,12 @@ class Recorder:
         self._baseline = None
         try:
             others = self._activity.others(self._thread.id, self._root, self._began)
-            for difference in await baseline.differences():
+            differences = await baseline.differences(list(self._record.files))
+            for difference in differences:
                 await self._add(difference, others.command_ran)
+            self._spare_what_moved_in(differences)
+            for folder, modes in baseline.folders.items():
+                self._record.folders.setdefault(valid_unicode(folder), modes)
             for path, saved_at in others.writes:
                 if (path, saved_at) not in self._own_saves and path in self._record.files:
                     self._record.files[path].contested = "you or another session saved it meanwhile"
@@ -113,6 +157,7 @@ class Recorder:
                 raise MagentError("this folder is not a project")
             await baseline.take()
             self._baseline = baseline
+            self._at_baseline = {path: c.after for path, c in self._record.files.items()}
             self._record.ran = self._record.is_open = True
         except (MagentError, OSError) as error:
             self._not_covered(error)
@@ -126,18 +171,34 @@ class Recorder:
             await self._contents.put(found.before),
             await self._contents.put(found.after),
         )
-        change = self._record.files.get(found.path)
-        if change and found.path not in self._written_first:
+        if not (change := self._record.files.get(found.path)):
+            if before == after and found.modes[0] == found.modes[1]:
+                return
+        elif found.path in self._at_baseline:
+            if before != self._at_baseline[found.path]:
+                change.contested = _BETWEEN_EDITS
+        elif found.path not in self._found_edited:
             change.before = before  # a command came first, and may have changed it too
-        if change and change.after == after:
-            return
-        if found.status and self._was_changed_between_commands(found.status.st_ctime):
-            return  # so it is not the agent's doing
-        change = self._record.files.setdefault(found.path, FileChange(before, after))
-        change.after, change.was_executable = after, found.was_executable
-        change.is_executable = bool(found.status and found.status.st_mode & 0o100)
-        if others_ran:
-            change.contested = "another session ran a command here at the same time"
+        if not change or change.after != after:
+            if found.status and self._was_changed_between_commands(found.status.changed):
+                name = found.path.removeprefix(f"{self._root}/")
+                self._record.uncovered.append(f"{name} changed while the agent ran no command.")
+                return
+            change = self._record.files.setdefault(found.path, FileChange(before, after))
+            if others_ran:
+                change.contested = "another session ran a command here at the same time"
+        change.after, change.modes = after, found.modes
+        change.contested = found.obstacle or change.contested
+
+    def _spare_what_moved_in(self, differences: "list[Difference]") -> None:
+        """A file older than the turn, with contents that we do not know, may be the only copy."""
+        known = {change.before for change in self._record.files.values()}
+        known.update(self._at_baseline.values())
+        for found in differences:
+            is_old = found.status and found.status.written < self._began - _CLOCK_SLACK
+            change = self._record.files.get(found.path)
+            if is_old and change and change.after and change.after not in known:
+                change.contested = MOVED_IN
 
     def _was_changed_between_commands(self, when: float) -> bool:
         # Moving a folder keeps its files' old times, so those prove nothing.
@@ -148,5 +209,5 @@ class Recorder:
     def _not_covered(self, error: Exception) -> None:
         self._record.uncovered.append(valid_unicode(f"What commands did is unknown: {error}."))
 
-    def _save(self) -> None:
-        self._thread.set_note(f"{NOTE_PREFIX}{self._record.turn}", self._record)
+    def _save(self, at_once: bool = True) -> None:
+        self._thread.set_note(f"{NOTE_PREFIX}{self._record.turn}", self._record, at_once)

@@ -1,0 +1,51 @@
+"""What is at each of many names in a project. Blocking."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterable, Iterator
+
+import trio
+from msgspec import Struct
+
+_MAX_FILE = 20 * 2**20
+
+
+class Status(Struct, frozen=True, gc=False):
+    mode: int
+    size: int
+    written: float
+    changed: float
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    @property
+    def can_be_kept(self) -> bool:
+        return stat.S_ISREG(self.mode) and self.size <= _MAX_FILE
+
+
+def statuses(root: str, names: Iterable[str]) -> dict[str, Status]:
+    """Those of `names` that exist, and the folders above them. Nothing exists beyond a link."""
+    found: dict[str, Status] = {}
+    folders = {"": True}
+
+    def look(name: str) -> None:
+        if (parent := name.rpartition("/")[0]) not in folders:
+            trio.from_thread.check_cancelled()
+            look(parent)
+            folders[parent] = parent in found and found[parent].is_folder
+        if folders[parent]:
+            with contextlib.suppress(OSError):
+                s = os.lstat(f"{root}/{name}")
+                found[name] = Status(s.st_mode, s.st_size, s.st_mtime, s.st_ctime)
+
+    for name in names:
+        look(name)
+    return found
+
+
+def folders_above(name: str) -> Iterator[str]:
+    while name := name.rpartition("/")[0]:
+        yield name

@@ -65,3 +65,4 @@ class AskApproval(EditorRequest[Literal["once", "always", "reject"]], frozen=Tru
     diffs: list[str]
     allow_label: str
     always: str | None
+    handle: str | None  # of the invocation whose `:approval-provider` answers

@@ -46,21 +46,28 @@ class _Emacs:
             self.editor.peer.notify("_magent/action/notice", {"text": printable(event.text)})
 
     async def approve(self, approval: Approval) -> Answer:
-        question = AskApproval(
-            " › ".join(filter(None, (self._name, approval.asker))),
-            printable(approval.use.title),
-            printable(approval.detail),
-            [printable(diff.unified()) for diff in approval.diffs],
-            approval.allow_label,
-            approval.always and printable(approval.always),
-        )
-        try:
-            answer = await self.editor.ask(question, math.inf)
-        except ClientGone:
-            raise
-        except EditorError:
-            return "cancelled"
-        return "once" if answer == "always" and not approval.always else answer
+        return await _ask(self.editor, self._name, None, approval)
+
+
+async def _ask(
+    connection: "Connection", name: str, handle: str | None, approval: Approval
+) -> Answer:
+    question = AskApproval(
+        " › ".join(filter(None, (name, approval.asker))),
+        printable(approval.use.title),
+        printable(approval.detail),
+        [printable(diff.unified()) for diff in approval.diffs],
+        approval.allow_label,
+        approval.always and printable(approval.always),
+        handle,
+    )
+    try:
+        answer = await connection.ask(question, math.inf)
+    except ClientGone:
+        raise
+    except EditorError:
+        return "cancelled"
+    return "once" if answer == "always" and not approval.always else answer
 
 
 async def run(
@@ -96,7 +103,15 @@ async def _resolve(
         (Text(asked.raw_input), *(to_blocks(asked.resources) if asked.resources else ())),
         asked.context.over(origin),
         Options(model=asked.context.model),
+        approver=functools.partial(_ask, connection, asked.name, handle)
+        if asked.approves
+        else None,
     )
+
+    def observe(event: dict[str, str]) -> None:
+        if asked.observed:
+            connection.peer.notify("_magent/action/event", {"handle": handle, **event})
+
     return Call(
         action,
         asked.argument,
@@ -106,6 +121,7 @@ async def _resolve(
         interactive=asked.interactive,
         options=asked.options,
         directory=asked.directory,
+        observer=observe,
     )
 
 

@@ -106,3 +106,5 @@ class Run(Struct, frozen=True, rename="camel"):
     options: dict[str, Any] = {}
     context: RequestContext = RequestContext()
     resources: list[ContentBlock] = []
+    observed: bool = False  # whether it has an `:observer`
+    approves: bool = False  # whether it has an `:approval-provider`

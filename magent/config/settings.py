@@ -106,6 +106,11 @@ class SettingsFile:
         try:
             table = tomllib.loads(data.decode("utf-8-sig"))
             return msgspec.convert(table | dict(overrides), Settings)
-        except (ValueError, msgspec.ValidationError) as error:
-            problem = str(error).replace("`$.", "`").replace("Object contains ", "")
-            raise SettingsError(f"Fix {self.path}: {problem}.") from error
+        except (ValueError, RecursionError, msgspec.ValidationError) as error:
+            from magent.config.mistakes import describe
+
+            source = str(self.path)
+            if overrides:
+                self._decode(data, {})  # raises if the file is to blame
+                source = "the Emacs option for this setting"
+            raise SettingsError(f"Fix {source}: {describe(error, data, Settings)}") from error

@@ -1,0 +1,33 @@
+import pytest
+
+from magent.config.errors import SettingsError
+from magent.config.settings import SettingsFile
+
+MISTAKES = {
+    'modle = "a/b"': "`modle` is not a setting. Did you mean `model`?",
+    'providers.a.baseurl = "x"': "`providers.a.baseurl` is not a setting. Did you mean `base_url`?",
+    "[providers.a]\nbash_timeout = 5": "Move `bash_timeout` above the first [table].",
+    "[[hooks.after_edit]]\nzzz = 1": "Remove it, or use one of command, tools, files, timeout.",
+    'permissions.bash = "alow"': '`permissions.bash` is "alow". Use one of "allow", "ask", "deny".',
+    'permissions.bash.ls = "ok"': '`permissions.bash.ls` is "ok". Use one of',
+    'providers.a.api = "openai"': '"openai-chat"',
+    'bash_timeout = "5"': "Expected a number, got a quoted string for `bash_timeout`.",
+    "bash_timeout = 0": "Expected a number > 0.0 for `bash_timeout`.",
+    "\nmodel = a/b": "(at line 2, column 9). Text needs double quotes.",
+    "[mcp_servers.a]": "needs either `command` or `url`",
+    "a = " + "[" * 5000: "nested too deeply",
+}
+
+
+@pytest.mark.parametrize("text", MISTAKES, ids=lambda text: text[:30])
+def test_a_mistake_is_named_with_its_cure(tmp_path, text):
+    path = tmp_path / "config.toml"
+    path.write_text(text)
+    with pytest.raises(SettingsError) as caught:
+        SettingsFile(path).current()
+    assert str(caught.value).startswith(f"Fix {path}: ") and MISTAKES[text] in str(caught.value)
+
+
+def test_a_bad_override_is_not_blamed_on_the_file(tmp_path):
+    with pytest.raises(SettingsError, match=r"^Fix the Emacs option .*`bash_timeout`"):
+        SettingsFile(tmp_path / "config.toml").current({"bash_timeout": -1})

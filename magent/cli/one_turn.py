@@ -40,9 +40,10 @@ async def run_one_turn(prompt: str, arguments: argparse.Namespace) -> int:
 
             ticket = dispatch(Registry(), session, TurnRequest((Text(valid_unicode(prompt)),)))
             nursery.start_soon(abort_on_signal)
+            nursery.start_soon(terminal.status.keep_drawn)
             outcome = await ticket.outcome
             nursery.cancel_scope.cancel()
-    terminal.finish()
+    terminal.status.erase()
     return _report(session, outcome, arguments.json)
 
 
@@ -86,4 +87,7 @@ def _report(session: Session, outcome: Outcome, as_json: bool) -> int:
         return 2 if outcome.code == "settings" else 1
     if outcome.ending == "length":
         print("magent: The answer was cut off at the model's output limit.", file=sys.stderr)
-    return 0 if outcome.status == "completed" else 130
+    if outcome.status == "completed":
+        return 0
+    print("magent: Interrupted. `magent run --continue PROMPT` goes on.", file=sys.stderr)
+    return 130

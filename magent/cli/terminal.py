@@ -5,11 +5,13 @@ import sys
 
 import trio
 
+from magent.cli.status_line import StatusLine
 from magent.content import events
-from magent.content.text import one_line, printable, unambiguous
-from magent.content.tools import Diff
+from magent.content.text import one_line, plain_output, unambiguous
 
 _ANSWERS: dict[str, events.Answer] = {"y": "once", "yes": "once", "a": "always", "always": "always"}
+_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
+_SHOWN_CHARACTERS = 50
 
 
 class Terminal:
@@ -17,48 +19,76 @@ class Terminal:
 
     def __init__(self, approve_all: bool) -> None:
         self._approve_all = approve_all
-        self._is_terminal = sys.stderr.isatty()
-        self._status = ""
-        self._said = 0
+        self._running: set[str] = set()
+        self._is_asking = False
+        self.status = StatusLine()
+        self._follow()
 
     def show(self, event: events.Event) -> None:
         match event:
-            case events.TextDelta() | events.ReasoningDelta():
-                self._said += len(event.text)
-                doing = "writing" if isinstance(event, events.TextDelta) else "thinking"
-                self._set_status(f"{doing}… {self._said // 100 * 100 or ''}")
+            case events.TextDelta():
+                self._follow("Writing", event.text)
+            case events.ReasoningDelta():
+                self._follow("Thinking", event.text)
+            case events.ToolOutput():
+                self._follow(text=event.text)
             case events.Notice():
                 self._say(event.text)
+            case events.PlanChanged():
+                self._say("\n".join(f"  {_MARKS[s.status]} {s.step}" for s in event.steps))
             case events.ToolChanged(use, "in-progress"):
+                self._running.add(use.call.id)
                 self._say(f"• {use.title}")
-            case events.ToolChanged(use, "failed") if use.result:
-                last_line = use.result.text.strip().rpartition("\n")[2]
-                self._say(f"✗ {use.title}: {one_line(last_line, 120)}")
+                self._follow()
+            case events.ToolChanged(use, status) if use.result:
+                self._running.discard(use.call.id)
+                if status == "failed":
+                    self._say(f"✗ {use.title}: {one_line(_last_line(use.result.text), 120)}")
+                self._follow()
 
     async def approve(self, approval: events.Approval) -> events.Answer:
         if self._approve_all:
             return "once"
-        if not (self._is_terminal and sys.stdin.isatty()):
+        if not (sys.stderr.isatty() and sys.stdin.isatty()):
             self._say(f"Refused, as it needs approval (--yes gives it): {approval.use.title}")
             return "cancelled"
         self._say(f"{approval.asker or 'Magent'} asks: {approval.use.title}")
-        for text in filter(None, (*map(Diff.unified, approval.diffs), approval.detail)):
-            self._say(unambiguous(text))
+        first, _, rest = approval.detail.partition("\n")
+        detail = rest if first == approval.use.title else approval.detail
+        for text in filter(None, (*(diff.unified() for diff in approval.diffs), detail)):
+            self._say(text)
         always = f", a = always allow {unambiguous(approval.always)}" if approval.always else ""
-        print(f"{approval.allow_label}? [y = yes, N = no{always}] ", end="", file=sys.stderr)
-        sys.stderr.flush()
-        await trio.lowlevel.wait_readable(0)
-        answer = _ANSWERS.get(os.read(0, 4096).decode(errors="replace").strip().lower(), "reject")
+        line = await self._ask(f"{approval.allow_label}? [y = yes, N = no{always}] ")
+        answer = _ANSWERS.get(line.strip().lower(), "reject")
         return "reject" if answer == "always" and not approval.always else answer
 
-    def finish(self) -> None:
-        self._set_status("")
+    async def _ask(self, question: str) -> str:
+        line = ""
+        self._is_asking = True
+        self._follow()
+        try:
+            print(question, end="", file=sys.stderr, flush=True)
+            await trio.lowlevel.wait_readable(0)
+            line = os.read(0, 4096).decode(errors="replace")
+            return line
+        finally:
+            if not line.endswith("\n"):  # Ctrl-C or Ctrl-D
+                print(file=sys.stderr)
+            self._is_asking = False
+            self._follow()
+
+    def _follow(self, activity: str = "", text: str = "") -> None:
+        usual = "Running" if self._running else "Waiting for the model"
+        self.status.begin("" if self._is_asking else activity or usual)
+        if activity:
+            self.status.detail = (self.status.detail + text)[-_SHOWN_CHARACTERS:]
+        elif text.strip():
+            self.status.detail = plain_output(_last_line(text))
 
     def _say(self, text: str) -> None:
-        self._set_status("")
-        print(printable(text), file=sys.stderr, flush=True)
+        self.status.erase()
+        print(unambiguous(text), file=sys.stderr, flush=True)
 
-    def _set_status(self, status: str) -> None:
-        if self._is_terminal and status != self._status:
-            print(f"\r{' ' * len(self._status)}\r{status}", end="", file=sys.stderr, flush=True)
-            self._status = status
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]

@@ -3,6 +3,7 @@ import os
 import pty
 import signal
 import subprocess
+import threading
 
 import pytest
 
@@ -26,15 +27,41 @@ def test_without_a_terminal_only_yes_approves(home, model, project, flags):
     assert (project / "ran").exists() == bool(flags)
 
 
+def read_until(terminal, text):
+    shown = b""
+    while text not in shown:
+        shown += os.read(terminal, 1000)
+    return shown
+
+
 def test_on_a_terminal_it_asks(home, model, project):
     model.will(call("bash", command="touch ran"))
     ours, theirs = pty.openpty()
     with subprocess.Popen([MAGENT, "run", "Go."], cwd=project, stdin=theirs, stderr=theirs) as run:
-        shown = b""
-        while b"N = no" not in shown:
-            shown += os.read(ours, 1000)
+        shown = read_until(ours, b"N = no")
         os.write(ours, b"y\n")
-    assert run.returncode == 0 and b"touch ran" in shown and (project / "ran").exists()
+    assert run.returncode == 0 and (project / "ran").exists()
+    assert shown.count(b"asks: touch ran") == 1 and b"\ntouch ran" not in shown
+
+
+def test_a_terminal_sees_progress_and_no_escape_sequence(home, model, project):
+    gate = threading.Event()
+    command = "printf 'step %s\\033]0;x\\n' one; exec sleep 60 # \x1b[2J\u202e"
+    model.will(Reply("\x1b[2J", [("bash", {"command": command})], gate=gate))
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([MAGENT, "run", "--yes", "Go."], cwd=project, stderr=theirs) as run:
+        shown = read_until(ours, b"Waiting for the model")
+        gate.set()
+        shown += read_until(ours, b"step one")
+        run.send_signal(signal.SIGINT)
+        shown += read_until(ours, b"Interrupted")
+    assert b"\x1b" not in shown and "\u202e".encode() not in shown
+
+
+def test_piped_input_is_sent_on_request_and_never_dropped_in_silence(home, model, project):
+    assert "A final - sends it" in magent("run", "Explain", cwd=project, input="a diff").stderr
+    assert magent("run", "Explain", "-", cwd=project, input="a diff").stderr == ""
+    assert model.messages("user")[-1]["content"] == "Explain\n\na diff"
 
 
 def test_continue_and_session_carry_the_history(home, model, project):

@@ -5,13 +5,16 @@ The answer goes to standard output, and progress to standard error. The exit sta
 """
 
 import argparse
+import fcntl
+import os
 import sys
+import termios
 
 from magent.config.errors import SettingsError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("prompt", nargs="+", metavar="PROMPT", help="- reads standard input")
+    parser.add_argument("prompt", nargs="+", metavar="PROMPT", help="a final - adds standard input")
     parser.add_argument("--model", metavar="PROVIDER/MODEL", help="the model to use")
     parser.add_argument("--agent", metavar="NAME", help="the agent to use, such as plan")
     earlier = parser.add_mutually_exclusive_group()
@@ -31,8 +34,24 @@ def main(arguments: argparse.Namespace) -> int:
 
     from magent.cli.one_turn import run_one_turn
 
-    words = arguments.prompt
-    prompt = sys.stdin.buffer.read().decode(errors="replace") if words == ["-"] else " ".join(words)
+    prompt = _prompt(arguments.prompt)
     if not prompt.strip():
         raise SettingsError("The prompt is empty.")
     return trio.run(run_one_turn, prompt, arguments)
+
+
+def _prompt(words: list[str]) -> str:
+    """Input is read only on request: a script's own may never end, or be meant for others."""
+    if words[-1] == "-":
+        piped = sys.stdin.buffer.read().decode(errors="replace")
+        return "\n\n".join(filter(None, (" ".join(words[:-1]), piped)))
+    if _has_piped_input():
+        print("magent: Standard input is not sent. A final - sends it.", file=sys.stderr)
+    return " ".join(words)
+
+
+def _has_piped_input() -> bool:
+    try:
+        return not os.isatty(0) and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
+    except OSError:  # closed, or /dev/null
+        return False

@@ -75,8 +75,7 @@ It takes the place of `agent-shell-session-restore-verbosity' in Magent's chats.
 ;;;###autoload
 (defun magent-agent-shell-make-config ()
   "Return Magent's agent-shell configuration."
-  (unless (require 'agent-shell nil t)
-    (user-error "Magent chats in agent-shell.  Install that package first"))
+  (magent-agent-shell--require)
   (agent-shell-make-agent-config
    :identifier 'magent
    :mode-line-name "Magent"
@@ -87,10 +86,15 @@ It takes the place of `agent-shell-session-restore-verbosity' in Magent's chats.
 
 ;;;###autoload
 (defun magent-agent-shell-ensure-config ()
-  "Offer Magent among agent-shell's agents."
-  (with-eval-after-load 'agent-shell
-    (when (listp agent-shell-agent-configs)
-      (add-to-list 'agent-shell-agent-configs #'magent-agent-shell-make-config))))
+  "Load agent-shell, and offer Magent among its agents."
+  (magent-agent-shell--require)
+  (when (listp agent-shell-agent-configs)
+    (add-to-list 'agent-shell-agent-configs #'magent-agent-shell-make-config)))
+
+(defun magent-agent-shell--require ()
+  "Load agent-shell, or say how to get it."
+  (unless (require 'agent-shell nil t)
+    (user-error "Magent chats in agent-shell.  Install that package from MELPA")))
 
 (defun magent-agent-shell--make-client (buffer)
   "Return the ACP client for the shell BUFFER.  Agent-shell asks several times."
@@ -129,9 +133,17 @@ It takes the place of `agent-shell-session-restore-verbosity' in Magent's chats.
 (defun magent-agent-shell--deliver (buffer message)
   "Hand MESSAGE to agent-shell's handlers in BUFFER."
   (when (buffer-live-p buffer)
+    (magent-agent-shell--quote-buttons message)
     (dolist (handler (map-elt (buffer-local-value 'magent-agent-shell--client buffer)
                               (if (assq 'id message) :request-handlers :notification-handlers)))
       (funcall handler message))))
+
+(defun magent-agent-shell--quote-buttons (message)
+  "Quote the labels of MESSAGE's buttons, which agent-shell draws as Markdown.
+Otherwise a grant of \"cat *, ls *\" would lose its stars."
+  (seq-doseq (option (map-nested-elt message '(params options)))
+    (setf (alist-get 'name option)
+          (replace-regexp-in-string "[][\\`*_~<]" "\\\\\\&" (alist-get 'name option)))))
 
 (cl-defun magent-agent-shell--request
     (session &key request buffer on-success on-failure &allow-other-keys)

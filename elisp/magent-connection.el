@@ -13,7 +13,10 @@
 (require 'magent-daemon)
 (require 'magent-json)
 (require 'magent-serve)
-(require 'websocket)
+
+(eval-and-compile
+  (unless (require 'websocket nil t)
+    (user-error "Magent needs the package websocket.  Install it with `package-install'")))
 
 (defconst magent-connection-protocol 1
   "The version of the `_magent/*' methods that this package speaks.")

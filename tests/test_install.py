@@ -4,12 +4,16 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from tests.support.data import ROOT
 from tests.support.emacs import EMACS, needs
 from tests.support.model import call
+
+README = (ROOT / "README.md").read_text()
+FROM_FOLDER, FROM_GIT = re.findall(r"```elisp\n(.*?)```", README, re.S)
 
 
 @pytest.fixture(scope="module")
@@ -35,13 +39,38 @@ def test_the_installed_program_runs_a_turn_with_its_prompts_and_skills(
     assert b"You are Magent" in model.bodies[0] and b"SKILL.md" in model.bodies[0]
 
 
-@pytest.mark.timeout(600)
-def test_the_manuals_form_loads_the_installed_elisp_and_reaches_the_daemon(program, home, project):
+@pytest.fixture
+def user(program, home):
+    """The environment of someone who has installed the program, and has an empty ~/.emacs.d."""
+    (Path.home() / ".emacs.d").mkdir()
+    return os.environ | {"PATH": f"{program.parent}:{os.environ['PATH']}"}
+
+
+def reach_the_daemon(form, user, folder):
+    """Where Emacs found Magent after `form`, and what it said on the way."""
     needs()
-    form = re.search(r"```elisp\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
-    ask = """(progn (require 'magent-connection) (princ (locate-library "magent"))
-                    (princ (magent-connection-call "session/list")))"""
-    path = f"{program.parent}:{os.environ['PATH']}"
+    ask = """(progn (require 'magent-connection) (magent-connection-call "session/list")
+                    (princ (file-truename (locate-library "magent"))))"""
     command = [EMACS, "-Q", "--batch", "--eval", form, "--eval", ask]
-    said = subprocess.check_output(command, cwd=project, env=os.environ | {"PATH": path}, text=True)
-    assert said.endswith("bundled/elisp/magent.el((sessions . []))")
+    result = subprocess.run(command, cwd=folder, env=user, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout, result.stderr
+
+
+@pytest.mark.timeout(600)
+def test_the_readmes_form_loads_the_installed_elisp(user, project):
+    subprocess.run(re.search("^ln .*", README, re.M)[0], shell=True, env=user, check=True)
+    found, said = reach_the_daemon(FROM_FOLDER, user, project)
+    assert found.endswith("bundled/elisp/magent.el") and not said
+
+
+@pytest.mark.timeout(600)
+def test_the_readmes_form_fetches_and_compiles_the_elisp_alone(user, project):
+    needs()
+    has_vc = [EMACS, "-Q", "--batch", "--eval", "(kill-emacs (- 30 (min 30 emacs-major-version)))"]
+    if subprocess.run(has_vc).returncode or not (ROOT / ".git").exists():
+        pytest.skip("needs Emacs 30, and a git checkout")
+    form = FROM_GIT.replace("REPOSITORY-URL", ROOT.as_uri())
+    found, said = reach_the_daemon(f"(progn (setq package-archives nil) {form})", user, project)
+    assert found.endswith("elpa/magent/elisp/magent.elc")
+    assert "Error" not in said and "Compiling" in said and "-test.el" not in said

@@ -1,9 +1,12 @@
+import re
 import subprocess
 
 from tests.support.data import ROOT
 from tests.support.emacs import BATCH, needs
 
 SOURCES = sorted((ROOT / "elisp").glob("*.el"))
+# There is no homepage, no archive is fetched, and package-lint 0.16 is older than Emacs 29.
+EXCUSED = "Homepage or URL|is not installable|uninstallable in all released"
 
 
 def emacs_says(form, *files):
@@ -24,3 +27,18 @@ def test_checkdoc_is_silent():
     form = """(progn (setq checkdoc-verb-check-experimental-flag nil)
                      (mapc #'checkdoc-file command-line-args-left) (kill-emacs))"""
     assert emacs_says(form, *SOURCES) == (0, "")
+
+
+def test_package_lint_is_silent():
+    needs("package-lint")
+    form = f"""(progn (require 'package-lint)
+                      (setq package-lint-main-file "{ROOT}/elisp/magent.el")
+                      (dolist (file command-line-args-left)
+                        (with-current-buffer (find-file-noselect file)
+                          (pcase-dolist (`(,line ,_ ,_ ,text) (package-lint-buffer))
+                            (princ (format "finding %s:%d: %s\\n" (buffer-name) line text)))))
+                      (kill-emacs))"""
+    status, said = emacs_says(form, *SOURCES)
+    findings = re.findall("^finding (.*)", said, re.M)
+    assert status == 0, said
+    assert [each for each in findings if not re.search(EXCUSED, each)] == []

@@ -92,7 +92,8 @@ class Shell:
             case events.ToolOutput():
                 self._streams.add(Stream(_OUTPUT, event.call_id), event.text, at_once=False)
             case events.Notice():
-                self._update(updates.chunk(_TEXT, f"\n> {event.text}\n\n", new_id()))
+                quoted = event.text.replace("\n", "\n> ")
+                self._update(updates.chunk(_TEXT, f"\n> {quoted}\n\n", new_id()))
             case events.UserSaid():
                 self._update(updates.user_chunk(event.message))
             case events.ToolChanged():
@@ -124,6 +125,9 @@ class Shell:
             # agent-shell follows Reject with a cancel, which would end the child's whole family.
             if approval.asker and _answer(result, approval) == "reject":
                 self._spared_until = trio.current_time() + _REJECT_ECHO_SECONDS
+            # An interrupt answers first and cancels later. The model must not be asked between.
+            elif result == {"outcome": {"outcome": "cancelled"}}:
+                self.session.abort()
 
         try:
             peer = self._connection.peer

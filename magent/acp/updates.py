@@ -73,7 +73,9 @@ def permission_request(approval: Approval) -> Json:
         call["title"] = f"{approval.asker}: {call['title']}"
     call["content"] = [_diff(diff, None) for diff in approval.diffs]
     if approval.detail:
-        call["content"].append(_content(fenced(unambiguous(approval.detail))))
+        # agent-shell shows a command in just this block, and leaves out an exact repeat.
+        language = "console" if approval.use.kind == "execute" else ""
+        call["content"].append(_content(fenced(unambiguous(approval.detail), language)))
     options = [("allow_once", approval.allow_label), ("reject_once", "Reject")]
     if approval.always:
         options.insert(1, ("allow_always", f"Always allow {unambiguous(approval.always)}"))

@@ -35,6 +35,8 @@ class Diff(Struct, frozen=True):
         import difflib
 
         old, new = (self.old or "").split("\n"), self.new.split("\n")
+        if old[-1] == new[-1] == "":  # what follows a final newline is not a line
+            old, new = old[:-1], new[:-1]
         return "\n".join(difflib.unified_diff(old, new, self.path, self.path, lineterm=""))
 
 

@@ -98,7 +98,9 @@ class Store:
             _header, self.query("SELECT header FROM threads WHERE id = ?", thread)
         ):
             return header
-        raise MagentError(f"There is no session {thread!r}.", "not_found")
+        raise MagentError(
+            f"There is no session {thread!r}. `magent sessions` lists them.", "not_found"
+        )
 
     def headers(
         self,

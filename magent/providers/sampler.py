@@ -54,6 +54,8 @@ class Sampler:
                 return await self._post(request, listener, patience.idle)
             except ProviderError as error:
                 words = f"{model.name} failed: {failures.without_secrets(str(error), model)}"
+                if error.code == "unauthorized":
+                    words += "\nCheck the key. `magent models` shows where it comes from."
                 raise ProviderError(words, error.code, error.trouble, error.wait) from None
 
         reply = await persist(attempt, patience, retrying)

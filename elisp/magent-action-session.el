@@ -81,7 +81,7 @@
       (unless magent-action-session--id
         (magent-action-session-mode)
         (setq magent-action-session--id id))
-      (magent-action-session--draw data))
+      (magent-action-session--draw-awaited data))
     (if keep-focus (display-buffer buffer) (pop-to-buffer buffer))
     buffer))
 
@@ -164,9 +164,15 @@
         (magent-action-session--draw-session data)
       (magent-action-session--draw-list data))))
 
+(defun magent-action-session--draw-awaited (data)
+  "Show DATA, and look again: the wait for it may have used up a notice of change."
+  (magent-action-session--draw data)
+  (magent-action-session--changed))
+
 (defun magent-action-session--revert (&rest _)
   "Fetch and show this buffer's data."
-  (magent-action-session--draw (apply #'magent-connection-call (magent-action-session--query))))
+  (magent-action-session--draw-awaited
+   (apply #'magent-connection-call (magent-action-session--query))))
 
 (defun magent-action-session--refresh ()
   "Fetch the data of each list, and of each viewer of a running Action."

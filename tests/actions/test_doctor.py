@@ -118,6 +118,7 @@ def test_probes_that_fail_are_noted_and_the_rest_run(home, model, project):
     assert list(sections) == sorted(sections)
     assert "Broken" in sections["a-error"]
     assert "No answer in 0.1 s" in sections["b-slow"]
+    assert "nothing in a remote folder" in sections["c-remote"]
     assert "took over" in sections["c-slow-process"]
     assert sections["d-process"] == ": program: sh\n: exit-code: 3\n: output: said"
     assert "buffer: a.txt" in sections["e-origin"]

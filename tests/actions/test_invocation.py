@@ -161,6 +161,25 @@ async def test_a_session_is_active_until_its_last_turn_ends(chat, model, project
         assert chat.runtime.store.header(chat.session.id).status == status
 
 
+async def test_an_agent_step_waits_its_turn_in_the_queue(chat, model):
+    gate = threading.Event()
+    model.will(Reply("First.", gate=gate))
+
+    async def workflow(invocation):
+        await invocation.answer("The Step's")
+
+    chat.submit("The user's")
+    ticket = start(chat, workflow)
+    await until(lambda: len(chat.runtime.store.turns(chat.session.id)) == 2)
+    assert [t.status for t in chat.runtime.store.turns(chat.session.id)] == [
+        "in-progress",
+        "queued",
+    ]
+    gate.set()
+    await ticket.outcome
+    assert [m["content"] for m in model.messages()[1:]] == ["The user's", "First.", "The Step's"]
+
+
 async def test_a_failed_step_cancels_only_its_own_submission(chat, model):
     gate = threading.Event()
     model.will(Reply(status=401, raw=b"{}", gate=gate), "The user's answer")

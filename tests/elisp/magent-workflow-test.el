@@ -183,6 +183,23 @@
     (should (equal magent-test-trail '(unwound)))
     (magent-test-prompt chat "And then?")))
 
+(ert-deftest a-step-has-its-own-tuning-and-context ()
+  (magent-test-write "deep/AGENTS.md" "Mind the depth.")
+  (magent-test-write "wide/AGENTS.md" "Mind the width.")
+  (magent-test-register
+   "a" (magent-test-workflow
+        (magent-workflow-agent-turn "Own" "Hello" :effort 'high
+          :request-context (list :file-path (expand-file-name "deep/a.el") :model "test/other"))
+        (magent-workflow-agent-turn "Plain" "Hello" :effort 'high :thinking 'disabled)))
+  (should (eq 'completed
+              (car (magent-test-ending
+                    (magent-action-invoke
+                     "a" (magent-test-session)
+                     :request-context (list :file-path (expand-file-name "wide/a.el"))
+                     :resource-blocks '(((type . "resource")
+                                         (resource (uri . "note:a") (text . "Attached"))))
+                     :on-complete (lambda (&rest _) (magent-test-note 'complete))))))))
+
 (ert-deftest bad-agent-options-fail-before-submission ()
   (dolist (case '(((:tools (no_such_tool)) . "no_such_tool") ((:effort huge) . "huge")
                   ((:thinking maybe) . "maybe") ((:skills ("absent")) . "absent")

@@ -65,3 +65,17 @@ def test_cancellation_leaves_no_process_and_resumes_no_form(configure, model, pr
     configure("bypass_permission = true")
     model.script = call("bash", command="sleep 600 & echo $! > pid; wait")
     ert(FILE, test, project)
+
+
+def test_a_step_has_its_own_tuning_and_context(home, model, project):
+    settings = home / "config.toml"
+    facts = "models.scripted.thinking.disabled = { think = false }"
+    settings.write_text(settings.read_text().replace('"TEST_KEY"', f'"TEST_KEY", {facts}'))
+    ert(FILE, "a-step-has-its-own-tuning-and-context", project)
+    own, plain = model.requests
+    assert (own["model"], own["reasoning_effort"]) == ("other", "high")
+    assert (plain["model"], plain["think"]) == ("scripted", False)
+    assert "reasoning_effort" not in plain
+    words = ("Mind the depth.", "Mind the width.", "Attached")
+    seen = [[each in json.dumps(request) for each in words] for request in (own, plain)]
+    assert seen == [[True, False, True], [False, True, True]]

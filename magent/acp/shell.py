@@ -44,6 +44,8 @@ class Shell:
         self.flush = self._streams.flush
         self._introduced = trio.Event()
         self._spared_until = -math.inf
+        self._described: Json = {}  # the menus and commands that the client has
+        self._listed: Json = {}
         self._drawn_live: set[str] = set()
 
     @property
@@ -55,7 +57,8 @@ class Shell:
         self._connection.shells[session.id] = self
 
     async def describe(self) -> Json:
-        return updates.session_menus(await self.session.consult(menus))
+        self._described = updates.session_menus(await self.session.consult(menus))
+        return self._described
 
     async def introduce(self, exchange: Exchange, servers: dict[str, McpServer]) -> Json:
         """The answer to a request that opens the session. Its commands follow that answer."""
@@ -63,10 +66,9 @@ class Shell:
 
         def look(state: SessionState) -> tuple[Json, Json]:
             state.use_mcp_servers(servers)
-            listed = commands(connection.actions, state)
-            return updates.session_menus(menus(state)), updates.commands_update(listed)
+            return self._look(state)
 
-        described, listed = await self.session.consult(look)
+        described, listed = self._described, self._listed = await self.session.consult(look)
 
         def afterwards() -> None:
             self._update(listed)
@@ -137,15 +139,19 @@ class Shell:
         except EditorError:
             return "cancelled"
 
-    async def _commands(self) -> Json:
-        actions = self._connection.actions
-        return updates.commands_update(await self.session.consult(lambda s: commands(actions, s)))
+    def _look(self, state: SessionState) -> tuple[Json, Json]:
+        listed = commands(self._connection.actions, state)
+        return updates.session_menus(menus(state)), updates.commands_update(listed)
 
     async def _refresh_menus(self) -> None:
         with contextlib.suppress(ActorDead, MailboxFull, MagentError):
-            self._update(await self._commands())
-            options = (await self.describe())["configOptions"]
-            self._update({"sessionUpdate": "config_option_update", "configOptions": options})
+            described, listed = await self.session.consult(self._look)
+            if listed != self._listed:
+                self._update(listed)
+            if described != self._described:
+                options = described["configOptions"]
+                self._update({"sessionUpdate": "config_option_update", "configOptions": options})
+            self._described, self._listed = described, listed
 
     def _show_tool(self, event: events.ToolChanged) -> None:
         """agent-shell draws live output above a result, so a command gets only one of them."""

@@ -100,9 +100,8 @@ def remember(state: SessionState, model: Model, is_default: bool) -> None:
     before = _used(state)
     used = _Used(before.first or (model.name if is_default else None), model.name)
     if used != before:
-        shown = default_name(state, state.settings)
         state.thread.set_note(_NOTE, used, save=False)
-        if is_default and shown != model.name:
+        if is_default:  # it may not be the one that the client was shown at the start
             state.link.show(MenusChanged())
 
 

@@ -99,3 +99,15 @@ async def test_bad_requests_get_errors_that_name_the_cause(client, project):
     await client.socket.send_message("{")
     assert await client.new_session(project)
     assert client.received[5]["error"]["code"] == -32700
+
+
+async def test_a_shell_opened_without_a_model_gets_its_menu_with_the_first_answer(
+    client, home, project
+):
+    settings = (home / "config.toml").read_text()
+    (home / "config.toml").write_text("")
+    session = await client.new_session(project)
+    (home / "config.toml").write_text(settings)
+    await client.prompt(session, "Hello.")
+    (update,) = await until(lambda: client.of_kind(session, "config_option_update"))
+    assert "test/scripted" in [option["currentValue"] for option in update["configOptions"]]

@@ -66,11 +66,15 @@ def test_the_readmes_form_loads_the_installed_elisp(user, project):
 
 @pytest.mark.timeout(600)
 def test_the_readmes_form_fetches_and_compiles_the_elisp_alone(user, project):
-    needs()
+    needs("agent-shell")
     has_vc = [EMACS, "-Q", "--batch", "--eval", "(kill-emacs (- 30 (min 30 emacs-major-version)))"]
     if subprocess.run(has_vc).returncode or not (ROOT / ".git").exists():
         pytest.skip("needs Emacs 30, and a git checkout")
     form = FROM_GIT.replace("REPOSITORY-URL", ROOT.as_uri())
-    found, said = reach_the_daemon(f"(progn (setq package-archives nil) {form})", user, project)
+    # The real dependencies are on the load path, so no archive is asked for them.
+    present = """(setq package-archives nil)
+                 (push '(agent-shell 1) package--builtin-versions)
+                 (push '(websocket 2) package--builtin-versions)"""
+    found, said = reach_the_daemon(f"(progn {present} {form})", user, project)
     assert found.endswith("elpa/magent/elisp/magent.elc")
     assert "Error" not in said and "Compiling" in said and "-test.el" not in said

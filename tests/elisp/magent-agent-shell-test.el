@@ -31,6 +31,17 @@
   (magent-test-shell-send "Are you there?")
   (magent-test-shell-see "Still here."))
 
+(ert-deftest a-question-is-drawn-exactly ()
+  (magent-test-shell-open)
+  (magent-test-shell-send "Look.")
+  (magent-test-shell-see "Always allow sleep *, ls * (!)")
+  (should (= 1 (how-many "sleep 0; ls" (progn (goto-char (point-min))
+                                              (search-forward "Tool Permission")))))
+  (magent-test-shell-press "Allow")
+  (magent-test-shell-see "Always allow exactly echo `id` _a_ '\\*' (!)")
+  (agent-shell-interrupt t)
+  (magent-test-until (eq (agent-shell-status) 'ready)))
+
 (ert-deftest killing-the-shell-ends-its-command ()
   (magent-test-shell-open)
   (magent-test-shell-send "Wait.")

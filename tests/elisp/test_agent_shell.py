@@ -66,3 +66,9 @@ def test_review_export_and_fork(home, model, project):
     (project / "a.txt").write_text("old\n")
     model.will(call("bash", command="echo new >a.txt"), "Changed.")
     ert(FILE, "a-hunk-is-reverted-from-the-review-and-the-chat-is-forked", project)
+
+
+def test_a_question_shows_its_command_once_and_its_grant_exactly(home, model, project):
+    model.will(call("bash", command="sleep 0; ls"), call("bash", command="echo `id` _a_ '\\*'"))
+    ert(FILE, "a-question-is-drawn-exactly", project)
+    assert len(model.requests) == 2  # none between the interrupt's answer and its cancel

@@ -1,19 +1,18 @@
 """A hundred child agents at once, aborting them, and the same fan-out from the Python API."""
 
-import multiprocessing
+import gc
 import resource
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
-from multiprocessing.connection import Connection
 from pathlib import Path
 
 import trio
 
+from bench.harness import scratch
 from magent.api import Magent, allow_all, open_magent
-from tests.support.model import Model, Reply, call
+from magent.cli.main import GC_THRESHOLD
+from tests.support.model import Reply, call
 from tests.support.waiting import is_dead, until
 
 MANY, CALLS, SAMPLE_SECONDS = 100, 10, 0.2
@@ -34,14 +33,6 @@ def script(body: dict) -> Reply:
     if len(results) < CALLS:
         return call("read_file", path=f"{len(results)}.py", source="disk")
     return Reply(f"Read {sum('value_99' in result for result in results)}.")
-
-
-def serve_model(parent: Connection) -> None:
-    """In its own process, so that its time and memory are not counted."""
-    model = Model()
-    model.script = script
-    parent.send(model.url)
-    parent.recv()
 
 
 async def children(magent: Magent, project: Path, count: int) -> float:
@@ -90,7 +81,7 @@ async def measure(home: Path, project: Path) -> None:
         await children(magent, project, 1)  # first uses import things
         one, many = [await children(magent, project, count) for count in (1, MANY)]
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        aborting = statistics.median([await abort(magent, project) for _ in range(3)])
+        aborting = statistics.median([await abort(magent, project) for _ in range(7)])
         alone, together = [await sessions(magent, project, count) for count in (1, MANY)]
     megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
     print(f"""\
@@ -105,16 +96,8 @@ async def measure(home: Path, project: Path) -> None:
 
 
 def main() -> None:
-    ours, theirs = multiprocessing.Pipe()
-    multiprocessing.Process(target=serve_model, args=(theirs,), daemon=True).start()
-    with tempfile.TemporaryDirectory() as folder:
-        home, project = Path(folder, "home"), Path(folder, "project")
-        home.mkdir()
-        (home / "config.toml").write_text(
-            f'model = "bench/scripted"\nmax_live_children = {MANY}\n'
-            f'providers.bench.base_url = "{ours.recv()}"\n'
-        )
-        subprocess.run(["git", "init", "-q", project], check=True)
+    gc.set_threshold(GC_THRESHOLD)  # as in the `magent` command
+    with scratch(script, f"max_live_children = {MANY}") as (home, project):
         for n in range(CALLS):
             (project / f"{n}.py").write_text("".join(f"value_{i} = {n}\n" for i in range(100)))
         trio.run(measure, home, project)

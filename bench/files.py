@@ -16,6 +16,7 @@ from pathlib import Path
 
 import trio
 
+from bench.harness import with_longest_pause
 from magent.config.paths import find_paths
 from magent.runtime.runtime import open_runtime
 from tests.support.chat import Chat
@@ -24,26 +25,6 @@ from tests.support.model import Model
 RUNS = 3
 RIPGREP = ["rg", "--no-config", "--hidden"]
 Work = Callable[[], Awaitable[object]]
-
-
-async def timed(work: Work) -> tuple[float, float]:
-    """The time it takes, and the event loop's longest pause meanwhile, in ms."""
-    longest = 0.0
-
-    async def tick() -> None:
-        nonlocal longest
-        while True:
-            before = time.perf_counter()
-            await trio.sleep(0.002)
-            longest = max(longest, time.perf_counter() - before - 0.002)
-
-    async with trio.open_nursery() as nursery:
-        nursery.start_soon(tick)
-        start = time.perf_counter()
-        await work()
-        seconds = time.perf_counter() - start
-        nursery.cancel_scope.cancel()
-    return seconds * 1000, longest * 1000
 
 
 def program(*argv: str | Path) -> float:
@@ -93,7 +74,7 @@ async def main(folder: Path, tree: Path) -> None:
 
         async def compare(label: str, work: Work, times: float, *argv: str | Path) -> None:
             await work()
-            runs = [(*await timed(work), program(*argv)) for _ in range(RUNS)]
+            runs = [(*await with_longest_pause(work), program(*argv)) for _ in range(RUNS)]
             ours, pause, theirs = map(statistics.median, zip(*runs, strict=True))
             cells = (ours - turn, theirs, times * theirs + 10, pause)
             print(f"| {label} | {' | '.join(f'{cell:,.0f}' for cell in cells)} |")

@@ -9,6 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import trio
+
 from magent.cli import daemon
 from magent.config.paths import find_paths
 from tests.support.model import Model
@@ -57,6 +59,26 @@ async def timed_ms(awaitable):
     began = time.perf_counter()
     await awaitable
     return (time.perf_counter() - began) * 1000
+
+
+async def with_longest_pause(work):
+    """The time it takes, and the event loop's longest pause meanwhile, in ms."""
+    longest = 0.0
+
+    async def tick() -> None:
+        nonlocal longest
+        while True:
+            before = time.perf_counter()
+            await trio.sleep(0.002)
+            longest = max(longest, time.perf_counter() - before - 0.002)
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(tick)
+        start = time.perf_counter()
+        await work()
+        seconds = time.perf_counter() - start
+        nursery.cancel_scope.cancel()
+    return seconds * 1000, longest * 1000
 
 
 def print_table(header, rows):

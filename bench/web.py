@@ -2,11 +2,11 @@
 
 import re
 import tempfile
-import time
 from pathlib import Path
 
 import trio
 
+from bench.harness import with_longest_pause
 from magent.config.paths import find_paths
 from magent.runtime.runtime import open_runtime
 from tests.support.chat import Chat
@@ -22,24 +22,15 @@ def html_of(megabytes: float) -> Page:
 
 
 async def measure(chat: Chat, label: str, tool: str, **arguments: str) -> str:
-    longest = 0.0
+    results = []
 
-    async def tick() -> None:
-        nonlocal longest
-        while True:
-            before = time.perf_counter()
-            await trio.sleep(0.001)
-            longest = max(longest, time.perf_counter() - before)
+    async def work() -> None:
+        results.append(await chat.use(tool, **arguments))
 
-    async with trio.open_nursery() as nursery:
-        nursery.start_soon(tick)
-        start = time.perf_counter()
-        result = await chat.use(tool, **arguments)
-        seconds = time.perf_counter() - start
-        nursery.cancel_scope.cancel()
-    assert not result.error, result.text
-    print(f"| {label} | {seconds:.2f} s | {longest * 1000:.0f} ms |")
-    return result.text
+    milliseconds, pause = await with_longest_pause(work)
+    assert not results[0].error, results[0].text
+    print(f"| {label} | {milliseconds / 1000:.2f} s | {pause:.0f} ms |")
+    return results[0].text
 
 
 async def main(folder: Path, site: Site) -> None:
@@ -49,7 +40,7 @@ async def main(folder: Path, site: Site) -> None:
     async with open_runtime(find_paths(folder)) as runtime:
         chat = Chat(runtime, model, folder)
         await chat.ask()
-        print("| Turn with one call | Time | Longest gap between 1 ms ticks |\n|---|---|---|")
+        print("| Turn with one call | Time | Longest loop pause |\n|---|---|---|")
         for path in site.pages:
             text = await measure(
                 chat, f"Open {path[1:]} MB of HTML", "web_open", url=site.url + path

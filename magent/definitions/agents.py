@@ -49,6 +49,10 @@ class Agent(Struct, frozen=True):
     source: bytes = b""
     warnings: tuple[str, ...] = ()
 
+    def system_alone(self) -> str:
+        """Its system message outside a turn, where it has no tools and no project."""
+        return f"{self.prompt}\n\n{load_prompt('trust')}"
+
 
 class Roster(Struct, frozen=True):
     agents: dict[str, Agent]

@@ -306,9 +306,9 @@ async def test_c5_one_limit_holds_all_descendants_and_one_abort_ends_them(
     chat.session.abort(ticket.id)
     await until(lambda: len(chat.runtime.sessions) == 1)
     await until(lambda: all(map(is_dead, pids(project))))
-    cast(model, root=[two_more, WAIT, spawn("b"), call("wait_agent", job_id="job-3")])
+    cast(model, root=[two_more, WAIT, spawn("b"), WAIT])
     assert (await chat.ask()).text == "root is done."
-    assert statuses(model) == ["completed"]
+    assert report(model)["jobs"][-1]["result"] == "b is done."
 
 
 def pids(project):

@@ -81,7 +81,7 @@ async def main(folder: Path, tree: Path) -> None:
 
         chat = Chat(runtime, model, project)
         trivial = using(chat, "read_file", path="small", source="disk")
-        turn = statistics.median([(await timed(trivial))[0] for _ in range(RUNS)])
+        turn = statistics.median([(await with_longest_pause(trivial))[0] for _ in range(RUNS)])
         print("| Work; median ms | Magent | ripgrep or sha256sum | Goal | Longest loop pause |")
         print("|---|--:|--:|--:|--:|")
         pattern = r"def \w+_tzinfo\("  # so rare that the whole tree is searched

@@ -19,15 +19,13 @@ _BRIEF_RETRIES = 2
 
 
 def tuned(
-    state: SessionState, model: Model, system: str, options: Options, agent: Agent | None = None
+    state: SessionState, model: Model, system: str, options: Options, agent: Agent
 ) -> Request:
     """A request with no messages yet. Raises if the model cannot think as `options` demand."""
     effort, thinking = options.effort or "auto", options.thinking or "auto"
     request = Request(model, system, (), fields=body_fields(model, effort, thinking))
     if effort != "auto" and thinking != "disabled" and not takes_effort(model, effort):
         say_once(state, f"{model.name} has no effort setting, so {effort!r} is not sent.")
-    if not agent:
-        return request
     fields = merged(request.fields, agent.request_options)
     return replace(request, temperature=options.temperature, top_p=options.top_p, fields=fields)
 

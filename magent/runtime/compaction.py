@@ -158,7 +158,7 @@ async def _summarise(
     if agent.options.model not in (None, "inherit"):
         model = await wished_model(state, settings, agent.options.model)
         window = await prices.context_window(model)
-    request = tuned(state, model, agent.prompt, agent.options, agent)
+    request = tuned(state, model, agent.system_alone(), agent.options, agent)
     length = max(int((window or 2**30) * _TRANSCRIPT * sizes.BYTES_PER_TOKEN), 4000)
     while True:
         text = transcript(messages, length)

@@ -4,24 +4,21 @@ from msgspec.structs import replace
 
 from magent.content.blocks import Text
 from magent.content.messages import UserMessage
-from magent.ledger.model import Options
+from magent.definitions.agents import Agent
 from magent.runtime.asking import ask, tuned
 from magent.runtime.model_choice import session_model, wished_model
 from magent.runtime.state import SessionState
 
-_NO_CHOICE = Options()
 
-
-async def ask_once(
-    state: SessionState, system: str, text: str, options: Options = _NO_CHOICE
-) -> str:
+async def ask_once(state: SessionState, agent: Agent, text: str) -> str:
     """The answer, which may be empty, to one request without tools. Its usage is counted."""
-    settings = state.settings
+    settings, options = state.settings, agent.options
     if options.model:
         model = await wished_model(state, settings, options.model)
     else:
         model = await session_model(state, settings)
-    request = replace(tuned(state, model, system, options), messages=[UserMessage((Text(text),))])
+    request = tuned(state, model, agent.system_alone(), options, agent)
+    request = replace(request, messages=[UserMessage((Text(text),))])
     reply = await ask(state, settings, request, watched=False)
     state.thread.save()
     return reply.text

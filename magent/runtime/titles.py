@@ -36,7 +36,7 @@ def name_later(state: SessionState, submission: Submission, answer: str) -> None
             agent = find_agent("title", state.scope, state.runtime.paths)
             exchange = f"Request:\n{prompt}\n\nAnswer:\n{shorten(answer, 500)}"
             with trio.move_on_after(60):
-                title = await ask_once(state, agent.prompt, exchange, agent.options)
+                title = await ask_once(state, agent, exchange)
                 if line := one_line(title.strip().partition("\n")[0].strip("\"'#* "), TITLE_WIDTH):
                     thread.retitle(printable(line))
         except MagentError as error:  # the prompt's first words remain the title

@@ -1,6 +1,7 @@
 import pytest
 
 from magent.content.events import Notice
+from magent.definitions.agents import Agent
 from magent.ledger.model import Options
 from magent.runtime.one_shot import ask_once
 from magent.runtime.options import choose
@@ -109,7 +110,8 @@ async def test_a_side_question_goes_where_the_conversation_went(chat, model, age
     await chat.session.consult(lambda state: choose(state, "agent", "private"))
     await chat.ask()
     model.will(Reply(reasoning="Not an answer."))
-    assert await ask_once(await chat.session.consult(lambda state: state), "Name it.", "Hi.") == ""
+    state = await chat.session.consult(lambda state: state)
+    assert await ask_once(state, Agent("namer", prompt="Name it."), "Hi.") == ""
     assert used(model) == ["local", "local"] and "tools" not in model.requests[-1]
 
 

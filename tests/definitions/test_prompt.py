@@ -1,9 +1,12 @@
 import os
 import re
 
+import pytest
+
 from magent.config.paths import bundled
 from magent.content.blocks import Resource, Text
 from magent.content.events import Notice
+from magent.definitions.org import load_prompt
 from magent.editor.origin import Origin, OriginBuffer
 from magent.ledger.model import Options
 from magent.runtime.messages import TurnRequest
@@ -120,3 +123,16 @@ async def test_context_shows_the_size_of_each_layer_without_a_request(chat, mode
     ]
     await chat.ask()
     assert sum(layers) + 2 * (len(layers) - 1) == len(system(model).encode())
+
+
+@pytest.mark.parametrize(
+    ("agent", "command"), [("summary", "/summary"), ("compaction", "/compact")]
+)
+async def test_a_utility_agent_has_its_options_and_the_trust_policy(
+    chat, model, home, agent, command
+):
+    write(home / f"agent/{agent}.md", "---\ntemperature: 0.1\noptions: {seed: 7}\n---\nBe brief.")
+    await chat.ask()
+    await chat.ask(command)
+    assert system(model) == f"Be brief.\n\n{load_prompt('trust')}"
+    assert (model.requests[-1]["temperature"], model.requests[-1]["seed"]) == (0.1, 7)

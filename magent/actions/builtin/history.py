@@ -45,7 +45,7 @@ async def summarize(invocation: Invocation) -> str:
         raise MagentError("There is nothing to summarize yet.")
     agent = find_agent("summary", state.scope, state.runtime.paths)
     transcript = shorten(export(state.thread, [], "markdown"), 8_000, 24_000)
-    return await ask_once(state, agent.prompt, f"{transcript}{invocation.argument}", agent.options)
+    return await ask_once(state, agent, f"{transcript}{invocation.argument}")
 
 
 ACTIONS = (

@@ -19,6 +19,7 @@ from magent.content.ids import new_id
 from magent.content.messages import ToolUse
 from magent.content.text import printable
 from magent.content.tools import ToolCall
+from magent.definitions.agents import Agent
 from magent.definitions.org import load_prompt
 from magent.editor.doctor import ChooseProbes, Collect, ListProbes, Visit
 from magent.editor.protocol import Editor, EditorError
@@ -52,7 +53,9 @@ async def examine(invocation: Invocation) -> str:
         return f"{report.no_diagnosis(f'{reason} Nothing was sent.')}\n{findings}"
     invocation.progress(f"Asking {model.name}.")
     try:
-        answer = await ask_once(state, load_prompt("actions/doctor"), findings)
+        answer = await ask_once(
+            state, Agent("doctor", prompt=load_prompt("actions/doctor")), findings
+        )
     except MagentError as error:
         return f"{report.no_diagnosis(evidence.safe(f'The model failed: {error}'))}\n{findings}"
     return f"{report.diagnosis(evidence.safe(answer))}\n{findings}"

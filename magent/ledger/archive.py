@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+import time
 from collections.abc import Iterator
 
 import msgspec
@@ -46,7 +47,7 @@ def delete(store: Store, paths: Paths, session: str) -> None:
     """Remove a session, its children and their files. Refused while any of them is open."""
     family = [store.header(session).id]
     for parent in family:
-        family += [child.id for child in store.children(parent) if child.kind == "child"]
+        family += [child.id for child in store.children(parent)]
     with contextlib.ExitStack() as locks:
         for member in family:
             locks.enter_context(writer_lock(paths.state, member))
@@ -56,9 +57,16 @@ def delete(store: Store, paths: Paths, session: str) -> None:
                 database.execute("DELETE FROM threads WHERE id = ?", (member,))
                 for table in ("turns", "items", "notes", "journal"):
                     database.execute(f"DELETE FROM {table} WHERE thread_id = ?", (member,))
-        store.query("PRAGMA wal_checkpoint(TRUNCATE)")  # the old pages are in there too
+        _empty_the_log(store)
         for member in family:
             shutil.rmtree(paths.session_folder(member), ignore_errors=True)
+
+
+def _empty_the_log(store: Store) -> None:
+    """The old pages are in there too. SQLite will not wait for a checkpoint that is under way."""
+    deadline = time.monotonic() + 2
+    while store.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0] and time.monotonic() < deadline:
+        time.sleep(0.005)
 
 
 def search(store: Store, query: str, directory: str | None) -> Iterator[tuple[Header, str]]:

@@ -53,7 +53,9 @@ def _decode(data: bytes) -> tuple[_File, str]:
         table = tomllib.loads(data.decode("utf-8-sig"))
         file = msgspec.convert(table, _File)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise SettingsError(f"Fix {SOURCE}: {error}.") from error
+        from magent.config.mistakes import describe
+
+        raise SettingsError(f"Fix {SOURCE}: {describe(error, data, _File)}") from error
     check_keys(file.permissions, SOURCE)
     others = ", ".join(name for name in table if name not in _File.__struct_fields__)
     return file, others and f"{SOURCE} can set only permissions and hooks; ignored: {others}."

@@ -8,15 +8,15 @@ from pathlib import Path
 import trio
 from msgspec import Struct
 
-from magent.config.errors import MagentError
+from magent.config.errors import MagentError, first_cause
 from magent.workspace.undo.record import Modes
 from magent.workspace.undo.repository import PrivateRepository
 from magent.workspace.undo.statuses import Status, folders_above, statuses
 
 MAX_FILES = 20_000
 _MAX_TOTAL = 500 * 2**20
-_DIFFERING = ("--modified", "--others", "--exclude-standard")
-_CLEAN, _UNTRACKED, _SPARSE = "H", "?", "Ss"  # tags of `git ls-files -v`
+_UNTRACKED = ("--others", "--exclude-standard")
+_UNSEEN = ("--others", "--directory")  # ignored or not; a folder stands for all that is in it
 _UNKEPT = "a link, a repository, unreadable or over 20 MB"
 
 
@@ -34,49 +34,72 @@ class Baseline:
         self._root = root
         self._git = PrivateRepository(root, folder / "git", environment)
         self._before: dict[str, Status] = {}
-        self._kept: set[str] = set()
+        self._unkept: set[str] = set()  # those of them that the index does not hold
         self._unseen: set[str] = set()  # files and whole folders that are not in the index
-        self._veils: list[str] = []  # files whose removal would bring those to light
+        self._untracked: list[str] = []
+        self._doubtful: set[str] = set()  # entries that are gone, unmerged or hidden from git
+        self._veils: list[str] = []  # files whose removal would bring unseen ones to light
         self.uncovered: list[str] = []
         self.folders: dict[str, Modes] = {}  # those that came or went with a file
 
     async def take(self) -> None:
         await self._git.open()
-        tags = await self._git.list("--cached", *_DIFFERING)
-        found = await self._statuses(tags)
-        # Files that git was told not to look at are stale too. A sparse checkout's absent are not.
-        stale = {
-            name
-            for name, tag in tags.items()
-            if (tag != _CLEAN if name in found else tag not in _SPARSE)
-        }
-        fresh = self._within_limits(stale, found)
-        indexed = (n for n in stale if tags[n] != _UNTRACKED)
-        await self._git.update(
-            "--force-remove", [n for n in indexed if n not in fresh or tags[n] != "C"]
-        )
-        await self._git.update("--add", fresh)
-        self._kept = fresh | {n for n in tags.keys() - stale if n in found and found[n].can_be_kept}
-        self._unseen = set(await self._git.list("--others", "--directory"))
-        self._before = found | await self._statuses(self._unseen)
+        try:
+            async with trio.open_nursery() as nursery:  # each is a pass over the whole project
+                nursery.start_soon(self._look_at_indexed)
+                nursery.start_soon(self._look_for_unindexed)
+                modified = await self._git.list("--modified")
+        except ExceptionGroup as failures:
+            raise first_cause(failures) from None
+        await self._bring_up_to_date(modified)
+        self._before |= await self._statuses(self._unseen)
         hidden = [n for n in self._unseen if n in self._before and self._before[n].is_folder]
         self._veils = [f"{folder}/{name}" for folder in hidden for name in (".gitignore", ".git")]
         self._veils += (name for name in self._unseen if name.endswith(".gitignore"))
         self._before |= await self._statuses(self._veils)
+        self._unkept.update(self._unseen, self._veils)
+
+    async def _look_at_indexed(self) -> None:
+        rows = await self._git.list("-v")  # each name follows a tag, which is H for a plain entry
+        self._before = found = await self._statuses([row[2:] for row in rows])
+        # Git may have been told not to look at a file. What a sparse checkout leaves out is fine.
+        self._doubtful = {
+            row[2:] for row in rows if (row[0] != "H" if row[2:] in found else row[0] not in "Ss")
+        }
+
+    async def _look_for_unindexed(self) -> None:
+        self._unseen = set(await self._git.list(*_UNSEEN))
+        self._untracked = await self._git.list(*_UNTRACKED, among=self._unseen)
+
+    async def _bring_up_to_date(self, modified: list[str]) -> None:
+        # Git's listing of folders passes over one that took the place of an indexed file.
+        folders = [n for n in modified if n in self._before and self._before[n].is_folder]
+        self._untracked += await self._git.list(*_UNTRACKED, among=folders)
+        stale = {*modified, *self._doubtful, *self._untracked}
+        self._before |= await self._statuses(self._untracked)
+        fresh = self._within_limits(stale, self._before)
+        self._unkept = stale - fresh
+        dropped = self._doubtful | self._unkept.intersection(modified)
+        await self._git.update("--force-remove", dropped)
+        await self._git.update("--add", fresh)
+        if dropped or self._untracked:
+            self._unseen = set(await self._git.list(*_UNSEEN, among=self._unseen | dropped))
 
     async def differences(self, written: Iterable[str] = ()) -> list[Difference]:
         """The paths in `written` are reported even if they are back to what they were."""
-        listed, top = await self._git.list(*_DIFFERING), f"{self._root}/"
+        listed, top = set(await self._git.list("--modified", *_UNTRACKED)), f"{self._root}/"
         names = {*listed, *(path.removeprefix(top) for path in written if path.startswith(top))}
         now = await self._statuses([*names, *self._veils])
         # Git looks through a link that took a folder's place, and finds its files unchanged.
         if replaced := tuple(f"{n}/" for n in names if n in now and stat.S_ISLNK(now[n].mode)):
-            names.update(name for name in self._kept if name.startswith(replaced))
+            names.update(n for n in self._before if n.startswith(replaced) and self._is_kept(n))
         readable = self._within_limits(names, now)
         unveiled = any(name.endswith(".gitignore") for name in listed) or any(
             self._before.get(name) != now.get(name) for name in self._veils
         )
-        earlier = await self._git.contents({n: self._before[n].size for n in names & self._kept})
+        earlier = await self._git.contents(
+            {n: self._before[n].size for n in names if self._is_kept(n)}
+        )
         differences = []
         for name in sorted(names):
             old, new = self._before.get(name), now.get(name)
@@ -91,14 +114,17 @@ class Baseline:
                 self._note_folders(name, now)
             elif not (old or new or self._is_in_unseen_folder(name)):
                 differences.append(Difference(top + name, None, None, (None, None), None, None))
-            elif old != new and (name in listed or name in self._kept):
-                is_plain = name in readable or name in self._kept
+            elif old != new and (name in listed or self._is_kept(name)):
+                is_plain = name in readable or self._is_kept(name)
                 self.uncovered.append(
                     f"The earlier text of {name} was not kept."
                     if is_plain
                     else f"{name} is {_UNKEPT}."
                 )
         return differences
+
+    def _is_kept(self, name: str) -> bool:
+        return name in self._before and self._before[name].can_be_kept and name not in self._unkept
 
     def _is_new(
         self, name: str, old: Status | None, listed: Collection[str], unveiled: bool

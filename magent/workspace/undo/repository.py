@@ -30,10 +30,13 @@ class PrivateRepository:
         self._ours["GIT_WORK_TREE"] = os.fsdecode((self._store / "top").read_bytes())
         (self._store / "index.lock").unlink(missing_ok=True)  # left by a cancelled turn
 
-    async def list(self, *options: str) -> dict[str, str]:
-        """What `git ls-files -v` finds, each name with the last of its tags."""
-        listed = os.fsdecode(await self._git("ls-files", "-zv", *options))
-        return {row[2:].rstrip("/"): row[0] for row in listed.split("\0")[:-1]}
+    async def list(self, *options: str, among: Collection[str] | None = None) -> list[str]:
+        """The rows of `git ls-files`. `among` only saves time: other names may come too."""
+        if among is not None and not among:
+            return []
+        few = among if among and len(among) < 200 else ()  # a command line has its limits
+        listed = await self._git("--literal-pathspecs", "ls-files", "-z", *options, "--", *few)
+        return os.fsdecode(listed).replace("/\0", "\0").split("\0")[:-1]
 
     async def update(self, option: str, names: Collection[str]) -> None:
         if names:
@@ -44,9 +47,7 @@ class PrivateRepository:
         """The indexed bytes of files that had these sizes, for those that git can still give."""
         if not sizes:
             return {}
-        few = sizes if len(sizes) < 200 else ()  # else list all: a command line has its limits
-        listed = await self._git("--literal-pathspecs", "ls-files", "-zs", "--", *few)
-        rows = (row.partition("\t") for row in os.fsdecode(listed).split("\0"))
+        rows = (row.partition("\t") for row in await self.list("--stage", among=sizes))
         ids = {name: entry.split()[1] for entry, _, name in rows if name in sizes}
         wanted = "".join(f"{id}\n" for id in ids.values()).encode()
         blobs, position, found = await self._git("cat-file", "--batch", input=wanted), 0, {}

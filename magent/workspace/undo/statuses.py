@@ -1,6 +1,5 @@
 """What is at each of many names in a project. Blocking."""
 
-import contextlib
 import os
 import stat
 from collections.abc import Iterable, Iterator
@@ -37,12 +36,18 @@ def statuses(root: str, names: Iterable[str]) -> dict[str, Status]:
             look(parent)
             folders[parent] = parent in found and found[parent].is_folder
         if folders[parent]:
-            with contextlib.suppress(OSError):
-                s = os.lstat(f"{root}/{name}")
-                found[name] = Status(s.st_mode, s.st_size, s.st_mtime, s.st_ctime)
+            try:
+                s = os.lstat(name, dir_fd=top)
+            except OSError:
+                return
+            found[name] = Status(s.st_mode, s.st_size, s.st_mtime, s.st_ctime)
 
-    for name in names:
-        look(name)
+    top = os.open(root, os.O_RDONLY)  # shorter paths are quicker to look up
+    try:
+        for name in names:
+            look(name)
+    finally:
+        os.close(top)
     return found
 
 

@@ -135,7 +135,8 @@ class Store:
         return sorted(turns.values(), key=lambda turn: turn.id)
 
     def notes(self, thread: str) -> dict[str, bytes]:
-        return dict(self.query("SELECT key, value FROM notes WHERE thread_id = ?", thread))
+        rows = self.query("SELECT key, value FROM notes WHERE thread_id = ?", thread)
+        return {key: note for key, note in rows if list(_sound(msgspec.json.decode, [(note,)]))}
 
     def journal(self, thread: str) -> list[JournalEntry]:
         rows = self.query("SELECT * FROM journal WHERE thread_id = ? ORDER BY seq", thread)
@@ -185,6 +186,7 @@ class Store:
             database.execute("PRAGMA journal_mode = WAL")
             migrate(database)
             database.execute("PRAGMA synchronous = NORMAL")
+            database.execute("PRAGMA secure_delete = ON")  # or a deleted session's old rows linger
             database.execute("PRAGMA wal_autocheckpoint = 8000")  # seldom: it syncs on the loop
             on_failure.pop_all()
         return database

@@ -45,6 +45,8 @@ class TurnQueue:
         running = self.running
         if not running or not running.takes_steering or running.scope.cancel_called:
             return False
+        if running.request.instead:  # it will never sample
+            return False
         running.steer(UserMessage(blocks))
         return True
 
@@ -93,7 +95,6 @@ class TurnQueue:
                 submission.takes_steering = False
             name_later(self._state, submission, outcome.text)
             return outcome
-        submission.takes_steering = False
         if text := await instead(self._state, submission):
             self._state.thread.append(submission.turn, LocalReply(text))
             self._state.link.show(TextDelta(new_id(), text))

@@ -1,7 +1,7 @@
 """The root of the task tree: the shared services, and a supervisor for each open session."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 import trio
 
@@ -42,11 +42,20 @@ class Runtime:
         return self.host(thread, Link(client, origin))
 
     async def resume_session(
-        self, session_id: str, client: Client, origin: Origin, replay: bool = False
+        self,
+        session_id: str,
+        client: Client,
+        origin: Origin,
+        replay: bool = False,
+        adopt: Callable[[Session], None] = lambda session: None,
     ) -> Session:
-        """Attach to a session, whether it is running or only stored."""
+        """Attach to a session, whether it is running or only stored.
+
+        `adopt` gets it before any wait, so that a caller who is cancelled can still let it go.
+        """
         while True:
             session = self.sessions.get(session_id) or self.host(session_id, Link(None, origin))
+            adopt(session)
             try:
                 await session.attach(client, origin, replay)
                 return session

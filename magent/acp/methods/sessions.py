@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from collections.abc import Awaitable
 from typing import Any
 
 from magent.acp.mcp_servers import ClientServer, as_settings
@@ -53,15 +54,19 @@ async def new_session(request: Request, params: NewSession) -> dict[str, Any]:
     scope, origin = _scope(params.cwd, params), params.origin or Origin()
     await mirror_project(request, params, scope)
     shell.adopt(request.connection.runtime.new_session(scope, shell, origin))
-    return {"sessionId": shell.session.id, **await shell.introduce(request.exchange, servers)}
+    try:
+        return {"sessionId": shell.session.id, **await shell.introduce(request.exchange, servers)}
+    except BaseException:  # the client never learns its id, so could never close it
+        request.connection.shells.pop(shell.session.id, None)
+        shell.session.detach(shell)
+        raise
 
 
 async def _reopen(request: Request, params: Reopen, id: str, replay: bool) -> dict[str, Any]:
     connection, servers = request.connection, as_settings(params.mcp_servers)
     shell = connection.shells.get(id) or Shell(connection, id)
-    shell.adopt(
-        await connection.runtime.resume_session(id, shell, params.origin or Origin(), replay)
-    )
+    origin = params.origin or Origin()
+    await connection.runtime.resume_session(id, shell, origin, replay, shell.adopt)
     await mirror_project(request, params, shell.session.scope, reopening=shell)
     return await shell.introduce(request.exchange, servers)
 
@@ -113,13 +118,19 @@ def list_sessions(request: Request, params: ListSessions) -> dict[str, Any]:
 
 
 @method("session/set_config_option")
-async def set_option(request: Request, params: SetOption) -> dict[str, Any]:
+def set_option(request: Request, params: SetOption) -> Awaitable[dict[str, Any]]:
+    """The choice is sent to the session at once, so that a prompt right behind it sees it."""
     shell = request.connection.shell(params.session_id)
-    await shell.session.consult(lambda state: choose(state, params.config_id, params.value))
-    return {"configOptions": (await shell.describe())["configOptions"]}
+    chosen = shell.session.consult(lambda state: choose(state, params.config_id, params.value))
+
+    async def options() -> dict[str, Any]:
+        await chosen
+        return {"configOptions": (await shell.describe())["configOptions"]}
+
+    return options()
 
 
 @method("session/set_mode")
-async def set_mode(request: Request, params: SetMode) -> None:
+def set_mode(request: Request, params: SetMode) -> Awaitable[None]:
     session = request.connection.shell(params.session_id).session
-    await session.consult(lambda state: choose(state, "agent", params.mode_id))
+    return session.consult(lambda state: choose(state, "agent", params.mode_id))

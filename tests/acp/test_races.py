@@ -1,0 +1,75 @@
+"""Requests that overlap, or lose their client halfway."""
+
+import pytest
+import trio
+import trio.testing
+
+from magent.content.blocks import Text
+from tests.support.acp import AcpError
+from tests.support.waiting import until
+
+
+async def stored_session(client, project):
+    session = await client.new_session(project)
+    await client.prompt(session, "Hello.")
+    await client.call("session/close", sessionId=session)
+    return session
+
+
+async def test_a_load_that_is_cut_off_never_keeps_the_session_locked(daemon, home, project):
+    async with daemon.connect() as client:
+        session = await stored_session(client, project)
+    for _ in range(20):
+        async with daemon.connect() as client:
+            load = await client.begin("session/resume", sessionId=session, cwd=str(project))
+            await client.post(method="$/cancel_request", params={"requestId": load.id})
+            await until(lambda load=load: load.settled)
+        await until(lambda: not (home / "locks" / session).exists())
+
+
+async def test_two_loads_at_once_do_not_take_the_session_from_each_other(client, project):
+    for _ in range(10):
+        session = await stored_session(client, project)
+        place = {"sessionId": session, "cwd": str(project)}
+        for load in [await client.begin("session/resume", **place) for _ in range(2)]:
+            await load
+        assert "another client" not in client.said(session)
+
+
+async def test_a_new_session_that_fails_to_open_is_not_left_open(client, home, project, configure):
+    configure("no_such_setting = 1")
+    with pytest.raises(AcpError, match="no_such_setting"):
+        await client.new_session(project)
+    await until(lambda: not list((home / "locks").iterdir()))
+
+
+async def test_a_prompt_sent_straight_after_set_mode_runs_in_that_mode(client, model, project):
+    session = await client.new_session(project)
+    systems = {}
+    for mode in ("plan", "build") * 10:
+        await client.begin("session/set_mode", sessionId=session, modeId=mode)
+        await client.prompt(session, "Go.")
+        systems.setdefault(mode, []).append(model.messages("system")[0]["content"])
+    assert len({*systems["plan"]}) == len({*systems["build"]}) == 1
+    assert systems["plan"] != systems["build"]
+
+
+async def test_steering_is_refused_by_a_turn_that_will_never_sample(chat):
+    await chat.ask("Hello.")
+    recording = trio.Event()
+    await chat.session.consult(lambda state: setattr(state, "still_recording", recording))
+    ticket = chat.submit("/undo")
+    await trio.testing.wait_all_tasks_blocked(0.2)
+    assert not await chat.session.steer((Text("Also this."),))
+    recording.set()
+    await ticket.outcome
+
+
+async def test_a_damaged_note_does_not_end_the_session(chat):
+    await chat.use("bash", command="touch a")
+    await chat.session.close()
+    with chat.runtime.store.transaction() as database:
+        database.execute("UPDATE notes SET value = x'7b00ff'")
+    await chat.reopen()
+    for text in ("/diff", "/undo", "Go on."):
+        assert (await chat.ask(text)).status == "completed"

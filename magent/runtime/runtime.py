@@ -8,6 +8,7 @@ import trio
 from actors.mailbox import ActorDead, Mailbox
 from actors.supervisor import Escalation, supervise
 from actors.tree import Name, Node, snapshot
+from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.config.scope import Scope
 from magent.config.settings import SettingsFile
@@ -67,7 +68,13 @@ class Runtime:
         """Start the actor for a new thread or a stored one's id, under `owner` or the runtime."""
         with contextlib.ExitStack() as held:
             header = source.header if isinstance(source, Thread) else self.store.header(source)
-            held.enter_context(writer_lock(self.paths.state, header.id))
+            if header.kind != "child":  # a child is covered by its parent's lock
+                held.enter_context(writer_lock(self.paths.state, header.id))
+            elif not owner:
+                raise MagentError(
+                    f"Session {header.id} is a child agent's. Open {header.parent_id}, or fork it.",
+                    "invalid",
+                )
             thread = source if isinstance(source, Thread) else self._recovered(header.id)
             name = Name(f"session {header.id}")
             mailbox: Mailbox[SessionMessage] = held.enter_context(Mailbox(name))

@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from actors.mailbox import ActorDead
+from magent.config.errors import MagentError
 from magent.content.blocks import Text
 from tests.support.chat import Chat
 from tests.support.model import Reply, call
@@ -93,3 +94,14 @@ async def test_the_history_is_the_same_from_memory_as_from_the_ledger(chat, mode
     await chat.reopen()
     await chat.ask("last")
     assert model.messages() == from_memory
+
+
+async def test_a_childs_session_is_written_only_through_its_parent(chat, model):
+    model.script = lambda body: "Done."
+    model.will(
+        Reply(calls=[("spawn_agent", {"agent": "general", "prompt": "Go"}), ("wait_agent", {})])
+    )
+    await chat.ask()
+    (child,) = chat.runtime.store.children(chat.session.id)
+    with pytest.raises(MagentError, match="child agent's"):
+        await chat.reopen(child.id)

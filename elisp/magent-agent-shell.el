@@ -116,7 +116,10 @@ It takes the place of `agent-shell-session-restore-verbosity' in Magent's chats.
                 shell-maker-prompt-before-killing-buffer nil
                 agent-shell-cwd-function (lambda () directory))
     (when (file-remote-p default-directory)
-      (setq default-directory (magent-daemon-local-directory)))
+      (setq default-directory (magent-daemon-local-directory))
+      ;; Or the header, and project commands, would take that folder for the project.
+      (when (magent-session-projectp session)
+        (add-hook 'project-find-functions (lambda (_) (cons 'transient directory)) nil t)))
     (add-hook 'kill-buffer-hook (lambda () (magent-session-close session)) nil t)
     (setq magent-agent-shell--client
           (acp-make-client
@@ -127,7 +130,7 @@ It takes the place of `agent-shell-session-restore-verbosity' in Magent's chats.
            :response-sender #'magent-agent-shell--respond))
     ;; Without a live process, acp.el would start the command.
     (map-put! magent-agent-shell--client :process
-              (make-pipe-process :name "magent-shell" :buffer nil :noquery t
+              (make-pipe-process :name "magent-shell" :buffer " *magent-shell*" :noquery t
                                  :sentinel (lambda (&rest _) (magent-session-close session))))))
 
 (defun magent-agent-shell--deliver (buffer message)

@@ -183,6 +183,7 @@ def test_a_turn_without_tools_sends_no_remote_command(emacs, model, home, projec
     write_definitions(project)
     emacs("(magent-test-chat) (setq magent-test-remote-commands nil)")
     emacs('(magent-test-prompt (magent-test-chat) "Hello.")')
+    assert emacs("(equal (project-root (project-current)) magent-test-root)") is True
     assert emacs("(vconcat magent-test-remote-commands)") == []
     assert "Remote rule one." in model.messages("system")[0]["content"]
     assert "Sweeps up" in model.messages("system")[0]["content"]
@@ -227,5 +228,6 @@ def test_a_turn_in_agent_shell_sends_no_remote_command(emacs, model, project):
              (setq magent-test-buffer (current-buffer) magent-test-remote-commands nil)""")
     emacs("""(magent-test-shell-send "Hello.") (magent-test-shell-see "The answer.")
              (magent-test-until (eq (agent-shell-status) 'ready))""")
+    assert emacs("(equal (project-root (project-current)) magent-test-root)") is True
     assert emacs("(vconcat magent-test-remote-commands)") == []
     assert "Remote rule one." in model.messages("system")[0]["content"]

@@ -45,13 +45,16 @@ def fork(store: Store, paths: Paths, source: str, last_turn: int | None = None) 
 
 def delete(store: Store, paths: Paths, session: str) -> None:
     """Remove a session, its children and their files. Refused while any of them is open."""
-    family = [store.header(session).id]
+    if (header := store.header(session)).kind == "child":  # it is open whenever its parent is
+        raise MagentError(
+            f"That is a child agent. Delete its parent, {header.parent_id}.", "invalid"
+        )
+    family = [header.id]
     for parent in family:
         family += [child.id for child in store.children(parent)]
     with contextlib.ExitStack() as locks:
         for member in family:
             locks.enter_context(writer_lock(paths.state, member))
-        store.query("PRAGMA secure_delete = ON")
         with store.transaction() as database:
             for member in family:
                 database.execute("DELETE FROM threads WHERE id = ?", (member,))

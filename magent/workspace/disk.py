@@ -77,12 +77,17 @@ def replace(path: str, data: bytes | None, expected: bytes | None, mode: int | N
             raise MagentError(f"{path} is read-only.", "read_only")
         if data is None:
             os.unlink(path)
-        elif old and (old.st_nlink > 1 or old.st_uid != os.geteuid()):
+        elif old and not _may_be_replaced(path, old):
             if mode is not None:
                 os.chmod(path, mode)
             _overwrite(path, data, old.st_size)
         else:
             _rename_into_place(path, data, old, mode)
+
+
+def _may_be_replaced(path: str, old: os.stat_result) -> bool:
+    is_only_ours = old.st_nlink == 1 and old.st_uid == os.geteuid()
+    return is_only_ours and os.access(os.path.dirname(path), os.W_OK)
 
 
 def _overwrite(path: str, data: bytes, old_size: int) -> None:
@@ -116,10 +121,10 @@ def _rename_into_place(
                 os.fchmod(file.fileno(), mode)
             file.write(data)
         os.replace(draft, path)
-    except OSError:
+    except OSError as error:
         with contextlib.suppress(OSError):
             os.unlink(draft)
-        raise
+        raise OSError(error.errno, error.strerror, path) from None  # nobody knows the draft
 
 
 def kind(path: str) -> "Kind":

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 import trio
 
+from magent.config.errors import MagentError
 from magent.ledger.archive import fork
 from magent.workspace.local import LocalWorkspace
 from tests.runtime.test_undo import repository, run, write  # noqa: F401
@@ -225,3 +226,58 @@ async def test_a_fork_says_that_it_cannot_restore_the_first_sessions_files(chat,
     await run(chat, write(project / "new", "text"))
     await chat.reopen(fork(chat.runtime.store, chat.runtime.paths, chat.session.id).id)
     assert "before the fork" in (await chat.ask("/undo")).text
+
+
+async def test_a_cancelled_checkpoint_does_not_spoil_the_next(chat, project, prepare):
+    folder = chat.runtime.paths.session_folder(chat.session.id) / "undo/git"
+    chat.model.will(call("bash", command="sleep 60"))
+    ticket = chat.submit("Wait.")
+    await until(folder.exists)
+    chat.session.abort()
+    await ticket.outcome
+    await run(chat, call("bash", command="rm draft.txt"))
+    await chat.ask("/undo")
+    assert (project / "draft.txt").read_text() == "untracked\n"
+
+
+async def test_a_child_that_outlives_its_turn_does_not_reopen_the_record(chat, prepare):
+    chat.answer = None
+    chat.model.will(call("bash", command="make"))
+    ticket = chat.submit("Wait.")
+    await until(lambda: chat.approvals)
+    recorder = await chat.session.consult(lambda state: state.recorder)
+    chat.session.abort()
+    await ticket.outcome
+    async with recorder.command("make"):
+        pass
+    assert "unknown" not in (await chat.ask("/undo")).text
+
+
+async def test_a_full_disk_as_the_record_is_finished_loses_nothing(chat, project, monkeypatch):
+    save, finished = chat.runtime.store.save, []
+
+    def refuse_the_record_once(header, changes):
+        if not finished and any(b'/new"' in note for note in changes.notes.values()):
+            finished.append(True)
+            raise MagentError("database or disk is full", "ledger")
+        save(header, changes)
+
+    monkeypatch.setattr(chat.runtime.store, "save", refuse_the_record_once)
+    await run(chat, call("bash", command="echo x >new"))
+    assert finished and "Restored `new`" in (await chat.ask("/undo")).text
+
+
+async def test_after_a_kill_edits_are_undone_and_commands_said_to_be_unknown(
+    daemon, model, project
+):
+    model.will(write(project / "new", "x"), call("bash", command="touch made; sleep 60"))
+    async with daemon.connect() as client:
+        session = await client.new_session(project)
+        await client.begin_prompt(session, "Go.")
+        await until((project / "made").exists)
+        daemon.kill()
+    async with daemon.connect() as client:
+        await client.call("session/resume", sessionId=session, cwd=str(project))
+        await client.prompt(session, "/undo")
+    assert "What commands did is unknown" in client.said(session)
+    assert list(tree(project)) == ["made"]

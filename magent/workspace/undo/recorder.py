@@ -52,6 +52,7 @@ class Recorder:
         self._record = TurnRecord(turn)
         self._baseline: Baseline | None = None
         self._commands: list[tuple[float, float]] = []
+        self._running, self._span = 0, contextlib.ExitStack()
         self._own_saves: set[tuple[str, float]] = set()
         self._at_baseline: dict[str, str | None] = {}  # what the file tools had written by then
         self._found_edited: set[str] = set()  # by someone else, since the baseline
@@ -118,11 +119,17 @@ class Recorder:
             if not (self._commands or self._baseline or self._is_over):
                 await self._take_baseline()
         began = time.time()
+        if not self._running:  # one span for commands that overlap, as those of children do
+            self._span.enter_context(self._activity.running(self._thread.id, self._root))
+        self._running += 1
         try:
-            with self._activity.running(self._thread.id, self._root):
-                yield
+            yield
         finally:
             self._commands.append((began, time.time()))
+            self._running -= 1
+            if not self._running:
+                with contextlib.suppress(MagentError):  # a full disk must not hide the result
+                    self._span.close()
 
     async def finish(self) -> None:
         """Look at what the commands did. Call once the turn's last call has ended."""

@@ -145,8 +145,12 @@ It takes the place of `agent-shell-session-restore-verbosity' in Magent's chats.
   "Quote the labels of MESSAGE's buttons, which agent-shell draws as Markdown.
 Otherwise a grant of \"cat *, ls *\" would lose its stars."
   (seq-doseq (option (map-nested-elt message '(params options)))
-    (setf (alist-get 'name option)
-          (replace-regexp-in-string "[][\\`*_~<]" "\\\\\\&" (alist-get 'name option)))))
+    (let ((markup "[][\\`*_~<]")
+          (label (alist-get 'name option)))
+      (setf (alist-get 'name option)
+            (cond ((string-search "`" label) (replace-regexp-in-string markup "\\\\\\&" label))
+                  ((string-match-p markup label) (format "`%s`" label)) ; keeps the box whole
+                  (t label))))))
 
 (cl-defun magent-agent-shell--request
     (session &key request buffer on-success on-failure &allow-other-keys)

@@ -5,17 +5,18 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
+from typing import Any
 
+import msgspec
 from msgspec import inspect
 
 _KINDS = {
-    "`str`": "a quoted string",
-    "`str | null`": "a quoted string",
-    "`int`": "a whole number",
-    "`float`": "a number",
-    "`bool`": "true or false",
-    "`array`": "a list",
-    "`object`": "a table",
+    "str": "a quoted string",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a table",
 }
 
 
@@ -29,37 +30,50 @@ def describe(error: Exception, data: bytes, schema: type) -> str:
         return f"{syntax}.{hint}"  # the line is not quoted, since it may hold a key
     except RecursionError:
         return "it is nested too deeply."
-    if mistake := next(_wrong_words(table, inspect.type_info(schema), (), schema), None):
-        return mistake
-    problem = re.sub("`[^`]*`", lambda kind: _KINDS.get(kind[0], kind[0]), str(error))
-    return problem.replace(" - at `$.", " for `") + "."
+    mistakes = _mistakes(table, inspect.type_info(schema), (), schema)
+    return next(mistakes, f"{error}.".replace("`$.", "`"))
 
 
-def _wrong_words(
+def _mistakes(
     value: object, kind: inspect.Type, path: tuple[str, ...], root: type
 ) -> Iterator[str]:
-    """Unknown keys and choices. msgspec names neither their table nor the alternatives."""
+    """The innermost first. msgspec names neither a mistake's table nor the alternatives."""
     match kind, value:
         case inspect.UnionType(), _:
             for member in kind.types:
-                yield from _wrong_words(value, member, path, root)
+                yield from _mistakes(value, member, path, root)
         case inspect.LiteralType(), str() if value not in kind.values:
             choices = ", ".join(map(json.dumps, kind.values))
             yield f"`{'.'.join(path)}` is {json.dumps(value)}. Use one of {choices}."
         case inspect.VarTupleType(), list(items):
             for item in items:
-                yield from _wrong_words(item, kind.item_type, path, root)
+                yield from _mistakes(item, kind.item_type, path, root)
         case inspect.DictType(), dict(table):
             for key, item in table.items():
-                yield from _wrong_words(item, kind.value_type, (*path, key), root)
+                yield from _mistakes(item, kind.value_type, (*path, key), root)
         case inspect.StructType(), dict(table):
             fields = {field.encode_name: field.type for field in kind.fields}
+            declared = {each.encode_name: each.type for each in msgspec.structs.fields(kind.cls)}
             for key, item in table.items():
                 if key in fields:
-                    yield from _wrong_words(item, fields[key], (*path, key), root)
+                    yield from _mistakes(item, fields[key], (*path, key), root)
+                    if problem := _misfit(item, declared[key]):
+                        yield f"`{'.'.join((*path, key))}`: {problem}."
                 elif kind.forbid_unknown_fields:
                     cure = _cure(key, list(fields), root)
                     yield f"`{'.'.join((*path, key))}` is not a setting. {cure}"
+
+
+def _misfit(value: object, declared: Any) -> str:
+    def in_words(kinds: re.Match[str]) -> str:
+        names = kinds[1].removesuffix(" | null").split(" | ")
+        return " or ".join(_KINDS.get(name, f"`{name}`") for name in names)
+
+    try:
+        msgspec.convert(value, declared)
+    except msgspec.ValidationError as error:
+        return re.sub("`([^`]*)`", in_words, str(error).partition(" - at `$")[0])
+    return ""
 
 
 def _cure(key: str, known: list[str], root: type) -> str:

@@ -57,6 +57,8 @@ def programs_without(tmp_path, *missing):
 
 @pytest.mark.parametrize("has_ripgrep", ["the host", "this machine"])
 def test_a4_all_six_tools_use_the_projects_host(emacs, tmp_path, project, seen, has_ripgrep):
+    if seen == project:
+        pytest.skip("the decoy needs mount namespaces")
     bare = lisp(programs_without(tmp_path, "rg"))
     if has_ripgrep == "the host":
         emacs(f'(setenv "PATH" {bare})')

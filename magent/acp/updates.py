@@ -72,10 +72,14 @@ def permission_request(approval: Approval) -> Json:
     if approval.asker:
         call["title"] = f"{approval.asker}: {call['title']}"
     call["content"] = [_diff(diff, None) for diff in approval.diffs]
-    if approval.detail:
+    detail, command = unambiguous(approval.detail), call.get("rawInput", {}).get("command")
+    is_command = approval.use.kind == "execute" and isinstance(command, str)
+    if is_command and f"{detail}\n".startswith(f"{command}\n"):
         # agent-shell shows a command in just this block, and leaves out an exact repeat.
-        language = "console" if approval.use.kind == "execute" else ""
-        call["content"].append(_content(fenced(unambiguous(approval.detail), language)))
+        call["content"].append(_content(fenced(command, "console")))
+        detail = detail.removeprefix(command).lstrip("\n")
+    if detail:
+        call["content"].append(_content(fenced(detail)))
     options = [("allow_once", approval.allow_label), ("reject_once", "Reject")]
     if approval.always:
         options.insert(1, ("allow_always", f"Always allow {unambiguous(approval.always)}"))

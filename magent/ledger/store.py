@@ -179,7 +179,11 @@ class Store:
     def _open(self) -> sqlite3.Connection:
         if not self.path.exists():
             self.path.touch(0o600)
-        with contextlib.ExitStack() as on_failure:
+        with (
+            open(self.path.with_suffix(".opening"), "ab") as turnstile,
+            contextlib.ExitStack() as on_failure,
+        ):
+            fcntl.flock(turnstile, fcntl.LOCK_EX)  # SQLite will not wait to enter WAL mode
             database = on_failure.enter_context(contextlib.closing(self._connect()))
             if not self.path.stat().st_size:
                 database.execute("PRAGMA synchronous = OFF")  # it has nothing to lose yet

@@ -19,6 +19,7 @@ from magent.ledger.thread import Thread, new_header
 
 FORKED_AFTER = "forked-after"  # a note: how many turns a fork began with
 _SNIPPET = 100
+_SOUND_ITEMS = "SELECT item FROM items WHERE thread_id = ? AND typeof(item) = 'blob'"
 _FORKED_NOTES = ("model", "refusals/")
 
 
@@ -77,7 +78,7 @@ def search(store: Store, query: str, directory: str | None) -> Iterator[tuple[He
     words = query.casefold().split()
     as_stored = [msgspec.json.encode(word)[1:-1].decode() for word in words]
     for header in store.headers(directory):
-        rows = store.query("SELECT item FROM items WHERE thread_id = ?", header.id)
+        rows = store.query(_SOUND_ITEMS, header.id)
         stored = b"\n".join([header.title.encode(), *(row for (row,) in rows)])
         folded = stored.decode(errors="replace").casefold()
         if all(word in folded for word in as_stored):  # quick, but also matches JSON's own words

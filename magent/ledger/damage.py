@@ -10,6 +10,7 @@ from magent.content.messages import AssistantMessage, ToolUse, UserMessage
 from magent.ledger.model import Turn
 
 CURE = "Run `magent stop` and end any other magent; the next start repairs it."
+FAILURES = (sqlite3.DatabaseError, UnicodeDecodeError)
 _LOST = {"error": "Part of this turn was damaged on disk, so the model no longer sees it."}
 _TABLES = {"threads": "id", "turns": "thread_id", "items": "rowid", "notes": "rowid"}
 
@@ -19,10 +20,10 @@ def is_marked(path: Path) -> bool:
 
 
 def mark_if_damaged(path: Path, error: Exception) -> bool:
-    if getattr(error, "sqlite_errorcode", 0) & 0xFF in (
-        sqlite3.SQLITE_CORRUPT,
-        sqlite3.SQLITE_NOTADB,
-    ):
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    # Only valid text is ever stored. A damaged schema is quoted in SQLite's own message.
+    is_garbled = isinstance(error, UnicodeDecodeError) or "Could not decode" in str(error)
+    if is_garbled or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
         path.with_suffix(".needs-repair").touch()
         return True
     return False
@@ -58,7 +59,7 @@ def salvage(aside: Path, fresh: sqlite3.Connection) -> str:
 
 def _read(database: sqlite3.Connection, sql: str, *values: object) -> list[tuple[object, ...]]:
     rows = []
-    with contextlib.suppress(sqlite3.DatabaseError):
+    with contextlib.suppress(*FAILURES):
         for row in database.execute(sql, values):
             rows.append(row)
     return rows

@@ -176,7 +176,7 @@ For commands that the user runs, never for a callback of this file."
     (run-hooks 'magent-connection-closed-hook)
     (dolist (id (nreverse (mapcar #'car magent-connection--pending)))
       (magent-connection--fail
-       id (or reason "The connection to Magent was lost.  Your next prompt reconnects")))))
+       id (or reason "The connection to Magent was lost.  Send a prompt to go on")))))
 
 (defun magent-connection--fail (id message)
   "Fail the request ID with MESSAGE, from the drain."

@@ -14,6 +14,9 @@
   :type '(repeat string)
   :group 'magent)
 
+(defvar magent-daemon--file nil "The server.json that a daemon was last found through.")
+(defvar magent-daemon--pid nil "The process id of that daemon.")
+
 (defun magent-daemon-local-directory ()
   "Return a folder on this host, so that no process starts through TRAMP."
   (if (file-remote-p temporary-file-directory) "/" temporary-file-directory))
@@ -44,16 +47,31 @@ from Magent's repository, or set `magent-program'" (car command)))
   "Call ON-READY or ON-FAILURE, going by PROCESS's status and its OUTPUT."
   (let* ((file (car (last (split-string output "\n" t))))
          (server (and (zerop (process-exit-status process))
-                      (ignore-errors
-                        (with-temp-buffer
-                          (insert-file-contents file)
-                          (json-parse-buffer :object-type 'alist))))))
+                      (magent-daemon--read file))))
     (if server
-        (funcall on-ready server)
+        (progn (setq magent-daemon--file file
+                     magent-daemon--pid (alist-get 'pid server))
+               (funcall on-ready server))
       (funcall on-failure
                (format "%s\nMagent did not start.  Run `%s serve' in a terminal to see why"
                        (string-trim output)
                        (string-join (ensure-list magent-program) " "))))))
+
+(defun magent-daemon--read (file)
+  "Return the alist in the server.json FILE, or nil."
+  (ignore-errors
+    (with-temp-buffer
+      (insert-file-contents file)
+      (json-parse-buffer :object-type 'alist))))
+
+(defun magent-daemon-wanted-p ()
+  "Return non-nil if the last daemon has crashed, or another has started.
+One that was told to stop removes its server.json before it exits."
+  (let* ((default-directory (magent-daemon-local-directory))
+         (alive (when-let* ((attributes (process-attributes magent-daemon--pid)))
+                  (not (equal (alist-get 'state attributes) "Z"))))
+         (pid (alist-get 'pid (magent-daemon--read magent-daemon--file))))
+    (and pid (not (and alive (eql pid magent-daemon--pid))))))
 
 (provide 'magent-daemon)
 ;;; magent-daemon.el ends here

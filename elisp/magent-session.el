@@ -168,10 +168,26 @@ Then call ON-SUCCESS or ON-FAILURE."
     (magent-connection-notify "_magent/saved" `((path . ,(file-truename buffer-file-name))))))
 
 (defun magent-session--disconnected ()
-  "Note that no session is attached."
-  (dolist (session magent-session--all)
-    (when (eq (magent-session-state session) 'attached)
-      (setf (magent-session-state session) nil))))
+  "Note that no session is attached, and watch for the daemon's return."
+  (let ((lost (seq-filter (lambda (session) (eq (magent-session-state session) 'attached))
+                          magent-session--all)))
+    (dolist (session lost)
+      (setf (magent-session-state session) nil))
+    ;; A remote one waits for its next prompt, since TRAMP may block or ask for a password.
+    (magent-session--watch
+     (seq-remove (lambda (session) (file-remote-p (magent-session-directory session))) lost))))
+
+(defun magent-session--watch (lost)
+  "Resume the sessions LOST once, when that would not undo a `magent stop'."
+  (when lost
+    (run-at-time
+     2 nil
+     (lambda ()
+       (let ((lost (seq-remove #'magent-session-state
+                               (seq-intersection lost magent-session--all #'eq))))
+         (if (or (magent-connection-open-p) (magent-daemon-wanted-p))
+             (mapc #'magent-session--resume lost)
+           (magent-session--watch lost)))))))
 
 (setq magent-connection-route-function #'magent-session--route)
 (add-hook 'magent-origin-settings-functions #'magent-options-overrides)

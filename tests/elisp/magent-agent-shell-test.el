@@ -39,6 +39,9 @@
                                               (search-forward "Tool Permission")))))
   (magent-test-shell-press "Allow")
   (magent-test-shell-see "Always allow exactly echo `id` _a_ '\\*' (!)")
+  (goto-char (point-min))
+  (should (= 2 (how-many "echo `id`" (search-forward "Tool Permission")))) ; once on the button
+  (magent-test-shell-see "Why Magent asks")
   (agent-shell-interrupt t)
   (magent-test-until (eq (agent-shell-status) 'ready)))
 

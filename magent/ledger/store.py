@@ -52,14 +52,18 @@ class Store:
 
     def close(self) -> None:
         if self._sync_wanted.is_set():
+            self._commit()
             self._sync()
         self._database.close()
         self._in_use.close()
 
-    def save(self, header: Header, changes: Changes) -> None:
-        """Write `changes` and their journal entries in one transaction."""
+    def save(self, header: Header, changes: Changes, commit: bool = True) -> None:
+        """Write `changes` and their journal entries in one transaction.
+
+        Without `commit` they share the next one, which at the latest is that of the next sync.
+        """
         thread = header.id
-        with self.transaction() as database:
+        with self.transaction(commit) as database:
             self._save_header(header, is_moved=bool(changes.turns))
             for turn in changes.turns.values():
                 row = _encode(msgspec.structs.replace(turn, items=[]))
@@ -153,9 +157,15 @@ class Store:
             return self._database.execute(sql, values).fetchall()
 
     @contextlib.contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._failing_as("save to"), self._database as database:
-            yield database
+    def transaction(self, commit: bool = True) -> Iterator[sqlite3.Connection]:
+        with self._failing_as("save to"):
+            try:
+                yield self._database
+                if commit:
+                    self._database.commit()
+            except BaseException:
+                self._database.rollback()
+                raise
 
     def sync_soon(self) -> None:
         self._sync_wanted.set()
@@ -164,8 +174,13 @@ class Store:
         while True:
             await self._sync_wanted.wait()
             self._sync_wanted = trio.Event()
+            self._commit()
             await trio.to_thread.run_sync(self._sync)
             await trio.sleep(_SYNC_INTERVAL)  # turns that end meanwhile share the next sync
+
+    def _commit(self) -> None:
+        with contextlib.suppress(MagentError), self.transaction():
+            pass
 
     def _sync(self) -> None:
         try:

@@ -113,7 +113,8 @@ class Thread:
         if status == "failed":
             turn.metadata |= {"error": outcome.text, "code": outcome.code}
         self._turn_changed(turn, f"turn-{status}")
-        self.save()
+        # Children are aborted by the hundred, and recovery would end their turns just so.
+        self.save(commit=self.header.kind != "child" or status != "interrupted")
         self._store.sync_soon()
 
     def set_in_context(self, turn: Turn, in_context: bool) -> None:
@@ -170,8 +171,8 @@ class Thread:
         if save:
             self.save()
 
-    def save(self) -> None:
-        self._store.save(self.header, self._unsaved)
+    def save(self, commit: bool = True) -> None:
+        self._store.save(self.header, self._unsaved, commit)
         events, self._unannounced, self._unsaved = self._unannounced, [], Changes()
         for event in events:
             self.announce(event)

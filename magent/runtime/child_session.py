@@ -68,10 +68,8 @@ async def open_child(
 ) -> AsyncIterator[Session]:
     """Host a new thread, or a stored one's id. Leaving the block ends all that it started."""
     async with trio.open_nursery() as nursery:
-        try:
-            yield parent.runtime.host(thread, ChildLink(parent, name, show), owner=nursery)
-        finally:
-            nursery.cancel_scope.cancel()
+        yield parent.runtime.host(thread, ChildLink(parent, name, show), owner=nursery)
+        nursery.cancel_scope.cancel()
 
 
 async def outcome_of(ticket: Ticket) -> Outcome:

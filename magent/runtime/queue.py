@@ -60,6 +60,10 @@ class TurnQueue:
                     self._waiting.remove(submission)
                     self._settle(submission, Outcome("dropped"))
 
+    def drop_waiting(self) -> None:
+        while self._waiting:
+            self._settle(self._waiting.popleft(), Outcome("dropped"))
+
     def _advance(self) -> None:
         if self._waiting and not self.running:
             self.running = submission = self._waiting.popleft()

@@ -49,14 +49,15 @@ async def serve_session(
                 else:
                     actor.receive(message)
         finally:
-            actor.abort(None)
-            nursery.cancel_scope.cancel()
+            actor.drop_queue()
+        nursery.cancel_scope.cancel()
 
 
 class _SessionActor:
     def __init__(self, state: SessionState) -> None:
         self._state = state
         self._queue = TurnQueue(state)
+        self.drop_queue = self._queue.drop_waiting
         self._invocations: set[str] = set()
 
     def is_abandoned(self) -> bool:

@@ -1,3 +1,5 @@
+import contextlib
+import sqlite3
 import threading
 
 import pytest
@@ -105,3 +107,18 @@ async def test_a_childs_session_is_written_only_through_its_parent(chat, model):
     (child,) = chat.runtime.store.children(chat.session.id)
     with pytest.raises(MagentError, match="child agent's"):
         await chat.reopen(child.id)
+
+
+async def test_an_aborted_childs_turn_reaches_the_file_without_another_write(chat, model):
+    model.script = lambda body: (
+        Reply(hang=True) if "Linger" in str(body["messages"][1]) else "Done."
+    )
+    model.will(call("spawn_agent", agent="general", prompt="Linger."))
+    ticket = chat.submit("Delegate.")
+    await ticket.outcome
+    await until(lambda: len(model.requests) == 3)
+    (child,) = chat.runtime.store.children(chat.session.id)
+    chat.session.abort(ticket.id)
+    with contextlib.closing(sqlite3.connect(chat.runtime.paths.ledger)) as other:
+        sql = "SELECT 1 FROM journal WHERE thread_id = ? AND type = 'turn-interrupted'"
+        await until(lambda: other.execute(sql, (child.id,)).fetchall())

@@ -45,7 +45,7 @@ class Store:
                 try:
                     self._database = self._open()
                     return
-                except sqlite3.DatabaseError as error:
+                except damage.FAILURES as error:
                     if not damage.mark_if_damaged(path, error):
                         raise
             self._repair()
@@ -228,7 +228,7 @@ class Store:
     def _failing_as(self, verb: str) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, *damage.FAILURES) as error:
             cure = damage.CURE if damage.mark_if_damaged(self.path, error) else ""
             message = f"Could not {verb} {self.path}: {error}. {cure}"
             raise MagentError(message.strip(), "ledger") from error

@@ -38,3 +38,9 @@ def test_search_passes_over_a_record_of_the_wrong_type(ledger):
         with store.transaction() as database:
             database.execute("UPDATE items SET item = 7 WHERE id = 1")
         assert len(list(search(store, "two", None))) == 1
+
+
+def test_a_garbled_schema_does_not_keep_magent_from_starting(ledger):
+    garble(ledger, b"TABLE activity")
+    with contextlib.closing(Store(ledger)) as store:
+        assert "1 sessions were recovered" in store.notice

@@ -72,7 +72,7 @@ def test_the_readmes_form_fetches_and_compiles_the_elisp_alone(user, project):
         pytest.skip("needs Emacs 30, and a git checkout")
     form = FROM_GIT.replace("REPOSITORY-URL", ROOT.as_uri())
     # The real dependencies are on the load path, so no archive is asked for them.
-    present = """(setq package-archives nil)
+    present = """(setq package-archives nil package-check-signature nil) ; or gpg-agent stays
                  (push '(agent-shell 1) package--builtin-versions)
                  (push '(websocket 2) package--builtin-versions)"""
     found, said = reach_the_daemon(f"(progn {present} {form})", user, project)

@@ -130,6 +130,11 @@ def cuttings(body):
         yield [body[start:end] for start, end in itertools.pairwise(cuts)]
 
 
+@pytest.fixture(autouse=True)
+def recordings():
+    data_path("streams")  # pytest-trio drops the reason of a skip inside an async test
+
+
 def test_every_recording_is_covered():
     found = {f"{path.parent.name}/{path.stem}" for path in data_path("streams").glob("*/*.sse")}
     assert found == {*REPLIES, *FAILURES}

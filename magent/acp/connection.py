@@ -1,5 +1,6 @@
 """One connected client: its sessions, and its Emacs if it is one."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -26,6 +27,7 @@ class Connection:
         self.nursery = nursery  # its tasks end with the connection
         self.editor: Editor | None = None
         self.shells: dict[str, Shell] = {}
+        self.adopted: weakref.WeakSet[Shell] = weakref.WeakSet()  # all that a session may hold
         self.on_close: list[Callable[[], None]] = []
 
     def shell(self, session_id: str) -> Shell:
@@ -66,7 +68,7 @@ async def serve_connection(runtime: Runtime, transport: Transport) -> None:
         try:
             await connection.peer.serve(connection.handle)
         finally:
-            for shell in connection.shells.values():
+            for shell in connection.adopted:
                 shell.session.detach(shell)
             for clean_up in connection.on_close:
                 clean_up()

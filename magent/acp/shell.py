@@ -55,6 +55,7 @@ class Shell:
     def adopt(self, session: Session) -> None:
         self.session, self._session_id = session, session.id
         self._connection.shells[session.id] = self
+        self._connection.adopted.add(self)
 
     async def describe(self) -> Json:
         self._described = updates.session_menus(await self.session.consult(menus))
@@ -65,6 +66,8 @@ class Shell:
         connection = self._connection
 
         def look(state: SessionState) -> tuple[Json, Json]:
+            if state.link.client is self:  # another client may have had it for an instant
+                self.adopt(state.handle)
             state.use_mcp_servers(servers)
             return self._look(state)
 

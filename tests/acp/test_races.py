@@ -1,5 +1,8 @@
 """Requests that overlap, or lose their client halfway."""
 
+import contextlib
+import signal
+
 import pytest
 import trio
 import trio.testing
@@ -73,3 +76,26 @@ async def test_a_damaged_note_does_not_end_the_session(chat):
     await chat.reopen()
     for text in ("/diff", "/undo", "Go on."):
         assert (await chat.ask(text)).status == "completed"
+
+
+async def test_of_two_clients_that_load_at_once_one_has_the_session_and_then_lets_go(
+    daemon, home, project
+):
+    async with daemon.connect() as client:
+        session = await stored_session(client, project)
+    place = {"sessionId": session, "cwd": str(project)}
+    for _ in range(30):
+        async with daemon.connect() as first, daemon.connect() as second:
+            await first.call("session/resume", **place)
+            daemon.process.send_signal(signal.SIGSTOP)  # so that it reads both in one go
+            loads = [await each.begin("session/resume", **place) for each in (second, first)]
+            daemon.process.send_signal(signal.SIGCONT)
+            for load in loads:
+                await load
+            owners = 0
+            for each in (first, second):
+                with contextlib.suppress(AcpError):
+                    await each.call("session/set_mode", sessionId=session, modeId="plan")
+                    owners += 1
+            assert owners == 1
+        await until(lambda: not (home / "locks" / session).exists())

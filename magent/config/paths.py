@@ -31,7 +31,7 @@ class Paths(NamedTuple):
 
     def session_folder(self, session_id: str) -> Path:
         """Files that belong to one session and are deleted with it."""
-        return self.state / "sessions" / session_id
+        return self.state.joinpath("sessions", session_id)
 
     def prepare(self) -> None:
         """Create the state folder, for its owner only."""

@@ -96,7 +96,8 @@ class SettingsFile:
 
     def _read(self) -> bytes:
         try:
-            return self.path.read_bytes()
+            with open(self.path, "rb", buffering=0) as file:  # read for every turn
+                return file.read()
         except FileNotFoundError:
             return b""
         except OSError as error:

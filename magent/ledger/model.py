@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from magent.config.scope import Scope
 from magent.config.settings import Effort
@@ -47,9 +48,8 @@ class Options(Struct, frozen=True, omit_defaults=True):
     top_p: float | None = None
 
     def over(self, base: "Options") -> "Options":
-        chosen = (getattr(self, name) for name in self.__struct_fields__)
-        fallback = (getattr(base, name) for name in self.__struct_fields__)
-        return Options(*(b if a is None else a for a, b in zip(chosen, fallback, strict=True)))
+        pairs = zip(astuple(self), astuple(base), strict=True)
+        return Options(*[fallback if chosen is None else chosen for chosen, fallback in pairs])
 
 
 class Item(Struct):

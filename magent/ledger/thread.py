@@ -129,13 +129,14 @@ class Thread:
         self._turn_changed(turn, "turn-status-changed")
         self.save()
 
-    def append(self, turn: Turn, *bodies: ItemBody) -> list[Item]:
+    def append(self, turn: Turn, *bodies: ItemBody, save: bool = True) -> list[Item]:
         """Store finished items, all or none. A tool call with no result starts as pending."""
         items = [
             self._add(turn, body, "pending" if _awaits_result(body) else "completed")
             for body in bodies
         ]
-        self.save()
+        if save:
+            self.save()
         return items
 
     def begin(self, turn: Turn, body: ItemBody) -> Item:

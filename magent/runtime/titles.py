@@ -20,10 +20,11 @@ log = logging.getLogger(__name__)
 
 def name_later(state: SessionState, submission: Submission, answer: str) -> None:
     thread = state.thread
-    wanted = state.settings.generate_titles and thread.header.kind == "chat"
-    if not wanted or not submission.turn.in_context or thread.note(_ASKED, bool):
+    if thread.header.kind != "chat" or not submission.turn.in_context or thread.note(_ASKED, bool):
         return
-    thread.set_note(_ASKED, True)
+    if not state.settings.generate_titles:
+        return
+    thread.set_note(_ASKED, True, save=False)
     prompt = shorten(typed_text(submission.request.blocks), 1500)
 
     async def name() -> None:

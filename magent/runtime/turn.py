@@ -40,7 +40,8 @@ async def _record_and_run(turn: PreparedTurn, reply: AssistantMessage) -> list[T
     thread, toolbox = turn.context.thread, turn.toolbox
     turn.submission.draft.discard()
     uses = [toolbox.describe(call) for call in reply.calls]
-    _, *items = thread.append(turn.context.turn, reply, *uses)
+    is_last = not uses and not toolbox.hooks.has("end_of_turn")  # then the turn's end stores it
+    _, *items = thread.append(turn.context.turn, reply, *uses, save=not is_last)
     if reply.ending == "stop":
         await toolbox.run(items)
     else:

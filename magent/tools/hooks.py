@@ -38,7 +38,7 @@ class TurnHooks:
 
     async def before_tool(self, tool: Tool[Any], arguments: Any, call: Call) -> None:
         """Raises if a hook objects, or cannot be run."""
-        if not self._has("before_tool"):
+        if not self.has("before_tool"):
             return
         path, command = getattr(arguments, "path", None), getattr(arguments, "command", "")
         event = self._event("before_tool", call, path)
@@ -52,7 +52,7 @@ class TurnHooks:
         """The result, with what the hooks said of an edit and did to its file."""
         path = getattr(arguments, "path", None)
         self._used.add((tool, path))
-        if tool.kind != "edit" or not path or result.error or not self._has("after_edit"):
+        if tool.kind != "edit" or not path or result.error or not self.has("after_edit"):
             return result
         async with self._context.changes.command(None):
             said = await self._objections(self._event("after_edit", call, path), [(tool, path)])
@@ -68,7 +68,7 @@ class TurnHooks:
     async def end_of_turn(self) -> UserMessage | None:
         """What the model should put right before the turn may end."""
         context = self._context
-        if not self._has("end_of_turn") or context.thread.header.kind == "child":
+        if not self.has("end_of_turn") or context.thread.header.kind == "child":
             return None
         if not (said := await self._objections(self._event("end_of_turn"), self._used)):
             return None
@@ -80,7 +80,7 @@ class TurnHooks:
         context.user.show(Notice(f"A hook failed, so the turn goes on: {summary}"))
         return UserMessage((Context(f"The user's end-of-turn checks failed. Fix this:\n{said}"),))
 
-    def _has(self, point: HookPoint) -> bool:
+    def has(self, point: HookPoint) -> bool:
         return bool(self._commands(point)) or point in self._context.settings.editor_hooks
 
     def _commands(self, point: HookPoint) -> tuple[Hook, ...]:

@@ -1,5 +1,6 @@
 """Where a project's definitions are read from. A remote project's are mirrored locally."""
 
+import functools
 import hashlib
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from magent.editor.protocol import Editor
 from magent.workspace.host import open_workspace
 
 
+@functools.lru_cache(256)
 def definitions_root(scope: Scope, paths: Paths) -> Path | None:
     """The local folder with the project's `AGENTS.md` and `.magent/`. It need not exist."""
     if not scope.is_project:

@@ -1,5 +1,6 @@
 """What is stored about one turn's changes. Contents are kept by hash in the session's folder."""
 
+import functools
 import hashlib
 from pathlib import Path
 
@@ -35,6 +36,7 @@ class TurnRecord(Struct, omit_defaults=True):
     is_open: bool = False  # commands ran, and what they did has not been looked at
 
 
+@functools.lru_cache(256)
 def undo_folder(paths: Paths, session_id: str) -> Path:
     return paths.session_folder(session_id) / "undo"
 

@@ -256,11 +256,11 @@ async def test_a_child_that_outlives_its_turn_does_not_reopen_the_record(chat, p
 async def test_a_full_disk_as_the_record_is_finished_loses_nothing(chat, project, monkeypatch):
     save, finished = chat.runtime.store.save, []
 
-    def refuse_the_record_once(header, changes):
+    def refuse_the_record_once(header, changes, commit):
         if not finished and any(b'/new"' in note for note in changes.notes.values()):
             finished.append(True)
             raise MagentError("database or disk is full", "ledger")
-        save(header, changes)
+        save(header, changes, commit)
 
     monkeypatch.setattr(chat.runtime.store, "save", refuse_the_record_once)
     await run(chat, call("bash", command="echo x >new"))

@@ -1,5 +1,6 @@
 """A real sshd on loopback, with keys of its own, and a host that looks different from ours."""
 
+import contextlib
 import getpass
 import os
 import shlex
@@ -65,4 +66,5 @@ class Sshd:
             self.process.kill()
             self.process.wait()
             for login in logins:
+                with contextlib.suppress(psutil.NoSuchProcess):
                 login.kill()

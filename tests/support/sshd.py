@@ -67,4 +67,4 @@ class Sshd:
             self.process.wait()
             for login in logins:
                 with contextlib.suppress(psutil.NoSuchProcess):
-                login.kill()
+                    login.kill()

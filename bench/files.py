@@ -23,7 +23,7 @@ from tests.support.chat import Chat
 from tests.support.model import Model
 
 RUNS = 3
-RIPGREP = ["rg", "--no-config", "--hidden"]
+RIPGREP = ["rg", "--no-config", "--hidden", "--glob=!.git"]
 Work = Callable[[], Awaitable[object]]
 
 

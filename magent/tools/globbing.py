@@ -49,14 +49,16 @@ class _Names:
             self._matches = re.compile("|".join(glob.translate(pattern, flags=_FLAGS)[0])).match
         except Exception as error:  # wcmatch's own limit has no public class
             raise MagentError(f"Simplify the pattern: {error}", "invalid_arguments") from None
+        self.pattern = pattern
         # With a slash inside braces, the parts say nothing about depth.
         self.parts = ["**", "*"] if re.search(r"\{[^}]*/|\{.*\{", pattern) else pattern.split("/")
         self.first: list[str] = []
         self.count = 0
+        self.are_matched = False  # whether only names that match are passed to `take`
         self._last = chr(0x10FFFF)
 
     def take(self, names: list[str]) -> None:
-        found = list(filter(self._matches, names))
+        found = names if self.are_matched else list(filter(self._matches, names))
         self.count += len(found)
         self.first += filter(self._last.__gt__, found)
         if len(self.first) > 2 * MAX_FILES:
@@ -79,6 +81,7 @@ async def _list_with(ripgrep: str, context: TurnContext, top: str, names: _Names
     # A type spares us most names. Unlike --glob, it does not override the ignore files.
     if re.fullmatch(r"(?:[\w.-]|\*(?!\*))+", names.parts[-1]):
         argv += [f"--type-add=wanted:{names.parts[-1]}", "--type=wanted"]
+        names.are_matched = names.parts[:-1] == ["**"] and names.parts == names.pattern.split("/")
     unfinished, problems = b"", bytearray()
 
     def feed(piece: bytes) -> None:

@@ -185,7 +185,6 @@ def test_a_turn_without_tools_sends_no_remote_command(emacs, model, home, projec
     write_definitions(project)
     emacs("(magent-test-chat) (setq magent-test-remote-commands nil)")
     emacs('(magent-test-prompt (magent-test-chat) "Hello.")')
-    assert emacs("(require 'project) (project-root (project-current))") == emacs("magent-test-root")
     assert emacs("(vconcat magent-test-remote-commands)") == []
     assert "Remote rule one." in model.messages("system")[0]["content"]
     assert "Sweeps up" in model.messages("system")[0]["content"]

@@ -1,6 +1,6 @@
 """How each agent is pointed at the scripted model, in a home folder of its own.
 
-Peers come from npm, into the folder that $RACE_PEERS names (see README.md).
+Peers come from npm, into the folder that $RACE_PEERS names (see docs/performance.md).
 """
 
 from __future__ import annotations

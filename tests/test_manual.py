@@ -1,0 +1,46 @@
+"""The manual's examples run, and its tables are complete."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from magent.acp.routing import routes
+from magent.cli import commands
+from magent.config.discovery import module_names
+from magent.config.settings import Settings, SettingsFile
+from tests.support.data import ROOT
+
+PAGES = {page: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+
+
+def examples(language, text):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.S | re.M)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_settings_in_examples_are_valid_and_links_lead_somewhere(page, tmp_path):
+    for example in examples("toml", PAGES[page]):
+        (tmp_path / "config.toml").write_text(example)
+        if "[project" not in example:  # that one is a pyproject.toml
+            SettingsFile(tmp_path / "config.toml").current()
+    prose = re.sub(r"```.*?```|`.*?`", "", PAGES[page], flags=re.S)
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_actor_example_runs():
+    (example,) = examples("python", PAGES[ROOT / "docs/actors.md"])
+    subprocess.run([sys.executable, "-c", example], check=True, timeout=60)
+
+
+def test_every_setting_command_and_method_is_in_the_manual():
+    manual = "\n".join(PAGES.values())
+    names = [
+        *Settings.__struct_fields__,
+        *(f"magent {command}" for command in module_names(commands)),
+    ]
+    # A table may give a family's prefix once.
+    names += [method for method in routes() if f"`{method.rpartition('/')[2]}`" not in manual]
+    assert [name for name in names if name not in manual] == []

@@ -38,7 +38,7 @@ def test_a_turn_works_by_export(run, model, maker, api, path):
     model.script = lambda body: reply(api, "Exported.")
     (body,) = run("a-turn-works-by-export", MAKER=f"gptel-make-{maker}")
     assert (model.paths[0], body["seed"]) == (path, 7)
-    assert "httpx" in model.headers[0]["user-agent"]
+    assert model.headers[0]["user-agent"].startswith("magent/")
     assert api == "ollama" or "secret-gptel-key" in str(model.headers[0])
 
 

@@ -187,6 +187,5 @@ class Shell:
 def _answer(result: Any, approval: events.Approval) -> events.Answer:
     match result:
         case {"outcome": {"outcome": "selected", "optionId": str(option)}}:
-            answer = _ANSWERS.get(option, "reject")
-            return "once" if answer == "always" and not approval.always else answer
+            return approval.as_offered(_ANSWERS.get(option, "reject"))
     return "cancelled"

@@ -14,11 +14,9 @@ from magent.actions.action import Call
 from magent.actions.activity import Activity
 from magent.actions.steps import AgentError, CallbackError, Ended, ProcessResult, StepError
 from magent.content.events import Notice, Outcome
-from magent.providers.choice import key_variables
 from magent.runtime.messages import TurnRequest
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
-from magent.workspace.environment import command_environment
 
 if TYPE_CHECKING:
     from magent.actions.agent_step import ModelOptions
@@ -70,7 +68,7 @@ class Invocation:
         self._check_open()
         settings, directory = self.state.settings, os.path.join(self.directory, directory)
         if inherited is None:
-            inherited = command_environment(self.state.environment, key_variables(settings))
+            inherited = self.state.command_environment(settings)
         merged = {k: v for k, v in {**inherited, **environment}.items() if v is not None}
         seconds = settings.action_process_timeout if timeout is None else timeout
         command = {"argv": list(argv)} if record_command else {}

@@ -8,7 +8,7 @@ from magent.actions.action import Action, Call
 from magent.actions.invocation import Invocation
 from magent.actions.registry import Registry
 from magent.actions.steps import Ended
-from magent.config.errors import MagentError, explain, first_cause
+from magent.config.errors import MagentError, first_cause
 from magent.content.events import Outcome
 from magent.editor.protocol import Editor
 from magent.runtime.state import SessionState
@@ -84,13 +84,13 @@ async def perform(registry: Registry, call: Call, state: SessionState, id: str) 
 
 def _failed(action: Action, claimed: Outcome | None, error: Exception) -> Outcome:
     """An error spoils a success, but never replaces an earlier failure or a cancellation."""
-    failure = explain(error)
+    failure = Outcome.of_failure(error)
     if claimed and claimed.status != "completed":
         return claimed
     if failure.code == "internal" and action.layer not in ("core", "builtin"):
         text = f"The Workflow of /{action.name} raised {first_cause(error)!r}. See magent.log."
         return Outcome("failed", text, "workflow")
-    return Outcome("failed", str(failure), failure.code)
+    return failure
 
 
 async def _run(invocation: Invocation) -> None:

@@ -64,7 +64,7 @@ class _Program:
             raise MagentError(
                 f"Not run: the approval policy gave {answer!r}, not one of {get_args(Answer)}."
             )
-        return "once" if answer == "always" and not approval.always else answer
+        return approval.as_offered(answer)
 
 
 class Session:

@@ -1,9 +1,10 @@
 """What a session tells its client, and what it asks."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from msgspec import Struct
 
+from magent.config.errors import explain
 from magent.content.messages import Ending, ToolUse, UserMessage
 from magent.content.tools import Diff
 
@@ -97,6 +98,10 @@ class Approval(Struct, frozen=True):
     allow_label: str = "Allow"
     asker: str | None = None  # a child agent's name; None for the session itself
 
+    def as_offered(self, answer: "Answer") -> "Answer":
+        """An "always" that this question did not offer counts for one call."""
+        return "once" if answer == "always" and not self.always else answer
+
 
 Answer = Literal["once", "always", "reject", "cancelled"]
 
@@ -108,3 +113,8 @@ class Outcome(Struct, frozen=True):
     text: str = ""  # the final message, or what went wrong
     code: str | None = None  # a failure's tag, such as `empty-completion`
     ending: Ending = "stop"
+
+    @classmethod
+    def of_failure(cls, error: Exception) -> Self:
+        failure = explain(error)
+        return cls("failed", str(failure), failure.code)

@@ -6,9 +6,7 @@ import trio
 
 from magent.config.mcp import McpServer
 from magent.content.events import Notice
-from magent.providers.choice import key_variables
 from magent.tools.catalog import Tools
-from magent.workspace.environment import command_environment
 
 if TYPE_CHECKING:
     from magent.runtime.state import SessionState
@@ -42,13 +40,12 @@ class McpServers:
         from magent.tools.mcp.launch import Launch
         from magent.tools.mcp.server import Server
 
-        withheld = key_variables(state.settings)
         launch = Launch(
             name,
             config,
             project=None if state.scope.remote else state.scope.directory,
             scratch=state.runtime.paths.session_folder(state.handle.id) / "mcp",
-            environment=command_environment(state.environment, withheld),
+            environment=state.command_environment(state.settings),
             key=state.environment.get(config.api_key_env or "", "").strip(),
         )
         return Server(launch, self._nursery, lambda text: state.link.show(Notice(text)))

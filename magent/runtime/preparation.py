@@ -8,7 +8,6 @@ from magent.definitions.agents import Agent, find_agent
 from magent.definitions.prompt import Prompt, assemble
 from magent.ledger.model import Options
 from magent.permissions.authority import Authority
-from magent.providers.choice import key_variables
 from magent.runtime.child_session import ancestry
 from magent.runtime.children import ChildAgents
 from magent.runtime.knowledge import library_of
@@ -20,7 +19,6 @@ from magent.tools.catalog import offered
 from magent.tools.consent import warn_of_project
 from magent.tools.context import TurnContext
 from magent.tools.orchestrator import Toolbox
-from magent.workspace.environment import command_environment
 from magent.workspace.host import open_workspace
 from magent.workspace.undo.recorder import Recorder
 
@@ -55,7 +53,7 @@ async def prepare(state: SessionState, submission: Submission, changes: Recorder
         keys=state.environment,
         jobs=state.jobs,
         children=ChildAgents(state, request, options),
-        environment=command_environment(state.environment, key_variables(settings)),
+        environment=state.command_environment(settings),
         start_work=functools.partial(state.work.start, submission.lineage),
         until_steered=submission.until_steered,
     )

@@ -4,7 +4,7 @@ import contextlib
 from collections import deque
 
 from actors.tree import Name
-from magent.config.errors import MagentError, explain
+from magent.config.errors import MagentError
 from magent.content.blocks import Block
 from magent.content.events import Notice, Outcome, TextDelta
 from magent.content.ids import new_id
@@ -43,10 +43,8 @@ class TurnQueue:
 
     def steer(self, blocks: tuple[Block, ...]) -> bool:
         running = self.running
-        if not running or not running.takes_steering or running.scope.cancel_called:
-            return False
-        if running.request.instead:  # it will never sample
-            return False
+        if not running or running.scope.cancel_called or running.request.instead:
+            return False  # no sample is to come
         running.steer(UserMessage(blocks))
         return True
 
@@ -78,8 +76,7 @@ class TurnQueue:
                 self._state.thread.start_turn(submission.turn)
                 outcome = await self._perform(submission)
         except Exception as error:  # the crash boundary: this turn fails, its session lives
-            failure = explain(error)
-            outcome = Outcome("failed", str(failure), failure.code)
+            outcome = Outcome.of_failure(error)
         finally:
             self._settle(submission, outcome)
             self.running = None
@@ -96,7 +93,6 @@ class TurnQueue:
         if not (instead := submission.request.instead):
             async with recording_changes(self._state, submission) as changes:
                 outcome = await run_turn(self._state, submission, changes)
-                submission.takes_steering = False
             name_later(self._state, submission, outcome.text)
             return outcome
         if text := await instead(self._state, submission):
@@ -111,5 +107,5 @@ class TurnQueue:
         try:
             self._state.thread.end_turn(submission.turn, outcome, leftovers)
         except MagentError as error:
-            outcome = Outcome("failed", str(error), error.code)
+            outcome = Outcome.of_failure(error)
         submission.reply.resolve(outcome)

@@ -8,10 +8,8 @@ import trio
 from actors.mailbox import ActorDead, MailboxFull
 from magent.config.errors import MagentError
 from magent.ledger.activity import Activity
-from magent.providers.choice import key_variables
 from magent.runtime.state import SessionState
 from magent.runtime.submission import Submission
-from magent.workspace.environment import command_environment
 from magent.workspace.undo.recorder import Recorder
 
 _PATIENCE = 20
@@ -28,7 +26,7 @@ async def recording_changes(state: SessionState, submission: Submission) -> Asyn
         elsewhere or state.scope,
         runtime.paths,
         Activity(runtime.store),
-        lambda: command_environment(state.environment, key_variables(state.settings)),
+        lambda: state.command_environment(state.settings),
     )
     try:
         yield recorder

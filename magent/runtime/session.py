@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, assert_never
 import trio
 
 from actors.mailbox import Mailbox
-from magent.config.errors import MagentError, explain
+from magent.config.errors import MagentError
 from magent.content.events import Outcome
 from magent.ledger.thread import Thread
 from magent.ledger.views import replay
@@ -100,8 +100,7 @@ class _SessionActor:
             try:
                 outcome = await message.run(self._state, message.id)
             except Exception as error:
-                failure = explain(error)
-                outcome = Outcome("failed", str(failure), failure.code)
+                outcome = Outcome.of_failure(error)
             finally:
                 self._invocations.remove(message.id)
                 self._queue.abort(message.id)  # no Step outlives its invocation

@@ -14,11 +14,13 @@ from magent.config.scope import Scope
 from magent.config.settings import Settings
 from magent.editor.origin import Origin
 from magent.ledger.thread import Thread
+from magent.providers.choice import key_variables
 from magent.runtime.handle import Session
 from magent.runtime.link import Link
 from magent.runtime.mcp_servers import McpServers
 from magent.runtime.work import OwnedWork
 from magent.tools.jobs import Jobs
+from magent.workspace.environment import command_environment
 from magent.workspace.undo.recorder import Recorder
 
 if TYPE_CHECKING:
@@ -66,3 +68,7 @@ class SessionState(Struct, eq=False, dict=True):
     def environment(self) -> Mapping[str, str]:
         """The owning client's environment, provider keys included."""
         return self.origin.environment or self.runtime.environment
+
+    def command_environment(self, settings: Settings) -> dict[str, str]:
+        """That environment for a command: without the keys that `settings` name."""
+        return command_environment(self.environment, key_variables(settings))

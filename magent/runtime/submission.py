@@ -21,7 +21,6 @@ class Submission(Struct, eq=False):
     # Made when the turn is queued, so that an early abort is not lost.
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
     steering: list[UserMessage] = []
-    takes_steering: bool = True
     _steered: trio.Event = field(default_factory=trio.Event)
 
     @property

@@ -67,7 +67,7 @@ async def _ask(
         raise
     except EditorError:
         return "cancelled"
-    return "once" if answer == "always" and not approval.always else answer
+    return approval.as_offered(answer)
 
 
 async def run(

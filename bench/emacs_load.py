@@ -36,7 +36,7 @@ def main() -> int:
     print(f"| `(require 'org)` | {org:.1f} | | |")
     for name, (ms, started) in {"compiled": compiled, "from source": source}.items():
         print(f"| `{MAGENT}`, {name} | {ms:.1f} | {ms / org:.1%} | {started} |")
-    return int(compiled[0] > org / 10 or compiled[1] > 0)
+    return int(any(ms > org / 10 or started for ms, started in (compiled, source)))
 
 
 if __name__ == "__main__":

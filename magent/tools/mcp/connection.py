@@ -13,6 +13,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from magent.config.errors import MagentError
 from magent.content.tools import ToolResult, ToolSpec
 from magent.tools.mcp.launch import Launch
+from magent.tools.mcp.program import Program
 from magent.tools.mcp.translation import to_result, to_spec
 from magent.tools.mcp.transports import open_transport
 from magent.version import VERSION
@@ -50,7 +51,7 @@ class Connection:
 
 @contextlib.asynccontextmanager
 async def connect(
-    launch: Launch, on_listing: Callable[[Listing], None]
+    launch: Launch, program: Program | None, on_listing: Callable[[Listing], None]
 ) -> AsyncIterator[Connection]:
     """`on_listing` gets the server's tools before this yields, and whenever they change."""
     announce_change, changes = trio.open_memory_channel[None](1)
@@ -75,7 +76,7 @@ async def connect(
             await connection.list_tools()
 
     client = Client(
-        open_transport(launch),
+        open_transport(launch, program),
         client_info=types.Implementation(name="magent", version=VERSION),
         message_handler=on_message,
         list_roots_callback=list_roots,

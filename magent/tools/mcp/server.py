@@ -2,7 +2,7 @@
 
 import contextlib
 import importlib
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -16,6 +16,7 @@ from magent.config.errors import MagentError, first_cause
 from magent.content.tools import ToolResult, ToolSpec
 from magent.tools.catalog import Tools
 from magent.tools.mcp.launch import Launch
+from magent.tools.mcp.program import start_program
 from magent.tools.tool import RawTool
 
 if TYPE_CHECKING:
@@ -110,15 +111,7 @@ class Server:
     async def _serve(self) -> None:
         message = await anext(self._mailbox)
         try:
-            await trio.to_thread.run_sync(
-                importlib.import_module, "magent.tools.mcp.connection", abandon_on_cancel=True
-            )
-            from magent.tools.mcp.connection import connect
-
-            async with (
-                connect(self.launch, self._adopt) as connection,
-                trio.open_nursery() as calls,
-            ):
+            async with self._connected() as connection, trio.open_nursery() as calls:
                 while True:
                     calls.start_soon(self._handle, message, connection)
                     message = await anext(self._mailbox)
@@ -128,6 +121,17 @@ class Server:
             self.report(f"{self.title} stopped: {why}")
             self._first_attempt.set()
             raise MagentError(self.problem or why) from None
+
+    @contextlib.asynccontextmanager
+    async def _connected(self) -> AsyncIterator["Connection"]:
+        async with start_program(self.launch) as program:
+            await trio.to_thread.run_sync(
+                importlib.import_module, "magent.tools.mcp.connection", abandon_on_cancel=True
+            )
+            from magent.tools.mcp.connection import connect
+
+            async with connect(self.launch, program, self._adopt) as connection:
+                yield connection
 
     async def _handle(self, message: Message, connection: "Connection") -> None:
         if isinstance(message, CallTool) and not message.scope.cancel_called:

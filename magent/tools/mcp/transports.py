@@ -1,7 +1,6 @@
 """The streams that the SDK's client speaks over."""
 
 import contextlib
-import os
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -13,21 +12,18 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
-from magent.config.errors import MagentError
-from magent.content.text import plain_output
 from magent.tools.mcp.launch import Launch
-from magent.workspace.process import run_process
-from magent.workspace.protocol import Sink
+from magent.tools.mcp.program import MAX_MESSAGE, Program, check_size
 
-MAX_MESSAGE = 32 * 2**20
 _MAX_UNREAD = 4096
-_LAST_WORDS = 2000
 
 Streams = tuple[Any, Any]
 
 
-def open_transport(launch: Launch) -> contextlib.AbstractAsyncContextManager[Streams]:
-    return _over_http(launch) if launch.config.url else _over_stdio(launch)
+def open_transport(
+    launch: Launch, program: Program | None
+) -> contextlib.AbstractAsyncContextManager[Streams]:
+    return _over_stdio(program) if program else _over_http(launch)
 
 
 @contextlib.asynccontextmanager
@@ -72,56 +68,28 @@ class _Bounded(httpx2.AsyncByteStream):
         size = 0
         async with contextlib.aclosing(aiter(self._body)) as pieces:  # type: ignore[type-var]
             async for piece in pieces:
-                _check_size(size := size + len(piece))
+                check_size(size := size + len(piece))
                 yield piece
 
     async def aclose(self) -> None:
         await self._body.aclose()
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_MESSAGE:
-        raise MagentError(f"it sent a message of more than {MAX_MESSAGE // 2**20} MB")
-
-
 @contextlib.asynccontextmanager
-async def _over_stdio(launch: Launch) -> AsyncIterator[Streams]:
-    """Not the SDK's own, which outlives a killed Magent and leaves the server's children."""
+async def _over_stdio(program: Program) -> AsyncIterator[Streams]:
     heard, incoming = anyio.create_memory_object_stream[SessionMessage](_MAX_UNREAD)
     outgoing, to_say = anyio.create_memory_object_stream[SessionMessage]()
-    unfinished = bytearray()
 
-    def hear(piece: bytes) -> None:
-        unfinished.extend(piece)
-        _check_size(len(unfinished))
-        if b"\n" in piece:
-            *lines, unfinished[:] = unfinished.split(b"\n")
-            for line in lines:  # many servers also print banners here
-                with contextlib.suppress(ValueError, anyio.BrokenResourceError):
-                    heard.send_nowait(SessionMessage(jsonrpc_message_adapter.validate_json(line)))
+    def hear(line: bytes) -> None:
+        # Many servers also print banners here.
+        with contextlib.suppress(ValueError, anyio.BrokenResourceError, anyio.ClosedResourceError):
+            heard.send_nowait(SessionMessage(jsonrpc_message_adapter.validate_json(line)))
 
     async def say() -> AsyncIterator[bytes]:
-        async for each in to_say:
-            yield each.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n"
+        with to_say:
+            async for each in to_say:
+                yield each.message.model_dump_json(by_alias=True, exclude_unset=True).encode()
 
-    with heard, incoming, outgoing, to_say:
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(_run, launch, say(), hear)
-            yield incoming, outgoing
-            nursery.cancel_scope.cancel()
-
-
-async def _run(launch: Launch, stdin: AsyncIterator[bytes], stdout: Sink) -> None:
-    config, last_words = launch.config, bytearray()
-
-    def stderr(piece: bytes) -> None:
-        last_words[:] = (last_words + piece)[-_LAST_WORDS:]
-
-    launch.scratch.mkdir(0o700, parents=True, exist_ok=True)
-    folder = launch.project if config.in_project and launch.project else str(launch.scratch)
-    key = {config.api_key_env: launch.key} if config.api_key_env else {}
-    argv = [os.path.expanduser(config.command or ""), *config.args]
-    environment = {**launch.environment, **key, **config.env}
-    ended = await run_process(argv, folder, environment, stdout, stderr, stdin)
-    said = plain_output(last_words.decode(errors="replace")).strip()
-    raise MagentError(f"it exited with status {ended.status}" + (said and f", saying:\n{said}"))
+    with heard, incoming, outgoing:
+        program.attach(say(), hear)
+        yield incoming, outgoing

@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import socket
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import trio
 
 from magent.content.events import Notice
 from tests.support.acp import MAGENT, AcpError
@@ -250,3 +252,21 @@ def test_the_sdk_is_not_imported_without_a_server(home, project):
     imported = {line.rpartition(b"|")[2].strip() for line in run.stderr.splitlines()}
     assert b"trio" in imported
     assert not imported & {b"mcp", b"pydantic", b"lxml", b"magent.tools.web.transfer"}
+
+
+async def test_a_server_starts_up_while_the_sdk_is_imported(chat, add_server, monkeypatch):
+    running_by_then, import_module = [], importlib.import_module
+
+    def watched(name, package=None):
+        if name == "magent.tools.mcp.connection":
+            running_by_then.append(trio.from_thread.run(until, is_running))
+        return import_module(name, package)
+
+    def is_running():
+        children = (child for child in psutil.Process().children() if not is_dead(child.pid))
+        return any(UNRULY in child.cmdline() for child in children)
+
+    monkeypatch.setattr(importlib, "import_module", watched)
+    add_server()
+    assert "mcp__odd__facts" in await offered(chat)
+    assert running_by_then == [True]

@@ -5,6 +5,7 @@ import hmac
 import logging
 import math
 import socket
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 import trio
@@ -41,7 +42,11 @@ class _SharedStream(trio.abc.Stream):
         await self._stream.wait_send_all_might_not_block()
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes:
-        return await self._stream.receive_some(max_bytes)
+        received = await self._stream.receive_some(max_bytes)
+        # Emacs holds a message back until its last is acknowledged, which Linux puts off for 40 ms.
+        if sys.platform == "linux":
+            self._stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+        return received
 
     async def aclose(self) -> None:
         await self._stream.aclose()

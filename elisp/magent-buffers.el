@@ -38,13 +38,13 @@
 The buffer's own is kept, unless that would garble UTF-8."
   (let* ((own (coding-system-base (or buffer-file-coding-system 'undecided)))
          (utf-8 (if (string-prefix-p "\357\273\277" bytes) 'utf-8-with-signature 'utf-8))
-         (is-utf-8 (not (string-match-p "[\x3fff80-\x3fffff]"
-                                        (string-to-multibyte
-                                         (decode-coding-string bytes 'utf-8-unix t)))))
          (base (cond ((not enable-multibyte-characters) 'raw-text)
                      ((and (not (eq own 'undecided))
-                           (or (not is-utf-8) (not (string-match-p "[^[:ascii:]]" bytes)))
-                           (not (eq (coding-system-type own) 'utf-8)))
+                           (not (eq (coding-system-type own) 'utf-8))
+                           (or (not (string-match-p "[^[:ascii:]]" bytes))
+                               (string-match-p "[\x3fff80-\x3fffff]" ; they are not UTF-8
+                                               (string-to-multibyte
+                                                (decode-coding-string bytes 'utf-8-unix t)))))
                       own)
                      (t utf-8))))
     (seq-find (lambda (coding)

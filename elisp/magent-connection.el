@@ -24,6 +24,9 @@
 (defconst magent-connection--max-bytes (* 48 1024 1024)
   "The largest message to send.  The daemon hangs up a little above it.")
 
+(defconst magent-connection--slice 0.02
+  "Seconds after which the drain lets Emacs read a key and redraw.")
+
 (defvar magent-connection-opened-hook nil
   "Run after each handshake, before any waiting request is sent.")
 
@@ -40,6 +43,7 @@ It returns non-nil if it found a taker.")
 (defvar magent-connection--pending nil "Alist of (ID ON-SUCCESS . ON-FAILURE).")
 (defvar magent-connection--unsent nil "JSON texts that await the handshake, newest first.")
 (defvar magent-connection--inbox nil "Functions for the drain to call, newest first.")
+(defvar magent-connection--due nil "Older ones that the drain has taken, oldest first.")
 (defvar magent-connection--timer nil)
 (defvar magent-connection--sweeper nil "Repeating timer that makes up for a lost one.")
 (defvar magent-connection--draining nil)
@@ -112,8 +116,23 @@ For commands that the user runs, never for a callback of this file."
   "Send TEXT."
   (condition-case nil
       (let ((inhibit-quit t))           ; half a frame would corrupt the stream
-        (websocket-send-text magent-connection--socket text))
+        (process-send-string (websocket-conn magent-connection--socket)
+                             (magent-connection--frame text)))
     (error (magent-connection-close))))
+
+(defun magent-connection--frame (text)
+  "Return TEXT as a WebSocket frame whose mask is zero.
+`websocket-send-text' masks byte by byte, which stops Emacs for a second for
+every 3 MB.  A mask protects proxies, and there is none on the way."
+  (let* ((bytes (encode-coding-string text 'utf-8-unix t))
+         (size (length bytes)))
+    (pcase-let ((`(,tag . ,width) (cond ((< size 126) (cons size 0))
+                                        ((< size 65536) '(126 . 2))
+                                        (t '(127 . 8)))))
+      (concat (unibyte-string #x81 (logior #x80 tag))
+              (apply #'unibyte-string (mapcar (lambda (place) (logand 255 (ash size (* -8 place))))
+                                              (number-sequence (1- width) 0 -1)))
+              "\0\0\0\0" bytes))))
 
 (defun magent-connection-show-error (failure)
   "Tell the user of FAILURE."
@@ -201,6 +220,10 @@ For commands that the user runs, never for a callback of this file."
 (defun magent-connection--later (function)
   "Have the drain call FUNCTION."
   (push function magent-connection--inbox)
+  (magent-connection--drain-soon))
+
+(defun magent-connection--drain-soon ()
+  "Set the drain's timer, unless it is set."
   ;; TRAMP binds `timer-list' while it waits, so a timer made then is lost.
   (unless (memq magent-connection--timer timer-list)
     (setq magent-connection--timer (run-at-time 0 nil #'magent-connection--drain))))
@@ -208,13 +231,21 @@ For commands that the user runs, never for a callback of this file."
 (defun magent-connection--drain ()
   "Call the queued functions in order.  One that fails does not stop the rest."
   (unless magent-connection--draining
-    (let ((magent-connection--draining t))
-      (while-let ((batch (nreverse magent-connection--inbox)))
-        (setq magent-connection--inbox nil)
-        (dolist (function batch)
-          (condition-case failure
-              (funcall function)
-            ((error quit) (message "Magent: %s" (error-message-string failure)))))))))
+    (let ((magent-connection--draining t)
+          (deadline (+ (float-time) magent-connection--slice)))
+      (while (and (magent-connection--behind-p) (< (float-time) deadline))
+        (unless magent-connection--due
+          (setq magent-connection--due (nreverse magent-connection--inbox)
+                magent-connection--inbox nil))
+        (condition-case failure
+            (funcall (pop magent-connection--due))
+          ((error quit) (message "Magent: %s" (error-message-string failure))))))
+    (when (magent-connection--behind-p)
+      (magent-connection--drain-soon))))
+
+(defun magent-connection--behind-p ()
+  "Return non-nil if the drain has work to do."
+  (or magent-connection--due magent-connection--inbox))
 
 (defun magent-connection--receive (frame)
   "Act on the message in FRAME."

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _ASK = "session/request_permission"
 _REJECT_ECHO_SECONDS = 1
-_MAX_CHUNK = 100_000
+_MAX_CHUNK = 8_000  # Emacs takes no key while it draws one
 _TEXT, _THOUGHT, _OUTPUT = "agent_message_chunk", "agent_thought_chunk", "tool_output"
 _ANSWERS: dict[str, events.Answer] = {
     "allow_once": "once",

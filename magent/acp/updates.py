@@ -17,7 +17,7 @@ Json = dict[str, Any]
 
 # Emacs takes quadratic time to receive a message, and draws long lines slowly.
 _SHOWN_RESULT = 4_000
-_SHOWN_DIFFS = 300_000
+_SHOWN_DIFFS = 60_000
 _SHOWN_INPUT = 20_000
 
 _STATUSES = {"in-progress": "in_progress", "cancelled": "failed"}

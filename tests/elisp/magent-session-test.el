@@ -28,6 +28,25 @@
         (accept-process-output (websocket-conn magent-connection--socket) 1 nil 0)))
     (magent-test-until answer)))
 
+(ert-deftest messages-of-every-frame-size-arrive-whole ()
+  (dolist (size `(,@(number-sequence 1 60) ,@(number-sequence 65420 65470) 3000000))
+    (let ((text (concat "é" (make-string size ?x))))
+      (should (equal text (alist-get 'argument (magent-connection-call
+                                                "_magent/action/parse"
+                                                `((text . ,(concat "/help " text))))))))))
+
+(ert-deftest other-work-gets-a-turn-during-a-long-backlog ()
+  (let (order)
+    (dolist (name '(first second third))
+      (magent-connection--later
+       (lambda ()
+         (push name order)
+         (run-at-time 0 nil (lambda () (push 'other order)))
+         (let ((until (+ (float-time) magent-connection--slice)))
+           (while (<= (float-time) until))))))
+    (magent-test-until (length= order 6))
+    (should (equal (nreverse order) '(first other second other third other)))))
+
 (ert-deftest h6-raw-bytes-are-sent-as-valid-text ()
   (should (equal (magent-test-prompt (magent-test-session) (string ?é ?😀 #x3fffe9)) "end_turn")))
 

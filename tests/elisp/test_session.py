@@ -13,6 +13,8 @@ FILE = "magent-session-test"
         "a-daemon-that-cannot-start-says-why",
         "a-version-mismatch-names-the-part-to-upgrade",
         "an-answer-that-arrives-while-tramp-waits-is-not-lost",
+        "messages-of-every-frame-size-arrive-whole",
+        "other-work-gets-a-turn-during-a-long-backlog",
         "updates-reach-only-their-own-session",
     ],
 )

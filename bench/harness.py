@@ -87,4 +87,4 @@ def print_table(header, rows):
 
     print(f"| {' | '.join(header)} |\n|---|{'--:|' * (len(header) - 1)}")
     for row in rows:
-        print(f"| {' | '.join(map(cell, row))} |")
+        print(f"| {' | '.join(map(cell, row))} |", flush=True)

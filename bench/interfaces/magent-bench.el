@@ -1,0 +1,81 @@
+;;; magent-bench.el --- Do one piece of work, and time it -*- lexical-binding: t -*-
+
+;;; Code:
+
+(require 'log-edit)
+(require 'magent-action)
+(require 'magent-test-shell)
+
+(defvar magent-bench--job nil)
+(defvar magent-bench--pause 0)
+(defvar magent-bench--ticked nil)
+
+(defun magent-bench-action (tools)
+  "Run an isolated Action that sends the job's prompt, with TOOLS."
+  (magent-action-register
+   "bench" :session-policy 'isolated :exposure '(interactive)
+   :workflow (iter-lambda (_)
+               (magent-workflow-answer "Work" (alist-get 'prompt magent-bench--job) :tools tools)))
+  (magent-action-run "bench"))
+
+(defun magent-bench--tick ()
+  "Note how long Emacs has been too busy to take a key."
+  (let ((now (float-time)))
+    (setq magent-bench--pause (max magent-bench--pause (- now magent-bench--ticked))
+          magent-bench--ticked now)))
+
+(defun magent-bench--approve ()
+  "Allow what is being asked, in the chat or in a buffer of its own."
+  (when-let* ((question (get-buffer "*Magent approval*")))
+    (with-current-buffer question (magent-action-approval-allow)))
+  (when (eq (agent-shell-status) 'blocked)
+    (magent-test-shell-press (if (equal (alist-get 'prompt magent-bench--job) "/doctor") "Send" "Allow"))))
+
+(defun magent-bench--settle ()
+  "Let Emacs run until it has drawn the answer to its last request."
+  (let ((chat (current-buffer)))
+    (while (progn (accept-process-output nil 0.001)
+                  (set-buffer chat)
+                  (magent-bench--approve)
+                  (or magent-connection--pending (magent-connection--behind-p)
+                      (not (eq (agent-shell-status) 'ready)))))))
+
+(defun magent-bench--say (text)
+  "Send TEXT from the current chat, and wait for the answer."
+  (magent-test-shell-send text)
+  (magent-bench--settle))
+
+(defun magent-bench--reopen (session)
+  "Make a chat on the stored SESSION current."
+  (switch-to-buffer (magent-agent-shell-start session))
+  (magent-test-until (eq (magent-session-state magent-session-current) 'attached))
+  (magent-bench--settle))
+
+(defun magent-bench--shown ()
+  "Return the text of the windows, the echo area's log and the kill ring."
+  (mapconcat (lambda (buffer) (with-current-buffer buffer (buffer-substring-no-properties 1 (point-max))))
+             (cons (messages-buffer) (mapcar #'window-buffer (window-list)))))
+
+(defun magent-bench-run ()
+  "Do the job on standard input.  Print its time, what was shown, and the longest pause."
+  (let-alist (setq magent-bench--job (magent-json-parse (read-from-minibuffer "")))
+    (setq magent-program (list .program))
+    (when .visits (find-file .visits))
+    (if (and .session (not .reopens))
+        (magent-bench--reopen .session)
+      (magent-test-shell-open)
+      (magent-bench--say .earlier))
+    (with-current-buffer (messages-buffer) (let ((inhibit-read-only t)) (erase-buffer)))
+    (let ((began (setq magent-bench--ticked (float-time))))
+      (run-at-time 0 0.002 #'magent-bench--tick)
+      (when .reopens (magent-bench--reopen .session))
+      (if .command
+          (save-current-buffer (eval (read .command) t))
+        (magent-test-shell-send .prompt))
+      (magent-bench--settle)
+      (magent-bench--tick)
+      (let ((took (- (float-time) began)))
+        (princ (json-encode (vector (* 1000 took) (magent-bench--shown)
+                                    (* 1000 magent-bench--pause))))))))
+
+;;; magent-bench.el ends here

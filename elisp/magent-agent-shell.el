@@ -21,12 +21,16 @@
 (defvar agent-shell-cwd-function)
 (defvar agent-shell-session-restore-verbosity)
 (defvar agent-shell-transcript-file-path-function)
+(defvar diff-font-lock-syntax)
+(defvar diff-refine)
 (defvar shell-maker-prompt-before-killing-buffer)
 
-(defcustom magent-restore-verbosity 'full
+(defcustom magent-restore-verbosity 100
   "How much of its history a reopened chat shows.
-It takes the place of `agent-shell-session-restore-verbosity' in Magent's chats."
-  :type '(choice (const full) (const first-last) (const last) (const minimal))
+A number stands for that many of the latest messages and calls.  The symbols
+are those of `agent-shell-session-restore-verbosity'.  With `full', Emacs
+stops for seconds to draw hundreds of turns."
+  :type '(choice natnum (const full) (const first-last) (const last) (const minimal))
   :group 'magent)
 
 (defvar-local magent-agent-shell--client nil)
@@ -110,7 +114,8 @@ It takes the place of `agent-shell-session-restore-verbosity' in Magent's chats.
   (let* ((session (magent-session-create (apply-partially #'magent-agent-shell--deliver
                                                           (current-buffer))))
          (directory (magent-session-directory session)))
-    (setq-local agent-shell-session-restore-verbosity magent-restore-verbosity)
+    (setq-local agent-shell-session-restore-verbosity
+                (pcase magent-restore-verbosity (0 'minimal) ((pred natnump) 'full) (other other)))
     ;; The daemon keeps the history.  And with these, a turn sends no remote command.
     (setq-local agent-shell-transcript-file-path-function nil
                 shell-maker-prompt-before-killing-buffer nil
@@ -133,13 +138,20 @@ It takes the place of `agent-shell-session-restore-verbosity' in Magent's chats.
               (make-pipe-process :name "magent-shell" :buffer " *magent-shell*" :noquery t
                                  :sentinel (lambda (&rest _) (magent-session-close session))))))
 
+(defun magent-agent-shell--replay-limit (method _params _directory)
+  "Return the origin's field that bounds the history, if METHOD is a load."
+  (when (and (equal method "session/load") (cl-typep magent-restore-verbosity '(integer 1 *)))
+    `((replay_limit . ,magent-restore-verbosity))))
+
 (defun magent-agent-shell--deliver (buffer message)
   "Hand MESSAGE to agent-shell's handlers in BUFFER."
   (when (buffer-live-p buffer)
     (magent-agent-shell--quote-buttons message)
-    (dolist (handler (map-elt (buffer-local-value 'magent-agent-shell--client buffer)
-                              (if (assq 'id message) :request-handlers :notification-handlers)))
-      (funcall handler message))))
+    ;; Colouring a patch would run diff for each hunk, to make overlays that agent-shell drops.
+    (let (diff-refine diff-font-lock-syntax)
+      (dolist (handler (map-elt (buffer-local-value 'magent-agent-shell--client buffer)
+                                (if (assq 'id message) :request-handlers :notification-handlers)))
+        (funcall handler message)))))
 
 (defun magent-agent-shell--quote-buttons (message)
   "Quote the labels of MESSAGE's buttons, which agent-shell draws as Markdown.
@@ -180,6 +192,8 @@ Call ON-SUCCESS or ON-FAILURE in BUFFER."
   "Send agent-shell's RESPONSE."
   (magent-connection-respond
    (map-elt response :request-id) (map-elt response :result) (map-elt response :error)))
+
+(add-hook 'magent-origin-functions #'magent-agent-shell--replay-limit)
 
 (provide 'magent-agent-shell)
 ;;; magent-agent-shell.el ends here

@@ -1,8 +1,8 @@
 """What a client says about where a request came from, under `_meta.magent`."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 
 class Region(Struct, frozen=True):
@@ -54,6 +54,8 @@ class Origin(Struct, frozen=True):
     emacs_program: str | None = None
     # The models of gptel's current backend as `BACKEND:MODEL`, the current one first.
     gptel_models: tuple[str, ...] = ()
+    # How many of the latest messages and calls a load shows again. None means all.
+    replay_limit: Annotated[int, Meta(ge=1)] | None = None
 
     # The rest comes with prompts only.
     buffer: OriginBuffer | None = None

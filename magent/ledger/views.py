@@ -84,8 +84,21 @@ def transcript_view(thread: Thread) -> list[Item]:
     ]
 
 
-def replay(thread: Thread) -> Iterator[Event]:
-    """The events that redraw the thread for a client that has just arrived."""
+def replay(thread: Thread, limit: int | None = None) -> list[Event]:
+    """The events that redraw the thread for a client that has just arrived, or the last `limit`."""
+    events = list(_as_events(thread))
+    if limit is None or len(events) <= limit:
+        return events
+    # A call that has not ended will be updated, so the client must know of it.
+    unfinished = [e for e in events[:-limit] if isinstance(e, ToolChanged) and not e.use.result]
+    skipped = len(events) - limit - len(unfinished)
+    notice = Notice(
+        f"{skipped:,} earlier messages and calls are not drawn. An export has them all."
+    )
+    return [*([notice] if skipped else []), *unfinished, *events[-limit:]]
+
+
+def _as_events(thread: Thread) -> Iterator[Event]:
     for turn in thread.turns:
         if turn.metadata.get("hidden"):
             continue

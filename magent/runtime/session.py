@@ -113,7 +113,7 @@ class _SessionActor:
         link.origin = message.origin
         link.attach(message.client)
         if message.replay:
-            for event in replay(self._state.thread):
+            for event in replay(self._state.thread, link.origin.replay_limit):
                 link.show(event)
             for event in running.draft.so_far() if running and not running.request.hidden else ():
                 link.show(event)

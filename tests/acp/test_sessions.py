@@ -55,6 +55,24 @@ async def test_a2_load_replays_before_it_answers_and_restores_the_agent(daemon, 
     )
 
 
+async def test_a_limited_load_shows_the_end_and_every_unfinished_call(daemon, model, project):
+    commands = [("bash", {"command": f"echo {n}"}) for n in range(3)]
+    model.will("One.", Reply("Two.", commands))
+    async with daemon.connect() as first, daemon.connect() as second:
+        first.choice = second.choice = None
+        session = await first.new_session(project)
+        await first.prompt(session, "Say one.")
+        await first.begin_prompt(session, "Say two.")
+        await until(lambda: first.asked)
+        await second.call(
+            "session/load", sessionId=session, cwd="/", _meta={"magent": {"replay_limit": 1}}
+        )
+    assert second.said(session).strip().startswith("> 4 earlier messages and calls are not drawn.")
+    assert "Two." not in second.said(session)
+    titles = [update["title"] for update in second.of_kind(session, "tool_call")]
+    assert titles == ["echo 0", "echo 1", "echo 2"]
+
+
 async def test_h1_calls_cut_off_by_kill_get_results_and_never_run_again(daemon, model, project):
     commands = ["echo one", "echo $$ >>pid; sleep 60", "touch third"]
     model.will(Reply(calls=[("bash", {"command": command}) for command in commands]))

@@ -41,6 +41,13 @@ def test_the_agent_fixes_a_failing_test_and_remembers_after_a_restart(home, mode
     assert not (project / ".agent-shell").exists()
 
 
+def test_a_reopened_chat_draws_its_end_or_if_asked_all(home, model, project):
+    steps = (Reply(f"Step {n}.", [("glob", {"pattern": f"{n}"})]) for n in range(60))
+    model.will(*steps, "The last answer.")
+    magent("run", "Look.", cwd=project)
+    ert(FILE, "a-reopened-chat-draws-its-end-or-if-asked-all", project)
+
+
 def test_the_shell_works_after_an_interrupt_and_a_rejection(home, model, project):
     model.will(SLEEP, call("bash", command="rm pid"))
     model.script = lambda body: "Still here." if "you there" in str(body) else "Understood."

@@ -25,6 +25,8 @@ from magent.ledger.schema import migrate
 T = TypeVar("T")
 JOURNAL_LENGTH = 2000
 _SYNC_INTERVAL = 0.2
+# SQLite syncs in the first commit after a checkpoint, so on the loop. Hence they are kept rare.
+WAL_SIZE = 4 * 2**20
 
 log = logging.getLogger(__name__)
 _encode = msgspec.json.Encoder().encode
@@ -38,6 +40,7 @@ class Store:
         self.path = path
         self.notice: str | None = None  # what the user must be told about this ledger
         self._sync_wanted = trio.Event()
+        self._is_new = False
         with self._failing_as("open"):
             self._in_use = open(path.with_suffix(".lock"), "ab")  # noqa: SIM115
             fcntl.flock(self._in_use, fcntl.LOCK_SH)
@@ -186,8 +189,11 @@ class Store:
         try:
             with open(f"{self.path}-wal", "rb") as journal:
                 os.fsync(journal.fileno())
-            with contextlib.closing(self._connect()) as database:
-                database.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                is_full = os.fstat(journal.fileno()).st_size > WAL_SIZE
+            if is_full or self._is_new:
+                with contextlib.closing(self._connect()) as database:
+                    database.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                self._is_new = False
         except (OSError, sqlite3.Error):
             log.exception("could not sync the ledger")
 
@@ -202,11 +208,13 @@ class Store:
             database = on_failure.enter_context(contextlib.closing(self._connect()))
             if not self.path.stat().st_size:
                 database.execute("PRAGMA synchronous = OFF")  # it has nothing to lose yet
+                self._is_new = True  # so only a checkpoint will sync the file and its folder
             database.execute("PRAGMA journal_mode = WAL")
             migrate(database)
             database.execute("PRAGMA synchronous = NORMAL")
             database.execute("PRAGMA secure_delete = ON")  # or a deleted session's old rows linger
-            database.execute("PRAGMA wal_autocheckpoint = 8000")  # seldom: it syncs on the loop
+            database.execute("PRAGMA wal_autocheckpoint = 8000")  # `_sync` should come first
+            database.execute(f"PRAGMA journal_size_limit = {WAL_SIZE}")
             on_failure.pop_all()
         return database
 

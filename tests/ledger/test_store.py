@@ -1,5 +1,7 @@
 import contextlib
+import os
 import sqlite3
+import subprocess
 
 import pytest
 
@@ -10,10 +12,11 @@ from magent.content.events import Outcome
 from magent.content.messages import AssistantMessage, UserMessage
 from magent.ledger import store as store_module
 from magent.ledger.schema import MIGRATIONS, migrate
-from magent.ledger.store import Store
+from magent.ledger.store import WAL_SIZE, Store
 from magent.ledger.thread import Thread, new_header
 from tests.support.cli import magent
 from tests.support.model import call
+from tests.support.waiting import until
 
 
 def stored_thread(store, text="Hello", turns=1):
@@ -134,3 +137,22 @@ def test_only_sessions_without_a_turn_are_forgotten(store):
     assert store.header(used.id)
     with pytest.raises(MagentError, match="no session"):
         store.header(empty.id)
+
+
+async def test_the_log_is_folded_into_the_file_only_when_new_or_full(nursery, store):
+    thread = stored_thread(store)
+    nursery.start_soon(store.keep_synced)
+
+    async def reaches_the_file(word, padding=0):
+        thread.set_note(word, word + " " * padding)
+        for _ in range(2):  # the second begins when the first has ended
+            store.sync_soon()
+            await until(lambda: not store._sync_wanted.is_set())
+        search = ["grep", "-q", word, store.path]  # closing it here would drop SQLite's locks
+        return subprocess.run(search).returncode == 0
+
+    assert await reaches_the_file("first-note")
+    assert not await reaches_the_file("small-note")
+    assert await reaches_the_file("large-note", WAL_SIZE)
+    assert not await reaches_the_file("later-note")
+    assert os.path.getsize(f"{store.path}-wal") <= WAL_SIZE

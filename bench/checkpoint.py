@@ -1,6 +1,7 @@
 """The checkpoint for /undo in a large git project, which is only read, beside `git status`."""
 
 import argparse
+import functools
 import os
 import statistics
 import subprocess
@@ -13,11 +14,13 @@ from bench.harness import median_ms, print_table, timed_ms
 from magent.workspace.undo.baseline import Baseline
 
 
-async def measure(project, folder):
+async def measure(project, folder, status):
     baseline = Baseline(project, Path(folder), os.environ)
     first = await timed_ms(baseline.take())
-    later = statistics.median([await timed_ms(baseline.take()) for _ in range(5)])
-    return first, later, await timed_ms(baseline.differences())
+    # In alternation, so that a busy moment falls on both alike.
+    rounds = [(median_ms(status, 1), await timed_ms(baseline.take())) for _ in range(9)]
+    theirs, later = map(statistics.median, zip(*rounds, strict=True))
+    return theirs, first, later, await timed_ms(baseline.differences())
 
 
 def main():
@@ -26,17 +29,16 @@ def main():
     project = parser.parse_args().project
     git = ["git", "-C", project, "--no-optional-locks"]
     files = subprocess.check_output([*git, "ls-files"]).count(b"\n")
-    status = median_ms(lambda: subprocess.check_output([*git, "status", "--porcelain"]))
+    status = functools.partial(subprocess.check_output, [*git, "status", "--porcelain"])
     with tempfile.TemporaryDirectory() as folder:
-        times = trio.run(measure, project, folder)
+        times = trio.run(measure, project, folder, status)
     names = (
+        "`git status`",
         "A session's first checkpoint",
         "A later one",
         "Finding what changed, after the answer",
     )
-    print_table(
-        [f"{files:,} files", "ms"], [("`git status`", status), *zip(names, times, strict=True)]
-    )
+    print_table([f"{files:,} files", "ms"], zip(names, times, strict=True))
 
 
 if __name__ == "__main__":

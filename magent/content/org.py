@@ -14,7 +14,7 @@ _ACTIVE = re.compile(
     r"(?<=src)(?=_)|(?<=call)(?=_)|(?<=\[)(?=\[|cite)|(?<=\{)(?=\{\{)|(?<=%)(?=%\()|(?<=@)(?=@)",
     re.I,
 )
-_RUNNABLE_LINK = re.compile(r"(?<=elisp|shell)(?=:)|(?<=file\+sys)(?=:)", re.I)
+_RUNNABLE_LINK = re.compile(r":(?:(?<=elisp:|shell:)|(?<=file\+sys:))", re.I)
 _STRUCTURAL = re.compile(r"^(?=[ \t]*([#:|]|\*+(\s|$)))", re.M)
 
 
@@ -29,13 +29,13 @@ def org_line(text: str) -> str:
 
 def org_example(text: str) -> str:
     """An example block: unlike a source block, it cannot be evaluated."""
-    text = _RUNNABLE_LINK.sub(_BREAK, text.replace("\r", "").removesuffix("\n"))
+    text = _RUNNABLE_LINK.sub(f"{_BREAK}:", text.replace("\r", "").removesuffix("\n"))
     escaped = re.sub(r"^([ \t]*)(?=,*(\*|#\+|%%\(|&%%\())", r"\1,", text, flags=re.M)
-    return f"#+begin_example\n{re.sub(r'(?<=<%)(?=%)', _BREAK, escaped)}\n#+end_example"
+    return f"#+begin_example\n{escaped.replace('<%%', f'<%{_BREAK}%')}\n#+end_example"
 
 
 def _inert(text: str) -> str:
-    return _RUNNABLE_LINK.sub(_BREAK, _ACTIVE.sub(_BREAK, text))
+    return _RUNNABLE_LINK.sub(f"{_BREAK}:", _ACTIVE.sub(_BREAK, text))
 
 
 def _blocks(parent: SyntaxTreeNode, level: int) -> Iterator[str]:

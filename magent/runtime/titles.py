@@ -28,11 +28,11 @@ def name_later(state: SessionState, submission: Submission, answer: str) -> None
     prompt = shorten(typed_text(submission.request.blocks), 1500)
 
     async def name() -> None:
-        from magent.runtime.one_shot import ask_once
-
         await trio.sleep(_DELAY)
         if not state.link.client:
             return
+        from magent.runtime.one_shot import ask_once
+
         try:
             agent = find_agent("title", state.scope, state.runtime.paths)
             exchange = f"Request:\n{prompt}\n\nAnswer:\n{shorten(answer, 500)}"

@@ -45,9 +45,9 @@ class Baseline:
     async def take(self) -> None:
         await self._git.open()
         try:
-            async with trio.open_nursery() as nursery:  # each is a pass over the whole project
+            async with trio.open_nursery() as nursery:  # our one pass takes as long as git's two
                 nursery.start_soon(self._look_at_indexed)
-                nursery.start_soon(self._look_for_unindexed)
+                await self._look_for_unindexed()
                 modified = await self._git.list("--modified")
         except ExceptionGroup as failures:
             raise first_cause(failures) from None
@@ -61,10 +61,13 @@ class Baseline:
 
     async def _look_at_indexed(self) -> None:
         rows = await self._git.list("-v")  # each name follows a tag, which is H for a plain entry
-        self._before = found = await self._statuses([row[2:] for row in rows])
+        names = [row[2:] for row in rows]
+        self._before = found = await self._statuses(names)
         # Git may have been told not to look at a file. What a sparse checkout leaves out is fine.
         self._doubtful = {
-            row[2:] for row in rows if (row[0] != "H" if row[2:] in found else row[0] not in "Ss")
+            name
+            for name, row in zip(names, rows, strict=True)
+            if (row[0] != "H" if name in found else row[0] not in "Ss")
         }
 
     async def _look_for_unindexed(self) -> None:

@@ -28,16 +28,10 @@ class Registry:
         self.on_activity: Callable[[], None] = lambda: None  # an isolated session has changed
         self.project_digests: Mapping[str, str] = {}  # of the files that Emacs loaded, by root
         self._on_change = on_change
-        self._slots: dict[tuple[str, Layer, str | None], Action] = {}
+        self._built_in = [action for module in import_all(builtin) for action in module.ACTIONS]
         self._packaged: tuple[Action, ...] | None = None
         self._published: tuple[Action, ...] = ()
         self._enabled_builtins: Collection[str] | None = None
-        for module in import_all(builtin):
-            self._slots |= {(a.name, a.layer, a.root): a for a in module.ACTIONS}
-
-    def register(self, action: Action) -> None:
-        self._slots[action.name, action.layer, action.root] = action
-        self._on_change()
 
     def publish(
         self,
@@ -55,7 +49,7 @@ class Registry:
         enabled = self._enabled_builtins
         actions = [
             action
-            for action in (*self._slots.values(), *(self._packaged or ()), *self._published)
+            for action in (*self._built_in, *(self._packaged or ()), *self._published)
             if action.root in (None, scope.root)
             and not (action.optional and enabled is not None and action.name not in enabled)
         ]

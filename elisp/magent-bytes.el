@@ -45,7 +45,8 @@ each file as it is now."
         (let ((magent-bytes--busy t)
               (inhibit-quit nil)
               (inhibit-message t)
-              (remote-file-name-inhibit-cache t))
+              ;; TRAMP then trusts only what it learns from now on, and asks half as often.
+              (remote-file-name-inhibit-cache (current-time)))
           (with-temp-buffer
             (setq default-directory temporary-file-directory)
             (list (or (funcall function (alist-get 'path params) params) :null))))

@@ -193,6 +193,15 @@ def test_a_turn_without_tools_sends_no_remote_command(emacs, model, home, projec
     assert emacs("(vconcat magent-test-remote-commands)")
 
 
+def test_an_edit_takes_few_round_trips(emacs, project):
+    (file := project / "a.txt").write_text("one\n")
+    emacs.edit(file, "one", "two")
+    emacs("(setq magent-test-remote-commands nil)")
+    emacs.edit(file, "two", "six")
+    assert file.read_text() == "six\n"
+    assert emacs("(length magent-test-remote-commands)") < 35
+
+
 def test_nested_instructions_come_from_the_host(emacs, model, project):
     write_definitions(project)
     (project / "sub").mkdir()

@@ -47,6 +47,7 @@ stops for seconds to draw hundreds of turns."
 (defun magent-agent-shell-start (&optional session-id)
   "Open a new Magent chat, resuming SESSION-ID if given.  Return its buffer."
   (interactive)
+  (magent-connection-start)             ; the daemon starts while agent-shell loads
   (magent-agent-shell-ensure-config)
   (let* ((config (magent-agent-shell-make-config))
          (directory (or (and magent-session-current

@@ -68,7 +68,7 @@ ON-SUCCESS gets the result.  ON-FAILURE gets an alist with `code' and
           ((or (magent-connection-open-p) magent-connection--greeting)
            (magent-connection--write text))
           (t (push text magent-connection--unsent)
-             (magent-connection--connect)))
+             (magent-connection-start)))
     id))
 
 (defun magent-connection-call (method &optional params seconds)
@@ -140,8 +140,8 @@ every 3 MB.  A mask protects proxies, and there is none on the way."
 
 ;;;; Connecting
 
-(defun magent-connection--connect ()
-  "Start connecting, unless that is under way."
+(defun magent-connection-start ()
+  "Start connecting, unless that is done or under way."
   (unless magent-connection--state
     (setq magent-connection--state 'connecting
           magent-connection--sweeper (run-at-time 1 1 #'magent-connection--drain))

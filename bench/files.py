@@ -16,7 +16,7 @@ from pathlib import Path
 
 import trio
 
-from bench.harness import with_longest_pause
+from bench.harness import make_home, with_longest_pause
 from magent.config.paths import find_paths
 from magent.runtime.runtime import open_runtime
 from tests.support.chat import Chat
@@ -65,12 +65,9 @@ def synthetic_source(file: Path, megabytes: int) -> Path:
 async def main(folder: Path, tree: Path) -> None:
     model, project = Model(), folder / "project"
     project.mkdir()
-    (folder / "home").mkdir()
-    settings = f'model = "m/m"\nproviders.m.base_url = "{model.url}"\n'
-    (folder / "home/config.toml").write_text(settings)
     (project / "small").write_text("small")
     large, medium = synthetic_source(project / "large", 100), synthetic_source(project / "mid", 10)
-    async with open_runtime(find_paths(folder / "home")) as runtime:
+    async with open_runtime(find_paths(make_home(folder / "home", model.url))) as runtime:
 
         async def compare(label: str, work: Work, times: float, *argv: str | Path) -> None:
             await work()

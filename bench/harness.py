@@ -23,20 +23,25 @@ def _serve_model(script, parent):
     parent.recv()
 
 
+def make_home(home, url, settings="", api="openai-chat"):
+    home.mkdir(parents=True)
+    (home / "config.toml").write_text(
+        f'model = "bench/scripted"\n{settings}\n[providers.bench]\nbase_url = "{url}"\n'
+        f'api = "{api}"\nmodels.scripted.context_window = 100_000_000\n'
+    )
+    return home
+
+
 @contextlib.contextmanager
-def scratch(script, settings=""):
+def scratch(script, settings="", api="openai-chat"):
     """A MAGENT_HOME whose model plays `script`, and an empty git project."""
     ours, theirs = multiprocessing.Pipe()
     server = multiprocessing.Process(target=_serve_model, args=(script, theirs), daemon=True)
     server.start()
     with tempfile.TemporaryDirectory() as folder:
-        home, project = Path(folder).resolve() / "home", Path(folder).resolve() / "project"
-        home.mkdir()
+        home = make_home(Path(folder).resolve() / "home", ours.recv(), settings, api)
+        project = home.with_name("project")
         subprocess.run(["git", "init", "-q", project], check=True)
-        (home / "config.toml").write_text(
-            f'model = "bench/scripted"\n{settings}\n[providers.bench]\nbase_url = "{ours.recv()}"\n'
-            "models.scripted.context_window = 100_000_000\n"
-        )
         os.environ["MAGENT_HOME"] = str(home)
         try:
             yield home, project

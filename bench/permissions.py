@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import trio
 
+from bench.harness import make_home
 from magent.config.paths import find_paths
 from magent.config.scope import Scope
 from magent.config.settings import Settings
@@ -75,11 +76,8 @@ async def decision(home: Path, project: Path, text: str) -> str:
 async def main(folder: Path) -> None:
     home, project, model = folder / "home", folder / "project", Model()
     subprocess.run(["git", "init", "-q", project], check=True)
-    home.mkdir()
+    make_home(home, model.url, "generate_titles = false")
     os.environ["MAGENT_HOME"] = str(home)
-    (home / "config.toml").write_text(
-        f'model = "test/scripted"\ngenerate_titles = false\nproviders.test.base_url = "{model.url}"'
-    )
     print("| Measure | Result |\n|---|--:|")
     for name, command in FLOODS.items():
         print(f"| Peak memory for 1 GB of {name} | {await flood(home, project, model, command)} |")

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import trio
 
+from bench.harness import make_home
 from magent.config.paths import find_paths
 from magent.runtime.runtime import open_runtime
 from tests.support.chat import Chat
-from tests.support.definitions import write, write_skill
+from tests.support.definitions import write_skill
 from tests.support.model import Model
 
 SKILLS, TURNS = 500, 300
@@ -30,8 +31,7 @@ async def measure(scratch: Path, model: Model) -> None:
         chats = []
         for count in (0, SKILLS):
             home, project = scratch / f"home-{count}", scratch / f"project-{count}"
-            settings = f'model = "test/scripted"\nproviders.test.base_url = "{model.url}"\n'
-            write(home / "config.toml", f"generate_titles = false\n{settings}")
+            make_home(home, model.url, "generate_titles = false")
             (project / ".git").mkdir(parents=True)
             for number in range(count):
                 write_skill(home / "skills", f"skill-{number}", "A step.\n" * 500, DESCRIPTION)

@@ -1,12 +1,15 @@
 """The four ways in. Each does a Stage's work as a user would, and approves what is asked."""
 
+import contextlib
 import json
 import os
 import subprocess
 import time
+import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import trio
 
@@ -15,6 +18,7 @@ from bench.interfaces.works import EARLIER_PROMPT, PROMPT, Work
 from magent.api import allow_all, open_magent
 from tests.support.acp import MAGENT
 from tests.support.emacs import BATCH
+from tests.support.sshd import Sshd
 
 _SECONDS = 300
 
@@ -70,25 +74,34 @@ def from_python(stage):
 
 def in_emacs(stage, command=None):
     work = stage.work
+    settings = tomllib.loads((stage.home / "config.toml").read_text())
     job = {
         "program": MAGENT,
         "prompt": work.prompt,
         "command": command,
         "earlier": EARLIER_PROMPT if work.earlier else "Hello.",
         "session": stage.session,
-        "reopens": work.prompt == PROMPT and bool(stage.session),
+        "opens": work.is_cold or (work.prompt == PROMPT and bool(stage.session)),
         "visits": work.visits,
+        "lisp": work.lisp,
     }
-    driver = Path(__file__).with_name("magent-bench.el")
-    ended = subprocess.run(
-        [*BATCH, "-l", driver, "-f", "magent-bench-run"],
-        input=json.dumps(job) + "\n",
-        cwd=stage.project,
-        env=os.environ | {"HOME": os.environ["MAGENT_HOME"]},  # agent-shell keeps files there
-        capture_output=True,
-        text=True,
-        timeout=_SECONDS,
-    )
+    environment = {
+        "HOME": str(stage.home),  # agent-shell keeps files there
+        "MODEL_HOST": urlsplit(settings["providers"]["bench"]["base_url"]).netloc,
+    }
+    with contextlib.ExitStack() as stack:
+        if work.is_remote:
+            sshd = stack.enter_context(contextlib.closing(Sshd(stage.home / "ssh")))
+            job |= {"ssh": str(sshd.client_config), "root": f"{sshd.prefix}{stage.project}/"}
+        ended = subprocess.run(
+            [*BATCH, "-l", Path(__file__).with_name("magent-bench.el"), "-f", "magent-bench-run"],
+            input=json.dumps(job) + "\n",
+            cwd=stage.project,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            timeout=_SECONDS,
+        )
     assert ended.returncode == 0, ended.stderr[-3000:]
     return Timing(*json.loads(ended.stdout))
 
@@ -100,7 +113,8 @@ def _since(began):
 INTERFACES = {
     "agent-shell": Interface(in_emacs, lambda work: work.prompt),
     "`M-x`": Interface(
-        by_m_x, lambda w: w.command or (w.prompt.startswith(PROMPT) and not w.stored_turns)
+        by_m_x,
+        lambda w: w.command or (w.prompt.startswith(PROMPT) and not (w.stored_turns or w.is_cold)),
     ),
     "Terminal": Interface(in_terminal, lambda w: (w.argv or w.prompt) and not w.needs_emacs),
     "Python": Interface(from_python, lambda work: work.prompt and not work.needs_emacs),

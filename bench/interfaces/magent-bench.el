@@ -4,6 +4,7 @@
 
 (require 'log-edit)
 (require 'magent-action)
+(require 'magent-test-driven)
 (require 'magent-test-shell)
 
 (defvar magent-bench--job nil)
@@ -17,6 +18,12 @@
    :workflow (iter-lambda (_)
                (magent-workflow-answer "Work" (alist-get 'prompt magent-bench--job) :tools tools)))
   (magent-action-run "bench"))
+
+(defun magent-bench-use-gptel (relayed)
+  "Use gptel's model.  If RELAYED, its backend is of a type that Magent does not know."
+  (load "magent-gptel-test")
+  (if relayed (magent-gptel-test-relay) (magent-gptel-test-use #'gptel-make-openai))
+  (setq magent-model "gptel/My Backend:other"))
 
 (defun magent-bench--tick ()
   "Note how long Emacs has been too busy to take a key."
@@ -45,8 +52,8 @@
   (magent-test-shell-send text)
   (magent-bench--settle))
 
-(defun magent-bench--reopen (session)
-  "Make a chat on the stored SESSION current."
+(defun magent-bench--open (session)
+  "Make a chat current: a new one, or that of the stored SESSION."
   (switch-to-buffer (magent-agent-shell-start session))
   (magent-test-until (eq (magent-session-state magent-session-current) 'attached))
   (magent-bench--settle))
@@ -60,17 +67,20 @@
   "Do the job on standard input.  Print its time, what was shown, and the longest pause."
   (let-alist (setq magent-bench--job (magent-json-parse (read-from-minibuffer "")))
     (setq magent-program (list .program))
+    (when .ssh
+      (magent-test-use-ssh .ssh .root)
+      (dired .root))
     (when .visits (find-file .visits))
-    (if (and .session (not .reopens))
-        (magent-bench--reopen .session)
-      (magent-test-shell-open)
-      (magent-bench--say .earlier))
+    (eval (read .lisp) t)
+    (cond ((and .session (not .opens)) (magent-bench--open .session))
+          ((or .session (not .opens)) (magent-bench--open nil) (magent-bench--say .earlier)))
     (with-current-buffer (messages-buffer) (let ((inhibit-read-only t)) (erase-buffer)))
     (let ((began (setq magent-bench--ticked (float-time))))
       (run-at-time 0 0.002 #'magent-bench--tick)
-      (when .reopens (magent-bench--reopen .session))
+      (when .opens (magent-bench--open .session))
       (if .command
-          (save-current-buffer (eval (read .command) t))
+          (with-current-buffer (if .ssh (dired-noselect .root) (current-buffer))
+            (eval (read .command) t))
         (magent-test-shell-send .prompt))
       (magent-bench--settle)
       (magent-bench--tick)

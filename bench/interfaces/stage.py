@@ -21,14 +21,18 @@ from tests.support.site import Page, Site
 @dataclass
 class Stage:
     work: Work
+    home: Path
     project: Path
     session: str | None  # the stored one to go on with
 
 
 def play(work, site, body):
     """The model's part: the next of the replies that belong to the latest prompt."""
+    if work.answer.raw:
+        return work.answer
     roles = [message["role"] for message in body["messages"]]
-    asked = len(roles) - roles[::-1].index("user") - 1
+    # A user message right after a result only carries that result's image.
+    asked = max(n for n, role in enumerate(roles) if role == "user" and roles[n - 1] != "tool")
     prompt, done = str(body["messages"][asked]["content"]), roles[asked:].count("assistant")
     if PROMPT in prompt:
         reply = [*work.replies, work.answer][done]
@@ -45,7 +49,10 @@ def staged(work, tree):
     with Site() as site:
         site.pages = {path: Page(body, "text/html") for path, body in work.pages.items()}
         settings = f"generate_titles = false\n{work.settings.replace('SITE', site.url)}"
-        with scratch(functools.partial(play, work, site.url), settings) as (home, project):
+        with scratch(functools.partial(play, work, site.url), settings, work.api) as (
+            home,
+            project,
+        ):
             for name, text in work.files.items():
                 write(project / name, text)
             identity = "-c user.name=bench -c user.email=bench@example.org -c core.compression=0"
@@ -55,7 +62,7 @@ def staged(work, tree):
                 write_skill(home / "skills", f"skill-{number}", _instructions())
             with contextlib.closing(Store(find_paths(home).ledger)) as store:
                 stored = work.stored_turns and add_session(store, project, work.stored_turns).id
-                yield Stage(work, tree if work.in_tree else project, stored or None)
+                yield Stage(work, home, tree if work.in_tree else project, stored or None)
                 _check_that_it_all_ran(work, store)
 
 

@@ -10,9 +10,10 @@ import itertools
 import json
 import sys
 import sysconfig
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tests.support import wires
 from tests.support.data import ROOT
 from tests.support.model import Reply, call
 
@@ -27,10 +28,11 @@ class Work:
     replies: list[Reply] = field(default_factory=list)  # what the model does before it answers
     answer: Reply = field(default_factory=lambda: Reply(END))
     shows: str = END  # proof that the user got the result
-    files: dict[str, str] = field(default_factory=dict)  # committed in the project
+    files: dict[str, str | bytes] = field(default_factory=dict)  # committed in the project
     skills: int = 0
     pages: dict[str, str] = field(default_factory=dict)  # served at SITE
     settings: str = ""
+    api: str = "openai-chat"
     in_tree: bool = False
     earlier: list[Reply] | None = None  # a turn before the timed one
     stored_turns: int = 0
@@ -38,6 +40,9 @@ class Work:
     command: str | None = None  # what M-x runs, in place of an Action that sends the prompt
     argv: tuple[str, ...] | None = None  # the same for the terminal, in place of `magent run`
     visits: str | None = None
+    lisp: str = "nil"  # evaluated in that buffer, before the chat opens
+    is_remote: bool = False
+    is_cold: bool = False  # nothing runs or is loaded yet
 
 
 def feature(name, **sizes):
@@ -46,6 +51,7 @@ def feature(name, **sizes):
     def register(make):
         for label, size in sizes.items():
             FEATURES[f"{name}: {label.replace('_', ' ').strip()}"] = lambda size=size: make(size)
+        return make
 
     return register
 
@@ -81,8 +87,13 @@ def revision(text):
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+FEATURES["The first chat of an Emacs, to its first answer"] = lambda: Work(
+    is_cold=True, needs_emacs=True
+)
+
+
 @feature("An answer", _1_KB=KB, _100_KB=100 * KB)
-def _(size):
+def an_answer(size):
     return Work(answer=Reply(chunks(f"{prose(size)}\n{END}")))
 
 
@@ -97,12 +108,12 @@ def _(size):
 
 
 @feature("Rounds of `read_file`", _1=1, _100=100)
-def _(count):
+def reads(count):
     return Work(files=modules(count), replies=[read(name) for name in modules(count)])
 
 
 @feature("A file's last page", _10_KB=10 * KB, _100_MB=100 * MB)
-def _(size):
+def a_page(size):
     text = source(size)
     return Work(files={"a.py": text}, replies=[read("a.py", start_line=text.count("\n") - 50)])
 
@@ -115,14 +126,12 @@ def _(size):
     )
 
 
+@feature("`edit_file`", _10_KB=10 * KB, _10_MB=10 * MB)
 def an_edit(size, **traits):
     text = f"{source(size)}last = 'line'\n"
     change = {"old_text": "last = 'line'", "new_text": "last = 'word'"}
     edit = call("edit_file", path="a.py", expected_revision=revision(text), **change)
     return Work(files={"a.py": text}, replies=[edit], **traits)
-
-
-feature("`edit_file`", _10_KB=10 * KB, _10_MB=10 * MB)(an_edit)
 
 
 @feature("`edit_file` in a buffer", _10_KB=10 * KB, _2_MB=2 * MB)
@@ -139,6 +148,23 @@ def _(size):
     return Work(files={"a.py": source(size)}, replies=replies, visits="a.py", needs_emacs=True)
 
 
+@feature("Flymake's problems", _10=10, _1000=1000)
+def _(count):
+    return Work(
+        files={"a.el": "".join(f'(defun f{n} () "no stop")\n' for n in range(count // 2))},
+        replies=[call("emacs_read", operation="diagnostics", target="a.el")],
+        visits="a.el",
+        lisp="(progn (setq flymake-diagnostic-functions '(elisp-flymake-checkdoc)) (flymake-mode))",
+        needs_emacs=True,
+    )
+
+
+@feature("An image", _1=1, _20=20)
+def _(count):
+    images = {f"{n}.png": (ROOT / "docs/screenshot.png").read_bytes() for n in range(count)}
+    return Work(files=images, replies=[read(name) for name in images])
+
+
 @feature("Both kinds of eval", a_number=1, _1_MB=MB)
 def _(size):
     replies = [call(t, sexp=f"(make-string {size} ?x)") for t in ("emacs_eval", "emacs_eval_live")]
@@ -146,7 +172,7 @@ def _(size):
 
 
 @feature("`grep`", _20_files=False, TREE=True)
-def _(in_tree):
+def a_search(in_tree):
     search = call("grep", pattern=r"def \w+_tzinfo\(|number = 7$")
     return Work(files=modules(20), in_tree=in_tree, replies=[search])
 
@@ -157,7 +183,7 @@ def _(in_tree):
 
 
 @feature("A command's output", _1_KB=KB, _100_MB=100 * MB)
-def _(size):
+def an_output(size):
     return Work(files={"log": source(size)}, replies=[call("bash", command="cat log")])
 
 
@@ -265,12 +291,37 @@ def _(count):
     return Work("", files=modules(1), earlier=earlier, shows="read_file", **ways)
 
 
+def folders(count):
+    files = {f"p{n}/a.py": "pass\n" for n in range(count)}
+    return Work(files=files, replies=[call("glob", pattern="**/*.py")])
+
+
+def variant(name, make, traits, **sizes):
+    feature(name, **sizes)(lambda size: replace(make(size), needs_emacs=True, **traits))
+
+
+REMOTE = {"is_remote": True}
+variant("TRAMP, a page", a_page, REMOTE, _10_KB=10 * KB, _2_MB=2 * MB)
+variant("TRAMP, `edit_file`", an_edit, REMOTE, _10_KB=10 * KB, _2_MB=2 * MB)
+variant("TRAMP, a command's output", an_output, REMOTE, _1_KB=KB, _10_MB=10 * MB)
+variant("TRAMP, `grep`", a_search, REMOTE, _20_files=False, TREE=True)
+variant("TRAMP, `glob`", folders, REMOTE, _2_folders=2, _200_folders=200)
+
+NATIVE = {"lisp": "(magent-bench-use-gptel nil)"}
+RELAYED = {"lisp": "(magent-bench-use-gptel t)"}
+variant("gptel's model, rounds", reads, NATIVE, _1=1, _100=100)
+variant("Relayed by gptel, rounds", reads, RELAYED, _1=1, _30=30)
+variant("Relayed by gptel, an answer", an_answer, RELAYED, _1_KB=KB, _100_KB=100 * KB)
+
+
 def with_history(name, prompt, shows=END, **traits):
     register = feature(name, _200_turns=200, _2000_turns=2000)
     register(lambda turns: Work(prompt, shows=shows, stored_turns=turns, **traits))
 
 
 with_history("Reopening, and a turn", PROMPT)
+for api in wires.APIS[1:]:
+    with_history(f"The same, over `{api}`", PROMPT, api=api, answer=wires.reply(api, END))
 with_history("`/compact`", "/compact", "ompacted")
 with_history("`/context`", "/context", "ools")
 with_history("Fork", "", "", command="(magent-fork-session)", argv=("sessions", "fork", "ID"))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 from magent.content.blocks import Block, Image, as_text
 from magent.content.messages import AssistantMessage, Message, ToolUse, UserMessage
@@ -16,6 +16,7 @@ from magent.providers.wire import Json
 
 Part = str | Image
 _UNSEEN = "[an image that this model cannot take]"
+PIECE = 2**18
 
 
 class Answered(Struct, frozen=True):
@@ -57,7 +58,7 @@ class Exchange(Struct, frozen=True):
 class _Encoded(Struct, frozen=True):
     terms: tuple[bytes, int]  # all else that the bytes depend on
     messages: list[Message]
-    items: list[Raw]
+    pieces: tuple[bytes, ...]  # of items that each follow a comma; all but the last are full
     checksum: int
 
 
@@ -68,9 +69,10 @@ def encode_body(
     user: Callable[[list[Part]], Json],
     exchange: Callable[[Exchange], list[Json]],
     opening: Sequence[Json] = (),
-) -> tuple[bytes, str]:
-    """The body and its stamp. History comes last, so that each body extends the one before.
+) -> tuple[list[bytes], str]:
+    """The body, in pieces that need no copying, and its stamp.
 
+    History comes last, so that each body extends the one before.
     A reply's native parts are replayed only while their stamp holds. Where the model binds its
     thinking to all that came before, the stamp includes a checksum of exactly that.
     """
@@ -83,8 +85,8 @@ def encode_body(
     memo = messages[0].encodings if messages else {}
     done: _Encoded | None = memo.get(__name__)
     if not done or done.terms != (dialect, seed) or done.messages != messages[: len(done.messages)]:
-        done = _Encoded((dialect, seed), [], [], seed)
-    items, prefix = done.items.copy(), done.checksum
+        done = _Encoded((dialect, seed), [], (b"",), seed)
+    full, last, prefix = list(done.pieces[:-1]), bytearray(done.pieces[-1]), done.checksum
     for index in range(len(done.messages), len(messages)):
         match message := messages[index]:
             case UserMessage():
@@ -94,11 +96,23 @@ def encode_body(
             case ToolUse():
                 continue  # it went with its call
         for data in map(msgspec.json.encode, fresh):
-            items.append(Raw(data))
+            if len(last) >= PIECE:
+                full.append(bytes(last))
+                last.clear()
+            last += b"," + data
             prefix = zlib.crc32(data, prefix) if binds else 0
-    memo[__name__] = _Encoded(done.terms, messages, items, prefix)
-    body = merged(head, request.fields, {field: None}) | {field: [*opening, *items]}
-    return msgspec.json.encode(body), f"{era}/{prefix}"
+    memo[__name__] = done = _Encoded(done.terms, messages, (*full, bytes(last)), prefix)
+    start = merged(head, request.fields, {field: None}) | {field: opening}
+    return _ending_with(done.pieces, msgspec.json.encode(start)), f"{era}/{prefix}"
+
+
+def _ending_with(items: Sequence[bytes], start: bytes) -> list[bytes]:
+    """`start` is a JSON object whose last value is a list. The `items` go at the end of that."""
+    pieces = list(items)
+    first = pieces[0].removeprefix(b",") if start.endswith(b"[]}") else pieces[0]
+    pieces[0] = start.removesuffix(b"]}") + first
+    pieces[-1] += b"]}"
+    return pieces
 
 
 def images_in(messages: Sequence[Message]) -> Iterator[Image]:

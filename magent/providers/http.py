@@ -18,13 +18,24 @@ _TIMEOUT = httpx.Timeout(None, connect=30).as_dict()
 _parsed = functools.lru_cache(64)(httpx.URL)
 
 
-def new_post(url: str, headers: dict[str, str], body: bytes) -> httpx.Request:
+class _Body:
+    """Unlike a generator, it can be sent again."""
+
+    def __init__(self, pieces: list[bytes]) -> None:
+        self._pieces = pieces
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        for piece in self._pieces:
+            yield piece
+
+
+def new_post(url: str, headers: dict[str, str], body: list[bytes]) -> httpx.Request:
     """Quicker than `build_request`, which parses the URL again and merges cookies."""
     return httpx.Request(
         "POST",
         _parsed(url),
-        headers=_HEADERS | headers,
-        content=body,
+        headers=_HEADERS | headers | {"content-length": str(sum(map(len, body)))},
+        content=_Body(body),
         extensions={"timeout": _TIMEOUT},
     )
 

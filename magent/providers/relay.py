@@ -40,7 +40,7 @@ async def relay(
 def _start(request: Request) -> StartRelay:
     body, _ = encode_body(request, {}, "history", _user, _exchange)
     history: list[dict[str, str]] = []
-    for entry in msgspec.json.decode(body)["history"]:
+    for entry in msgspec.json.decode(b"".join(body))["history"]:
         if history and (kind := next(iter(entry))) != "name" and kind in history[-1]:
             history[-1][kind] += f"\n\n{entry[kind]}"  # gptel would join them with nothing between
         else:

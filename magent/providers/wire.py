@@ -73,7 +73,7 @@ class Wire(Protocol):
 
     def credentials(self, key: str) -> dict[str, str]: ...
 
-    def encode(self, request: Request) -> tuple[bytes, str]:
+    def encode(self, request: Request) -> tuple[list[bytes], str]:
         """The body, and the stamp that the reply's native parts must bear."""
 
 

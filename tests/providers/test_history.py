@@ -9,10 +9,12 @@ import pytest
 from magent.content.blocks import Image, Text
 from magent.content.events import Notice
 from magent.ledger.model import Options
+from magent.providers.history import PIECE
 from magent.runtime.messages import TurnRequest
 from tests.support.model import Reply, call, delta, sse
 from tests.support.wires import (
     APIS,
+    HISTORY,
     PNG,
     SIGNATURE,
     THOUGHT,
@@ -154,3 +156,14 @@ async def test_ollama_is_told_the_window_and_to_drop_nothing(model, speak):
     body = json.loads(await speak("ollama"))
     assert (body["options"]["num_ctx"], body["truncate"]) == (32768, False)
     assert model.paths[-1] == "/api/chat"
+
+
+@pytest.mark.parametrize("api", APIS)
+async def test_a_history_of_many_pieces_arrives_whole_and_in_order(chat, model, configure, api):
+    configure(provider(api, model.url, context_window=10**7))
+    prompts = [f"<{n}>" + "é" * (PIECE // 3) for n in range(6)]
+    for prompt in prompts:
+        model.will(reply(api, "Noted."))
+        assert (await chat.ask(prompt, options=Options(model=f"my-{api}/a"))).text == "Noted."
+    history = json.dumps(model.requests[-1][HISTORY.get(api, "messages")], ensure_ascii=False)
+    assert re.findall(r"<\d>é+|Noted", history)[::2] == prompts

@@ -32,7 +32,7 @@ def credentials(key: str) -> dict[str, str]:
     return {"x-api-key": key}
 
 
-def encode(request: Request) -> tuple[bytes, str]:
+def encode(request: Request) -> tuple[list[bytes], str]:
     facts = request.model.facts
     # One mark ends the system prompt. The other, at the top level, follows the history's end.
     mark = {"cache_control": {"type": "ephemeral"}} if facts.cache_hints else {}

@@ -28,7 +28,7 @@ def credentials(key: str) -> dict[str, str]:
     return {"x-goog-api-key": key}
 
 
-def encode(request: Request) -> tuple[bytes, str]:
+def encode(request: Request) -> tuple[list[bytes], str]:
     functions = [
         {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters}
         for t in request.tools

@@ -20,7 +20,7 @@ def endpoint(base_url: str, model: str) -> str:
     return f"{base_url.removesuffix('/v1')}/api/chat"
 
 
-def encode(request: Request) -> tuple[bytes, str]:
+def encode(request: Request) -> tuple[list[bytes], str]:
     facts = request.model.facts
     options = {
         "num_ctx": facts.context_window,

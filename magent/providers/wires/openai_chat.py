@@ -32,7 +32,7 @@ def endpoint(base_url: str, model: str) -> str:
     return f"{base_url}/chat/completions"
 
 
-def encode(request: Request) -> tuple[bytes, str]:
+def encode(request: Request) -> tuple[list[bytes], str]:
     facts = request.model.facts
     head = {
         "model": request.model.id,

@@ -17,7 +17,7 @@ def endpoint(base_url: str, model: str) -> str:
     return f"{base_url}/responses"
 
 
-def encode(request: Request) -> tuple[bytes, str]:
+def encode(request: Request) -> tuple[list[bytes], str]:
     facts = request.model.facts
     tools = [
         {

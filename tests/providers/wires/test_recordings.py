@@ -173,7 +173,7 @@ def replayed(api, reply):
     native = reply.native and {"stamp": stamp, "parts": reply.native}
     stored = msgspec.json.encode(msgspec.structs.replace(reply, model=model.name, native=native))
     messages = [prompt, msgspec.json.decode(stored, type=type(reply))]
-    return json.loads(wire.encode(Request(model, "", messages))[0])
+    return json.loads(b"".join(wire.encode(Request(model, "", messages))[0]))
 
 
 @pytest.mark.parametrize("name", REPLIES)

@@ -15,7 +15,6 @@ from magent.content.tools import ToolCall, ToolResult
 from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
 from tests.support import acp
-from tests.support.cli import magent
 from tests.support.daemon import Daemon
 
 PAGE = ToolResult("".join(f"value_{line} = {line}  # a line of source\n" for line in range(100)))
@@ -54,13 +53,8 @@ def by_length(turns):
         def call(method, **more):
             return trio.run(lambda: over_acp(home, method, sessionId=thread.id, cwd="/", **more))
 
-        search = median_ms(lambda: magent("sessions", "search", "fine", cwd=project), 3)
         return {
             "Store one more turn": append,
-            "`magent sessions search`": search,
-            "`magent run --session`": median_ms(
-                lambda: magent("run", "--session", thread.id, "/help", cwd=project), 3
-            ),
             "`session/load`": call("session/load"),
             "Export as Org": call("_magent/session/export", format="org"),
             "`session/fork`": call("session/fork"),

@@ -124,7 +124,7 @@ For commands that the user runs, never for a callback of this file."
   "Return TEXT as a WebSocket frame whose mask is zero.
 `websocket-send-text' masks byte by byte, which stops Emacs for a second for
 every 3 MB.  A mask protects proxies, and there is none on the way."
-  (let* ((bytes (encode-coding-string text 'utf-8-unix t))
+  (let* ((bytes (encode-coding-string text 'utf-8-unix))
          (size (length bytes)))
     (pcase-let ((`(,tag . ,width) (cond ((< size 126) (cons size 0))
                                         ((< size 65536) '(126 . 2))

@@ -36,7 +36,8 @@
   (when-let* ((question (get-buffer "*Magent approval*")))
     (with-current-buffer question (magent-action-approval-allow)))
   (when (eq (agent-shell-status) 'blocked)
-    (magent-test-shell-press (if (equal (alist-get 'prompt magent-bench--job) "/doctor") "Send" "Allow"))))
+    (magent-test-shell-press
+     (if (equal (alist-get 'prompt magent-bench--job) "/doctor") "Send" "Allow"))))
 
 (defun magent-bench--settle ()
   "Let Emacs run until it has drawn the answer to its last request."
@@ -59,8 +60,9 @@
   (magent-bench--settle))
 
 (defun magent-bench--shown ()
-  "Return the text of the windows, the echo area's log and the kill ring."
-  (mapconcat (lambda (buffer) (with-current-buffer buffer (buffer-substring-no-properties 1 (point-max))))
+  "Return the text of the echo area's log and the windows."
+  (mapconcat (lambda (buffer)
+               (with-current-buffer buffer (buffer-substring-no-properties 1 (point-max))))
              (cons (messages-buffer) (mapcar #'window-buffer (window-list)))))
 
 (defun magent-bench-run ()

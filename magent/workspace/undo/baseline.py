@@ -61,13 +61,10 @@ class Baseline:
 
     async def _look_at_indexed(self) -> None:
         rows = await self._git.list("-v")  # each name follows a tag, which is H for a plain entry
-        names = [row[2:] for row in rows]
-        self._before = found = await self._statuses(names)
+        self._before = found = await self._statuses([row[2:] for row in rows])
         # Git may have been told not to look at a file. What a sparse checkout leaves out is fine.
         self._doubtful = {
-            name
-            for name, row in zip(names, rows, strict=True)
-            if (row[0] != "H" if name in found else row[0] not in "Ss")
+            row[2:] for row in rows if (row[0] != "H" if row[2:] in found else row[0] not in "Ss")
         }
 
     async def _look_for_unindexed(self) -> None:

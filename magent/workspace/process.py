@@ -14,7 +14,7 @@ from typing import IO
 import trio
 
 from magent.workspace.protocol import Exit, Sink
-from magent.workspace.watcher import watched
+from magent.workspace.watcher import marked, watched
 
 _DRAIN_SECONDS = 0.05
 _GRACE_SECONDS = 0.5
@@ -37,7 +37,7 @@ async def run_process(
         argv,
         bufsize=0,
         cwd=directory,
-        env=environment,
+        env=marked(environment),
         stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE if stderr else subprocess.STDOUT,

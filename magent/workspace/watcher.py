@@ -2,24 +2,43 @@
 
 One small shell hears through a pipe which process groups start and end. The pipe closes only
 when this process dies, and the shell then kills the groups that have not ended.
+
+A command has no number until it runs. So the shell first hears of a mark in its environment, and
+looks for that in /proc if no number follows.
 """
 
 import contextlib
 import functools
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+
+from magent.content.ids import new_id
 
 _SCRIPT = """
 live=' '
 while read -r change group; do
+    mark=
     case $change$live in
+        =*) mark=$group ;;
         +*) live="$live-$group " ;;
         *" -$group "*) live="${live%% -$group *} ${live#* -$group }" ;;
     esac
 done
 [ "$live" = ' ' ] || kill -s KILL -- $live
+[ -n "$mark" ] && sleep 0.2 || exit  # until it has taken on its environment
+for file in $(grep -lsF "MAGENT_MARK=$mark" /proc/[0-9]*/environ); do
+    folder=${file%/*}
+    kill -s KILL -- "-${folder##*/}" "${folder##*/}"
+done
 """
+
+
+def marked(environment: Mapping[str, str]) -> dict[str, str]:
+    """The environment for a command that starts at once, and is then `watched`."""
+    mark = new_id()
+    _report(b"= %s\n" % mark.encode())
+    return {**environment, "MAGENT_MARK": mark}
 
 
 @contextlib.contextmanager

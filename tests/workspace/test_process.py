@@ -1,11 +1,12 @@
 import os
+import sys
 
 import psutil
 import pytest
 import trio
 
 from magent.workspace.process import run_process
-from tests.support.waiting import is_dead, pid_in
+from tests.support.waiting import is_dead, pid_in, until
 
 
 @pytest.fixture(autouse=True, params=["pidfd", "thread"])
@@ -35,3 +36,28 @@ async def test_cancelling_leaves_no_process_and_no_descriptor(tmp_path):
         pid = await pid_in(tmp_path / "pid")
         nursery.cancel_scope.cancel()
     assert is_dead(pid) and psutil.Process().num_fds() <= before
+
+
+KILLED_AS_IT_STARTS = """
+import os, pathlib, time, trio
+from magent.workspace import process
+
+def die(group):
+    while not pathlib.Path("pid").exists():
+        time.sleep(0.01)
+    os.kill(os.getpid(), 9)
+
+process.watched = die
+argv = ["sh", "-c", "exec >/dev/null; env -i sleep 60 & echo $! >new; mv new pid; wait"]
+trio.run(process.run_process, argv, ".", os.environ, print)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it is found through /proc")
+async def test_a_command_dies_with_a_magent_that_had_no_time_to_name_it(tmp_path):
+    ended = await trio.run_process(
+        [sys.executable, "-c", KILLED_AS_IT_STARTS], cwd=tmp_path, check=False
+    )
+    assert ended.returncode == -9
+    pid = await pid_in(tmp_path / "pid")
+    await until(lambda: is_dead(pid))

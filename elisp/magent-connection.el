@@ -126,13 +126,11 @@ For commands that the user runs, never for a callback of this file."
 every 3 MB.  A mask protects proxies, and there is none on the way."
   (let* ((bytes (encode-coding-string text 'utf-8-unix))
          (size (length bytes)))
-    (pcase-let ((`(,tag . ,width) (cond ((< size 126) (cons size 0))
-                                        ((< size 65536) '(126 . 2))
-                                        (t '(127 . 8)))))
-      (concat (unibyte-string #x81 (logior #x80 tag))
-              (apply #'unibyte-string (mapcar (lambda (place) (logand 255 (ash size (* -8 place))))
-                                              (number-sequence (1- width) 0 -1)))
-              "\0\0\0\0" bytes))))
+    (concat "\x81"                      ; a whole text; the next byte's top bit says masked
+            (cond ((< size 126) (unibyte-string (logior #x80 size)))
+                  ((< size 65536) (concat "\xfe" (websocket-to-bytes size 2)))
+                  (t (concat "\xff" (websocket-to-bytes size 8))))
+            "\0\0\0\0" bytes)))
 
 (defun magent-connection-show-error (failure)
   "Tell the user of FAILURE."

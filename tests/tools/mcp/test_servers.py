@@ -34,6 +34,11 @@ def notices(chat):
     return "\n".join(event.text for event in chat.events if isinstance(event, Notice))
 
 
+def running(program):
+    children = (child for child in psutil.Process().children() if not is_dead(child.pid))
+    return [child for child in children if program in child.cmdline()]
+
+
 async def offered(chat):
     assert (await chat.ask()).status == "completed"
     names = (tool["function"]["name"] for tool in chat.model.requests[-1]["tools"])
@@ -51,8 +56,7 @@ async def facts(chat, *env):
 
 async def test_a_real_server_is_called_killed_restarted_and_called_again(chat, add_server):
     def process():
-        children = (child for child in psutil.Process().children() if not is_dead(child.pid))
-        return next(child for child in children if TIME in child.cmdline())
+        return running(TIME)[0]
 
     add_server("time", command=TIME, args=[])
     assert (
@@ -259,12 +263,8 @@ async def test_a_server_starts_up_while_the_sdk_is_imported(chat, add_server, mo
 
     def watched(name, package=None):
         if name == "magent.tools.mcp.connection":
-            running_by_then.append(trio.from_thread.run(until, is_running))
+            running_by_then.append(trio.from_thread.run(until, lambda: bool(running(UNRULY))))
         return import_module(name, package)
-
-    def is_running():
-        children = (child for child in psutil.Process().children() if not is_dead(child.pid))
-        return any(UNRULY in child.cmdline() for child in children)
 
     monkeypatch.setattr(importlib, "import_module", watched)
     add_server()

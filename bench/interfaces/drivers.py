@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import trio
 
 from bench.interfaces.stage import Stage
-from bench.interfaces.works import EARLIER_PROMPT, PROMPT, Work
+from bench.interfaces.works import EARLIER_PROMPT, GREETING, PROMPT, Work
 from magent.api import allow_all, open_magent
 from tests.support.acp import MAGENT
 from tests.support.emacs import BATCH
@@ -60,7 +60,7 @@ def from_python(stage):
         options = {"approve": allow_all, "resume": stage.session}
         async with open_magent() as magent:
             async with magent.session(stage.project) as session:
-                await session.ask("Hello.")
+                await session.ask(GREETING)
             began = time.perf_counter()
             async with magent.session(stage.project, **options) as session:
                 if stage.work.earlier:
@@ -79,7 +79,8 @@ def in_emacs(stage, command=None):
         "program": MAGENT,
         "prompt": work.prompt,
         "command": command,
-        "earlier": EARLIER_PROMPT if work.earlier else "Hello.",
+        "shows": work.shows,
+        "earlier": EARLIER_PROMPT if work.earlier else GREETING,
         "session": stage.session,
         "opens": work.is_cold or (work.prompt == PROMPT and bool(stage.session)),
         "visits": work.visits,

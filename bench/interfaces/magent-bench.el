@@ -59,11 +59,22 @@
   (magent-test-until (eq (magent-session-state magent-session-current) 'attached))
   (magent-bench--settle))
 
+(defun magent-bench--visible ()
+  "Return the echo area's log and the buffers of the windows."
+  (cons (messages-buffer) (mapcar #'window-buffer (window-list))))
+
+(defun magent-bench--shows-p (text)
+  "Return non-nil if the user can find TEXT on the screen."
+  (seq-some (lambda (buffer)
+              (with-current-buffer buffer
+                (save-excursion (goto-char (point-max)) (search-backward text nil t))))
+            (magent-bench--visible)))
+
 (defun magent-bench--shown ()
-  "Return the text of the echo area's log and the windows."
+  "Return the text of the visible buffers."
   (mapconcat (lambda (buffer)
                (with-current-buffer buffer (buffer-substring-no-properties 1 (point-max))))
-             (cons (messages-buffer) (mapcar #'window-buffer (window-list)))))
+             (magent-bench--visible)))
 
 (defun magent-bench-run ()
   "Do the job on standard input.  Print its time, what was shown, and the longest pause."
@@ -85,6 +96,8 @@
             (eval (read .command) t))
         (magent-test-shell-send .prompt))
       (magent-bench--settle)
+      (while (not (magent-bench--shows-p .shows)) ; an Action's result is shown from a timer
+        (magent-bench--settle))
       (magent-bench--tick)
       (let ((took (- (float-time) began)))
         (princ (json-encode (vector (* 1000 took) (magent-bench--shown)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.harness import scratch
-from bench.interfaces.works import EARLIER_PROMPT, END, PROMPT, Work, prose
+from bench.interfaces.works import EARLIER_PROMPT, END, GREETING, PROMPT, Work, prose
 from bench.ledger import add_session
 from magent.config.paths import find_paths
 from magent.content.messages import ToolUse
@@ -36,8 +36,10 @@ def play(work, site, body):
     prompt, done = str(body["messages"][asked]["content"]), roles[asked:].count("assistant")
     if PROMPT in prompt:
         reply = [*work.replies, work.answer][done]
-    else:
-        reply = [*(work.earlier if EARLIER_PROMPT in prompt else ()), Reply(END)][done]
+    elif prompt.startswith((GREETING, EARLIER_PROMPT)):  # untimed, so it must not show END
+        reply = [*(work.earlier if EARLIER_PROMPT in prompt else ()), Reply("Ready.")][done]
+    else:  # a child agent's, or a command's own request
+        reply = Reply(END)
     calls = [
         (name, json.dumps(values).replace("SITE/", f"{site}/")) for name, values in reply.calls
     ]
@@ -79,3 +81,4 @@ def _check_that_it_all_ran(work, store):
     for use in uses:
         assert use.result and not use.result.error, use.result
     assert len(uses) >= sum(len(reply.calls) for reply in work.replies)
+    assert len(turns) >= work.stored_turns * (1 + work.forks)

@@ -4,7 +4,6 @@ The inputs are the Python library's own source and Magent's manual, so none was 
 """
 
 import argparse
-import hashlib
 import html
 import itertools
 import json
@@ -13,11 +12,12 @@ import sysconfig
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from magent.workspace.revisions import revision_of
 from tests.support import wires
 from tests.support.data import ROOT
 from tests.support.model import Reply, call
 
-PROMPT, EARLIER_PROMPT, END = "Go on.", "First this.", "All done."
+GREETING, EARLIER_PROMPT, PROMPT, END = "Hello.", "First this.", "Go on.", "All done."
 KB, MB = 10**3, 10**6
 FEATURES = {}
 
@@ -36,6 +36,7 @@ class Work:
     in_tree: bool = False
     earlier: list[Reply] | None = None  # a turn before the timed one
     stored_turns: int = 0
+    forks: int = 0  # copies of those turns that the ledger must hold afterwards
     needs_emacs: bool = False
     command: str | None = None  # what M-x runs, in place of an Action that sends the prompt
     argv: tuple[str, ...] | None = None  # the same for the terminal, in place of `magent run`
@@ -71,8 +72,8 @@ def prose(size):
 
 
 def modules(count):
-    return {f"m{n}.py": f"number = {n}\n{Path(argparse.__file__).read_text()[:3000]}\n"
-            for n in range(count)}  # fmt: skip
+    text = Path(argparse.__file__).read_text()[:3000]
+    return {f"m{n}.py": f"number = {n}\n{text}\n" for n in range(count)}
 
 
 def chunks(text):
@@ -81,10 +82,6 @@ def chunks(text):
 
 def read(path, **more):
     return call("read_file", path=path, source="disk", **more)
-
-
-def revision(text):
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 FEATURES["The first chat of an Emacs, to its first answer"] = lambda: Work(
@@ -130,7 +127,7 @@ def _(size):
 def an_edit(size, **traits):
     text = f"{source(size)}last = 'line'\n"
     change = {"old_text": "last = 'line'", "new_text": "last = 'word'"}
-    edit = call("edit_file", path="a.py", expected_revision=revision(text), **change)
+    edit = call("edit_file", path="a.py", expected_revision=revision_of(text.encode()), **change)
     return Work(files={"a.py": text}, replies=[edit], **traits)
 
 
@@ -275,7 +272,7 @@ def _(count):
 @feature("`/commit-message`", _1_file=1, _500_files=500)
 def _(count):
     staging = [call("bash", command="sed -i s/number/count/ m*.py; git add .")]
-    command = "(with-temp-buffer (log-edit-mode) (magent-action-run-commit-message))"
+    command = '(progn (pop-to-buffer "commit") (log-edit-mode) (magent-action-run-commit-message))'
     return Work("/commit-message", files=modules(count), earlier=staging, command=command)
 
 
@@ -324,7 +321,9 @@ for api in wires.APIS[1:]:
     with_history(f"The same, over `{api}`", PROMPT, api=api, answer=wires.reply(api, END))
 with_history("`/compact`", "/compact", "ompacted")
 with_history("`/context`", "/context", "ools")
-with_history("Fork", "", "", command="(magent-fork-session)", argv=("sessions", "fork", "ID"))
+with_history(
+    "Fork", "", "", forks=1, command="(magent-fork-session)", argv=("sessions", "fork", "ID")
+)
 with_history("Search", "", "fine", argv=("sessions", "search", "fine"))
 with_history(
     "Export as Org",

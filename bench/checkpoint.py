@@ -34,7 +34,7 @@ def main():
         times = trio.run(measure, project, folder, status)
     names = (
         "`git status`",
-        "A session's first checkpoint",
+        "A project's first checkpoint",
         "A later one",
         "Finding what changed, after the answer",
     )

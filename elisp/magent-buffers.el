@@ -91,6 +91,13 @@ The buffer's own is kept, unless that would garble UTF-8."
     `((visiting . ,(magent-json-boolean buffer))
       (modified . ,(magent-json-boolean (and buffer (buffer-modified-p buffer)))))))
 
+(defun magent-buffers--unlock (path _params)
+  "Remove this Emacs's lock on PATH if no buffer has changes to it.  Say if it did."
+  (let ((buffer (find-buffer-visiting path)))
+    (magent-json-boolean (and (not (and buffer (buffer-modified-p buffer)))
+                              (eq (file-locked-p path) t)
+                              (progn (unlock-file path) t)))))
+
 (defun magent-buffers--read (path _params)
   "Return the text of the buffer that visits PATH."
   (with-current-buffer (or (find-buffer-visiting path)
@@ -182,6 +189,7 @@ Return how many there were."
               (setq count (1+ count)))))))))
 
 (magent-bytes-serve "_magent/buffers/state" #'magent-buffers--state)
+(magent-bytes-serve "_magent/buffers/unlock" #'magent-buffers--unlock)
 (magent-bytes-serve "_magent/buffers/read" #'magent-buffers--read)
 (magent-bytes-serve "_magent/buffers/save" #'magent-buffers--save)
 (magent-bytes-serve "_magent/buffers/change" #'magent-buffers--change)

@@ -25,13 +25,27 @@ Such handlers run one at a time, because TRAMP cannot be re-entered, and see
 each file as it is now."
   (magent-serve-async method (apply-partially #'magent-bytes--handle function)))
 
+(defun magent-bytes--must-wait-p ()
+  "Return non-nil if another handler is at work, or Emacs is auto-saving.
+Timers run while Emacs shows that it has auto-saved, and it takes any write made
+then for an auto-save: the file would lose its encoding, and keep its lock.
+That choice of encoding is the only sign of it."
+  (or magent-bytes--busy
+      (let ((coding-system-for-write 'no-conversion)
+            (file-name-handler-alist nil)
+            (create-lockfiles nil)
+            (write-region-inhibit-fsync t)
+            last-coding-system-used)
+        (write-region "" nil null-device nil 'silent)
+        (not (eq last-coding-system-used 'no-conversion)))))
+
 (defun magent-bytes--handle (function params answer)
   "Give ANSWER what FUNCTION makes of PARAMS, once no other handler is at work."
-  (if magent-bytes--busy
+  (if (magent-bytes--must-wait-p)
       (let (timer)
         (setq timer (run-at-time 0.02 0.02
                                  (lambda ()
-                                   (unless magent-bytes--busy
+                                   (unless (magent-bytes--must-wait-p)
                                      (cancel-timer timer)
                                      (magent-bytes--handle function params answer)))))
         (lambda () (cancel-timer timer)))

@@ -37,6 +37,9 @@
   "Function that takes each message that no `magent-serve' handler is for.
 It returns non-nil if it found a taker.")
 
+(defvar magent-connection-facts nil
+  "What the daemon told Emacs in the latest handshake, as an alist.")
+
 (defvar magent-connection--socket nil)
 (defvar magent-connection--state nil "One of nil, `connecting' and `open'.")
 (defvar magent-connection--last-id 0)
@@ -172,8 +175,9 @@ every 3 MB.  A mask protects proxies, and there is none on the way."
     (magent-connection-request
      "initialize"
      `((protocolVersion . 1) (_meta (magent (protocol . ,magent-connection-protocol))))
-     (lambda (_result)
-       (setq magent-connection--state 'open)
+     (lambda (result)
+       (setq magent-connection--state 'open
+             magent-connection-facts (let-alist result ._meta.magent))
        (run-hooks 'magent-connection-opened-hook)
        (let ((texts (nreverse magent-connection--unsent)))
          (setq magent-connection--unsent nil)

@@ -8,17 +8,11 @@
 
 ;;; Code:
 
+(require 'magent-connection)
 (require 'magent-serve)
 (require 'seq)
 
 (defvar auth-sources)
-
-(defconst magent-secrets--file-regexp
-  (rx (or (seq (or "." "_") (or "authinfo" "netrc"))
-          (seq "." (or "gpg" "age")))
-      (? (or "~" (seq ".~" (+ digit) "~")))
-      eos)
-  "Matches files of credentials, and those that Emacs decrypts.")
 
 (defconst magent-secrets--quoting-modes
   '(diff-mode grep-mode occur-mode occur-edit-mode xref--xref-buffer-mode magit-mode
@@ -34,9 +28,22 @@
   (with-current-buffer (or (buffer-base-buffer buffer) buffer (current-buffer))
     (and buffer-file-name (expand-file-name (or buffer-file-truename buffer-file-name)))))
 
+(defun magent-secrets--listed-p (file)
+  "Return non-nil if the daemon's list of credentials holds FILE or its original."
+  (let* ((file-name-handler-alist nil)
+         (original (replace-regexp-in-string (rx "/#" (group (+ (not "/"))) "#" eos) "/\\1"
+                                             (file-name-sans-versions (downcase file))))
+         (name (concat (string-replace "!" "/" original) "/")))
+    (seq-some (lambda (entry)
+                (string-search (if (string-prefix-p "*" entry)
+                                   (concat (substring entry 1) "/")
+                                 (concat "/" entry "/"))
+                               name))
+              (alist-get 'credentials magent-connection-facts))))
+
 (defun magent-secrets-file-p (file)
   "Return non-nil if FILE holds credentials or is decrypted when visited."
-  (or (string-match-p magent-secrets--file-regexp file)
+  (or (magent-secrets--listed-p file)
       (seq-some (lambda (source)
                   (let ((name (if (consp source) (plist-get source :source) source)))
                     (and (stringp name) (equal (expand-file-name name "~") file))))

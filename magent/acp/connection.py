@@ -26,6 +26,7 @@ class Connection:
         self.peer = Peer(transport)
         self.nursery = nursery  # its tasks end with the connection
         self.editor: Editor | None = None
+        self.is_agent_shell = False
         self.shells: dict[str, Shell] = {}
         self.adopted: weakref.WeakSet[Shell] = weakref.WeakSet()  # all that a session may hold
         self.on_close: list[Callable[[], None]] = []

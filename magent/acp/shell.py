@@ -128,7 +128,8 @@ class Shell:
 
         def on_answer(result: Any) -> None:
             # agent-shell follows Reject with a cancel, which would end the child's whole family.
-            if approval.asker and _answer(result, approval) == "reject":
+            is_childs_rejection = approval.asker and _answer(result, approval) == "reject"
+            if is_childs_rejection and self._connection.is_agent_shell:
                 self._spared_until = trio.current_time() + _REJECT_ECHO_SECONDS
             # An interrupt answers first and cancels later. The model must not be asked between.
             elif result == {"outcome": {"outcome": "cancelled"}}:

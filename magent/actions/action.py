@@ -28,6 +28,7 @@ class Action(Struct, frozen=True):
     modes: tuple[Any, ...] | None = None  # for M-x, such as ("major", "magit-mode")
     requires: tuple[str, ...] = ()  # Emacs features
     optional: bool = False  # whether `magent-action-enabled-builtins` can turn it off
+    keeps_place: bool = False  # it queues a turn at once, and no later prompt may overtake that
 
 
 class Call(Struct, frozen=True):

@@ -45,7 +45,7 @@ def dispatch(registry: Registry, session: Session, request: TurnRequest) -> Tick
         with cancellable(registry, id, lambda: session.abort(id)):
             return await invoke(registry, Call(action, argument, request, id), state, id)
 
-    return session.invoke(name, run)
+    return session.invoke(name, run, keeps_place=bool(known and known.keeps_place))
 
 
 def commands(registry: Registry, state: SessionState) -> dict[str, str]:

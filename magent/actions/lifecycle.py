@@ -38,7 +38,10 @@ def cancellable(registry: Registry, handle: str, cancel: Callable[[], None]) -> 
 
 @contextlib.contextmanager
 def occupying(state: SessionState, action: Action) -> Iterator[None]:
-    """A conversation runs one Action at a time."""
+    """A conversation runs one Action at a time. Those that are only a turn wait like a prompt."""
+    if action.keeps_place and action.layer == "core":
+        yield
+        return
     if state.action:
         raise MagentError(f"/{state.action} is still running here. Wait, or cancel it.", "busy")
     state.action = action.name

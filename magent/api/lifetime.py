@@ -8,9 +8,10 @@ import trio
 
 from actors.mailbox import ActorDead, MailboxFull
 from magent.config.errors import MagentError
-from magent.config.paths import installation
+from magent.config.installation import installation
 from magent.runtime.runtime import Runtime
 from magent.tools.spill import remove_expired
+from magent.workspace.undo.expiry import expire_if_due
 
 IDLE_SECONDS = 600
 _POLL_SECONDS = 1
@@ -18,13 +19,17 @@ _EMPTY_SESSION_SECONDS = 90 * 24 * 3600  # for so long a shell may wait for its 
 
 
 async def outlived(runtime: Runtime, has_clients: Callable[[], bool]) -> None:
-    """Return once nobody has used it for a while, or it is idle and Magent has been upgraded."""
+    """Return once nobody has used it for a while, or once it is idle and of no more use.
+
+    That is when Magent has been upgraded, or when its state folder has been deleted.
+    """
     running, last_used = installation(), trio.current_time()
     while trio.current_time() - last_used < IDLE_SECONDS:
         await trio.sleep(_POLL_SECONDS)
         if has_clients() or runtime.sessions:
             last_used = trio.current_time()
-        if installation() != running and not await _is_busy(runtime):
+        is_stale = installation() != running or runtime.store.is_gone()
+        if is_stale and not await _is_busy(runtime):
             return
 
 
@@ -32,6 +37,7 @@ async def tidy_up(runtime: Runtime) -> None:
     await trio.sleep(10)
     while True:
         await trio.to_thread.run_sync(remove_expired, runtime.paths)
+        await trio.to_thread.run_sync(expire_if_due, runtime.paths)
         with contextlib.suppress(MagentError):
             runtime.store.forget_empty(before=time.time() - _EMPTY_SESSION_SECONDS)
         await trio.sleep(3600)

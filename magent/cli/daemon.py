@@ -63,7 +63,9 @@ def announced(paths: Paths, url: str, token: str) -> Iterator[None]:
     try:
         yield
     finally:
-        paths.server.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            if token in paths.server.read_text():  # in a folder made anew, it is another daemon's
+                paths.server.unlink()
 
 
 def running(paths: Paths) -> dict[str, Any] | None:

@@ -1,7 +1,6 @@
 """The `magent` command."""
 
 import argparse
-import gc
 import importlib
 import io
 import os
@@ -12,13 +11,10 @@ from magent.config.discovery import module_names
 from magent.config.errors import MagentError, SettingsError, first_cause
 from magent.version import VERSION
 
-GC_THRESHOLD = 100_000  # at the default, collecting takes a tenth of start-up
-
 
 def main() -> int:
     # httpx imports its own command line, with click and rich, whenever those are installed.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    gc.set_threshold(GC_THRESHOLD)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a character
     arguments = make_parser(*sys.argv[1:2]).parse_args()

@@ -1,6 +1,8 @@
 """Where Magent keeps things."""
 
+import contextlib
 import os
+import stat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,9 +65,12 @@ def bundled(name: str) -> Path:
     return in_wheel if in_wheel.is_dir() else _PACKAGE.parent / name
 
 
-def installation() -> int | None:
-    """Changes whenever Magent is upgraded, reinstalled or removed."""
-    try:
-        return (_PACKAGE / "version.py").stat().st_ctime_ns
-    except OSError:
-        return None
+def space_used(*places: Path) -> int:
+    """The bytes on disk at and below `places`. A file with several names counts once. It blocks."""
+    blocks, waiting = {}, list(places)
+    while waiting:
+        with contextlib.suppress(OSError):  # it has just been removed
+            status = (place := waiting.pop()).lstat()
+            blocks[status.st_ino] = status.st_blocks
+            waiting += place.iterdir() if stat.S_ISDIR(status.st_mode) else ()
+    return sum(blocks.values()) * 512

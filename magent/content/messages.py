@@ -33,6 +33,7 @@ class AssistantMessage(Entry, frozen=True, tag="assistant"):
     model: str = ""
     native: Any = None  # signed or opaque parts, for the model that made them and no other
     usage: Usage | None = None
+    refusal_reason: str = ""  # as the provider gave it, apart from the text
 
 
 class ToolUse(Entry, frozen=True, tag="tool"):

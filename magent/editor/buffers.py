@@ -31,6 +31,15 @@ class GetBufferState(EditorRequest[BufferState], frozen=True):
     path: str
 
 
+class RemoveStaleLock(EditorRequest[bool], frozen=True):
+    """Answers whether the file's lock was this Emacs's own, left behind with nothing unsaved."""
+
+    method = "_magent/buffers/unlock"
+    returns = bool
+
+    path: str
+
+
 class ReadBuffer(EditorRequest[BufferText], frozen=True):
     method = "_magent/buffers/read"
     returns = BufferText

@@ -10,11 +10,16 @@ from magent.content.markdown import fenced
 from magent.content.messages import AssistantMessage, LocalReply, ToolUse, UserMessage
 from magent.content.text import printable
 from magent.ledger.model import JournalEntry
+from magent.ledger.store import Store
 from magent.ledger.thread import Thread
 from magent.ledger.views import audit_view, transcript_view
 
 # Emacs looks for file-local variables in the first lines, and after the last page break.
 _NO_LOCAL_VARIABLES = "\n\n\f\n"
+
+
+def export_stored(store: Store, session_id: str, format: str) -> str:
+    return export(Thread.load(store, session_id), store.journal(session_id), format)
 
 
 def export(thread: Thread, journal: list[JournalEntry], format: str) -> str:

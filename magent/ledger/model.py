@@ -9,12 +9,14 @@ from msgspec.structs import astuple
 from magent.config.scope import Scope
 from magent.config.settings import Effort
 from magent.content.events import ItemStatus
-from magent.content.messages import ItemBody
+from magent.content.messages import ItemBody, Summary, ToolUse
 
 ThreadStatus = Literal["idle", "active", "system-error"]
 TurnStatus = Literal["queued", "in-progress", "completed", "failed", "interrupted", "dropped"]
 Thinking = Literal["auto", "enabled", "disabled"]
 S = TypeVar("S")
+# In a failed turn's metadata: its prompt was not the cause, so later requests still hold it.
+KEPT_PROMPT = "kept_prompt"
 
 # A terminal state has no row, which is what makes the first one final.
 TURN_MOVES: dict[TurnStatus, set[TurnStatus]] = {
@@ -67,6 +69,11 @@ class Turn(Struct):
     metadata: dict[str, Any] = {}
     items: list[Item] = []
     undone: int = 0  # 0 while it stands; else the journal's position when it was taken back
+
+    @property
+    def has_effects(self) -> bool:
+        """Whether a tool or a compaction ran in it, which later turns need to know of."""
+        return any(isinstance(item.body, Summary | ToolUse) for item in self.items)
 
 
 class Header(Struct):

@@ -1,7 +1,8 @@
 """The SQLite file that holds every thread.
 
 A commit reaches the operating system before it returns, so it survives `kill -9`.
-Syncing to the disk is slow, and happens off the event loop after each turn.
+Syncing to the disk is slow, and happens off the event loop after each turn. Nor does the loop
+wait for another process that is writing: our writes queue up until it has finished.
 """
 
 import contextlib
@@ -10,6 +11,7 @@ import logging
 import math
 import os
 import sqlite3
+from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +27,8 @@ from magent.ledger.schema import migrate
 T = TypeVar("T")
 JOURNAL_LENGTH = 2000
 _SYNC_INTERVAL = 0.2
+_RETRY_INTERVAL = 0.02
+_BLOCKING_SECONDS = 10  # how long a caller that is not on the event loop waits for the lock
 # SQLite syncs in the first commit after a checkpoint, so on the loop. Hence they are kept rare.
 WAL_SIZE = 4 * 2**20
 
@@ -35,9 +39,17 @@ _turn = msgspec.json.Decoder(Turn).decode
 _item = msgspec.json.Decoder(Item).decode
 
 
+class LedgerBusy(MagentError):
+    """Another connection holds the write lock."""
+
+
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._backlog: deque[Callable[[], None]] = deque()
+        self._backlog_begun = trio.Event()
+        self._may_defer = False
+        self._identity: int | None = None
         self.notice: str | None = None  # what the user must be told about this ledger
         self._sync_wanted = trio.Event()
         self._is_new = False
@@ -54,6 +66,8 @@ class Store:
             self._repair()
 
     def close(self) -> None:
+        self._database.execute(f"PRAGMA busy_timeout = {_BLOCKING_SECONDS * 1000}")
+        self._write_backlog()
         if self._sync_wanted.is_set():
             self._commit()
             self._sync()
@@ -173,7 +187,53 @@ class Store:
     def sync_soon(self) -> None:
         self._sync_wanted.set()
 
-    async def keep_synced(self) -> None:
+    def write_when_free(self, write: Callable[[], None]) -> bool:
+        """Call `write` now and return True or, while the ledger is busy, again later."""
+        try:
+            if not self._backlog:
+                write()
+                return True
+        except LedgerBusy:
+            if not self._may_defer:
+                raise
+        self._backlog.append(write)
+        self._backlog_begun.set()
+        return False
+
+    def is_gone(self) -> bool:
+        """Whether the file was deleted or replaced. SQLite would go on writing to the old one."""
+        try:
+            return os.stat(self.path).st_ino != self._identity
+        except OSError:
+            return True
+
+    def serve(self, nursery: trio.Nursery) -> None:
+        """From now on never block: sync, and wait for other writers, in tasks of `nursery`."""
+        self._database.execute("PRAGMA busy_timeout = 1")
+        self._may_defer = True
+        nursery.start_soon(self._keep_synced)
+        nursery.start_soon(self._keep_backlog_written)
+
+    async def _keep_backlog_written(self) -> None:
+        while True:
+            await self._backlog_begun.wait()
+            while self._backlog:
+                await trio.sleep(_RETRY_INTERVAL)
+                self._write_backlog()
+            self._backlog_begun = trio.Event()
+
+    def _write_backlog(self) -> None:
+        while self._backlog:
+            try:
+                self._backlog[0]()
+            except LedgerBusy:
+                return
+            except MagentError as error:
+                log.warning("%s", error)
+            self._backlog.popleft()
+            self.sync_soon()
+
+    async def _keep_synced(self) -> None:
         while True:
             await self._sync_wanted.wait()
             self._sync_wanted = trio.Event()
@@ -216,6 +276,7 @@ class Store:
             database.execute("PRAGMA wal_autocheckpoint = 8000")  # `_sync` should come first
             database.execute(f"PRAGMA journal_size_limit = {WAL_SIZE}")
             on_failure.pop_all()
+        self._identity = self.path.stat().st_ino
         return database
 
     def _repair(self) -> None:
@@ -230,16 +291,37 @@ class Store:
         fcntl.flock(self._in_use, fcntl.LOCK_SH)
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.path, timeout=10, isolation_level="IMMEDIATE")
+        return sqlite3.connect(self.path, timeout=_BLOCKING_SECONDS, isolation_level="IMMEDIATE")
 
     @contextlib.contextmanager
     def _failing_as(self, verb: str) -> Iterator[None]:
+        if self._identity and self.is_gone():
+            raise MagentError(
+                f"{self.path} was deleted while Magent ran, so nothing can be stored or read. "
+                "Start Magent again.",
+                "ledger",
+            )
         try:
             yield
         except (sqlite3.Error, OSError, *damage.FAILURES) as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+                message = f"Could not {verb} {self.path}: another process has locked it."
+                raise LedgerBusy(message, "ledger") from error
             cure = damage.CURE if damage.mark_if_damaged(self.path, error) else ""
             message = f"Could not {verb} {self.path}: {error}. {cure}"
             raise MagentError(message.strip(), "ledger") from error
+
+
+async def in_thread(store: Store, work: Callable[..., T], *arguments: object) -> T:
+    """Give `work`, which may block, a thread and a connection of its own to the same ledger."""
+
+    def run() -> T:
+        with contextlib.closing(Store(store.path)) as own:
+            return work(own, *arguments)
+
+    with store.transaction():  # commits what is pending, and fails if the ledger is gone
+        pass
+    return await trio.to_thread.run_sync(run)
 
 
 def _sound(decode: Callable[[bytes], T], rows: list[Any]) -> Iterator[T]:

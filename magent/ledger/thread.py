@@ -7,6 +7,8 @@ from typing import Any, Self, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from actors.mailbox import Reply
+from magent.config.errors import MagentError
 from magent.config.scope import Scope
 from magent.content.blocks import typed_text
 from magent.content.events import Event, ItemStatus, Outcome, TitleChanged, ToolChanged
@@ -27,7 +29,7 @@ from magent.ledger.model import (
     Turn,
     may_move,
 )
-from magent.ledger.store import Store
+from magent.ledger.store import LedgerBusy, Store
 
 T = TypeVar("T")
 TITLE_WIDTH = 48
@@ -53,6 +55,8 @@ class Thread:
         self._running: set[int] = set()  # an Action's record is a turn beside the user's
         self._unsaved = Changes()
         self._unannounced: list[Event] = []
+        self._is_save_queued = False
+        self._waiters: list[Callable[[MagentError | None], None]] = []
 
     @classmethod
     def load(cls, store: Store, thread_id: str) -> Self:
@@ -173,10 +177,41 @@ class Thread:
             self.save()
 
     def save(self, commit: bool = True) -> None:
-        self._store.save(self.header, self._unsaved, commit)
+        """While another process has the ledger locked, this only queues the save. See `stored`."""
+        if not self._is_save_queued:
+            self._is_save_queued = not self._store.write_when_free(lambda: self._write(commit))
+
+    def when_stored(self, then: Callable[[MagentError | None], None]) -> None:
+        """Call `then` once every save so far is done, with the error if it failed."""
+        if self._is_save_queued:
+            self._waiters.append(then)
+        else:
+            then(None)
+
+    async def stored(self) -> None:
+        """Wait until every save so far is done."""
+        if self._is_save_queued:
+            done: Reply[None] = Reply()
+            self.when_stored(lambda error: done.fail(error) if error else done.resolve(None))
+            await done
+
+    def _write(self, commit: bool) -> None:
+        try:
+            self._store.save(self.header, self._unsaved, commit)
+        except LedgerBusy:
+            raise
+        except MagentError as error:
+            self._tell_waiters(error)
+            raise
         events, self._unannounced, self._unsaved = self._unannounced, [], Changes()
         for event in events:
             self.announce(event)
+        self._tell_waiters(None)
+
+    def _tell_waiters(self, error: MagentError | None) -> None:
+        waiters, self._waiters, self._is_save_queued = self._waiters, [], False
+        for then in waiters:
+            then(error)
 
     def _add(self, turn: Turn, body: ItemBody, status: ItemStatus) -> Item:
         self._last_item_id += 1

@@ -21,7 +21,7 @@ from magent.content.messages import (
     ToolUse,
     UserMessage,
 )
-from magent.ledger.model import TURN_MOVES, Item, JournalEntry, Turn
+from magent.ledger.model import KEPT_PROMPT, TURN_MOVES, Item, JournalEntry, Turn
 from magent.ledger.thread import Thread
 
 _INTERRUPTION = UserMessage((Context("[The turn above was interrupted before it finished.]"),))
@@ -125,10 +125,7 @@ def _is_remembered(turn: Turn) -> bool:
     if turn.undone:
         return False
     if turn.status == "failed":
-        # A prompt that got no answer may be the cause, and would then fail every later turn.
-        return turn.in_context and any(
-            isinstance(item.body, Summary | ToolUse) for item in turn.items
-        )
+        return turn.in_context and (turn.has_effects or turn.metadata.get(KEPT_PROMPT, False))
     return turn.in_context and turn.status in ("completed", "interrupted")
 
 

@@ -14,9 +14,10 @@ from magent.config.settings import Settings
 from magent.ledger.thread import Thread
 from magent.permissions.grants import Grant, Grants
 from magent.permissions.guards import PRIVATE, Guard, Places, home_folder
-from magent.permissions.patterns import matches_command, matches_path
+from magent.permissions.patterns import matches_command, matches_path, may_match_path
 from magent.permissions.project import SOURCE, Project, load_project
 from magent.permissions.rules import Matcher, Rule, Table, matches_nothing
+from magent.permissions.secret_names import originals
 from magent.permissions.verdict import (
     BYPASSED,
     GRANTED,
@@ -61,7 +62,7 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
             exact = Grant(access.key, access.tool)
             verdict = self._unless_granted(self._by_rules(access.key, matches), exact)
         else:
-            verdict = self._on_use(access.key, access.path)
+            verdict = self._on_use(access.key, access.path, access.runs_later)
         if access.key in ONCE_ONLY_KEYS and verdict.decision != "deny":
             return Verdict("ask", "once-only", "always asks", is_once_only=True)
         if verdict.decision == "ask" and self.is_bypassed and not verdict.is_once_only:
@@ -74,9 +75,8 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
 
     def offers(self, key: str) -> bool:
         """Whether any call with this key could run, so that its tools are worth sending."""
-        has_rules = self._tables or self._limits or self.ceiling  # the defaults deny no key
-        if not has_rules or self._by_rules(key, matches_nothing).decision != "deny":
-            return True
+        if not self._has_rules or self._by_rules(key, matches_nothing).decision != "deny":
+            return True  # the defaults deny no key
         openings = {rule.pattern for rule in self.patterns(key) if rule.decision != "deny"}
         return self._by_rules(key, openings.__contains__).decision != "deny"
 
@@ -104,6 +104,10 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
         if self.ceiling:
             return self.ceiling.project
         return load_project(self.thread.header.scope, self.paths)
+
+    @property
+    def _has_rules(self) -> bool:
+        return bool(self._tables or self._limits or self.ceiling)
 
     @cached_property
     def _tables(self) -> list[Table]:
@@ -164,14 +168,24 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
             return True
         return bool(self.ceiling and self.ceiling._is_limited(key))
 
-    def _on_use(self, key: str, path: str | None) -> Verdict:
+    def _on_use(self, key: str, path: str | None, runs_later: Guard | None = None) -> Verdict:
         if path is None:
             return self._unless_granted(self._by_rules(key, matches_nothing), Grant(key))
-        matches = functools.partial(matches_path, path=path, root=self.root)
-        verdict = self._by_rules(key, matches, tuple(self._places.guards(key, path)))
-        if key == "edit" and (reading := self._by_rules("read", matches)).is_specific:
+        guards = (*self._places.guards(key, path), *filter(None, [runs_later]))
+        verdict = self._on_path(key, path, guards)
+        if key == "edit" and (reading := self._on_path("read", path)).is_specific:
             verdict = strictest([verdict, reading])  # an edit that misses shows the nearest text
         return self._unless_granted(verdict, Grant(key, path), Grant(key))
+
+    def _on_path(self, key: str, path: str, guards: tuple[Guard, ...] = ()) -> Verdict:
+        """A pattern that asks or denies also holds for other spellings, and for backups."""
+        exact = functools.partial(matches_path, path=path, root=self.root)
+        verdicts = [self._by_rules(key, exact, guards)]
+        for original in originals(path) if self._has_rules else ():
+            loose = functools.partial(may_match_path, path=original, root=self.root)
+            if (other := self._by_rules(key, loose)).is_specific and other.decision != "allow":
+                verdicts.append(other)
+        return strictest(verdicts)
 
     def _on_line(self, line: "CommandLine", named_paths: tuple[str, ...] | None) -> Verdict:
         parts = [self._on_command(command) for command in line.commands]
@@ -187,9 +201,12 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
                 verdict = Verdict("ask", "unclear-command", unclear, is_once_only=may_hide)
             parts.append(self._unless_granted(verdict, Grant("bash", line.text)))
         for path in named_paths or ():
-            if (reading := self._on_use("read", path)).decision != "allow":
-                reason = f"it names {path}: {reading.reason}"
-                parts.append(Verdict("ask", "named-path", reason, (), True, reading.is_once_only))
+            for key in ("read", "edit") if line.changes_what_it_names else ("read",):
+                if (use := self._on_use(key, path)).decision != "allow" and (
+                    key == "read" or use.is_specific
+                ):
+                    reason = f"it names {path}: {use.reason}"
+                    parts.append(Verdict("ask", "named-path", reason, (), True, use.is_once_only))
         return of_all_parts(parts)
 
     def _on_command(self, command: "Command") -> Verdict:

@@ -8,24 +8,11 @@ from collections.abc import Iterator
 import trio
 from msgspec import Struct
 
+from magent.permissions.programs import find_program
 from magent.workspace.protocol import Workspace
 
 MAX_PATHS = 200
 
-# How commands begin that stay the same kind of act, whatever arguments follow.
-_BEGINNINGS = frozenset(
-    tuple(beginning.split())
-    for beginning in (
-        *("cat", "cd", "cut", "df", "du", "echo", "head", "ls", "mkdir", "nl", "pwd", "sleep"),
-        *("stat", "tail", "tr", "wc", "which"),
-        *("git add", "git blame", "git commit", "git diff", "git log", "git ls-files"),
-        *("git rev-parse", "git show", "git status"),
-        *("cargo build", "cargo check", "cargo clippy", "cargo fmt", "cargo test"),
-        *("go build", "go test", "go vet", "npm test", "pnpm test", "yarn test", "tsc"),
-        *("mypy", "pytest", "python -m pytest", "python3 -m pytest", "uv run pytest"),
-        *("ruff check", "ruff format"),
-    )
-)
 _WRAPPERS = {
     "builtin",
     "command",
@@ -55,9 +42,9 @@ class Command(Struct, frozen=True):
 
     @property
     def beginning(self) -> str | None:
-        """What "always" may stand for, with any arguments. None if only this very command."""
-        found = (self.words[:count] for count in (3, 2, 1) if self.words[:count] in _BEGINNINGS)
-        return " ".join(next(found, ())) or None
+        """What "always" may stand for, with any harmless options. None if only this command."""
+        program = find_program(self.words)
+        return program.name if program and program.is_harmless_with(self.words) else None
 
     def disguises(self) -> Iterator["Command"]:
         """What else this may amount to: `X=1 sudo /bin/rm a` is also `rm a`."""
@@ -73,6 +60,11 @@ class CommandLine(Struct, frozen=True):
     commands: tuple[Command, ...]
     inputs: tuple[str, ...] = ()  # files after `<`
     unclear: str | None = None  # why `commands` may not be all that the line does
+
+    @property
+    def changes_what_it_names(self) -> bool:
+        programs = (find_program(command.words) for command in self.commands)
+        return any(program and program.writes for program in programs)
 
 
 async def parse(text: str) -> CommandLine:

@@ -8,12 +8,27 @@ from msgspec import Struct
 
 from magent.config.paths import Paths
 from magent.config.permissions import Decision
+from magent.permissions.patterns import folded
+from magent.permissions.secret_names import credentials_in, is_env_file, originals
 
 CHANGING_KEYS = ("edit", "write")
 
-_CREDENTIALS = {".ssh", ".gnupg", ".aws", ".netrc", ".authinfo", ".authinfo.gpg"}
-# What is written to these decides what runs later.
-_CONTROLS = {".git", ".hg", ".jj", ".magent", ".dir-locals.el", ".dir-locals-2.el", ".envrc"}
+# What is written to these decides what this machine later runs, with nobody reading it first.
+_CONTROLS = (
+    *(".git", ".hg", ".jj", ".gitconfig", ".magent"),
+    *(".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml"),
+    # Installed packages, and what says where they come from.
+    *("site-packages", "dist-packages", ".venv", ".tox", ".nox", "node_modules", "vendor/bundle"),
+    *("elpa", ".eask", ".cask", ".yarn", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", ".cargo"),
+    # What a shell loads on entering a folder.
+    *(".envrc", ".direnv", "mise.toml", ".mise.toml"),
+    # The settings of editors, and of other agents.
+    *(".dir-locals.el", ".dir-locals-2.el", ".vscode", ".idea", ".zed", ".helix", ".devcontainer"),
+    *(".exrc", ".nvimrc", ".nvim.lua", ".lazy.lua", ".vimrc", ".lvimrc"),
+    *(".claude", ".codex", ".cursor", ".gemini", ".qwen", ".pi", ".continue", ".windsurf", ".roo"),
+    *(".opencode", "opencode.json", "opencode.jsonc", ".mcp.json", ".aider.conf.yml"),
+    ".github/hooks",
+)
 _USUAL_HOME = r"~|/root|/(home|Users)/[^/]+"
 
 
@@ -44,20 +59,20 @@ class Places(Struct, frozen=True):
     def guards(self, key: str, path: str) -> Iterator[Guard]:
         changes = key in CHANGING_KEYS
         in_project = is_within(path, self.root) and not self._is_too_wide(path, changes)
-        # Lower case throughout, as `.GIT` is `.git` on macOS.
-        names = (path.removeprefix(self.root) if in_project else path).lower().split("/")
+        name = folded(path.removeprefix(self.root) if in_project else path)
         if self._is_private(path):
             yield PRIVATE
-        if _is_env_file(os.path.basename(path).lower()):
+        if is_env_file(name):
             yield Guard("deny", "files named like .env hold secrets", ".env")
-        for name in _CREDENTIALS.intersection(names):
-            yield Guard("ask", f"{name} holds credentials", name)
-        if changes:
-            is_plan = names[-3:-1] == [".magent", "plan"]
-            for name in _CONTROLS.intersection(names[:-3] + names[-1:] if is_plan else names):
-                yield Guard("ask", f"{name} controls what runs later", name)
-        config = str(self.paths.config)
-        if is_within(path, config) and (changes or path == f"{config}/config.toml"):
+        for entry in credentials_in(name):
+            yield Guard("ask", f"{entry} holds credentials", entry)
+        for entry in _CONTROLS if changes else ():
+            if f"/{entry}/" in re.sub(r"/\.magent/plan(?=/[^/]*$)", "", name) + "/":
+                yield Guard("ask", f"{entry} controls what runs later", entry)
+        config = folded(str(self.paths.config))
+        if is_within(folded(path), config) and (
+            changes or f"{config}/config.toml" in originals(folded(path))
+        ):
             yield Guard("ask", "it is among Magent's own settings", os.path.basename(config))
         if not in_project and (changes or not self._is_readable(path)):
             yield _OUTSIDE
@@ -71,12 +86,12 @@ class Places(Struct, frozen=True):
         if self.root != self.home:
             return is_within(self.home, self.root)
         below = path.removeprefix(self.root)
-        return changes or "/." in below or is_within(below, "/Library")
+        return changes or "/." in below or is_within(folded(below), "/library")
 
     def _is_private(self, path: str) -> bool:
         """Under MAGENT_HOME, the state folder also holds skills. It may hold a worktree too."""
         state = str(self.paths.state)
-        if not is_within(path.lower(), state.lower()):
+        if not is_within(folded(path), folded(state)):
             return False
         inner = (f for f in (self.root, f"{self.paths.config}/skills") if f.startswith(f"{state}/"))
         return not any(is_within(path, folder) for folder in inner)
@@ -91,7 +106,3 @@ def home_folder(root: str, is_remote: bool) -> str:
     if not is_remote:
         return os.path.realpath(os.path.expanduser("~"))
     return match[0] if (match := re.match(_USUAL_HOME, root)) else "/home/user"
-
-
-def _is_env_file(name: str) -> bool:
-    return (name.endswith(".env") or ".env." in name) and not name.endswith(".env.example")

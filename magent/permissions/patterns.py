@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 
@@ -14,6 +15,17 @@ def matches_path(pattern: str, path: str, root: str) -> bool:
         pattern = os.path.realpath(os.path.expanduser("~")).rstrip("/") + pattern[1:]
     tokens = _tokens(pattern.removeprefix("./") + ("**" if pattern.endswith("/") else ""))
     return _matches(tokens, path) or _matches(tokens, path.removeprefix(f"{root.rstrip('/')}/"))
+
+
+def may_match_path(pattern: str, path: str, root: str) -> bool:
+    """Whether it matches on a file system that ignores case and Unicode form, as macOS's does."""
+    home = os.path.realpath(os.path.expanduser("~")).rstrip("/")
+    absolute = home + pattern[1:] if pattern.startswith("~/") else pattern
+    return matches_path(folded(absolute), folded(path), folded(root))
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def matches_command(pattern: str, command: str) -> bool:

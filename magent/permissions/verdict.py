@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from magent.config.permissions import Decision
 from magent.permissions.grants import Grant
+from magent.permissions.guards import Guard
 from magent.permissions.rules import STRICTNESS, Rule
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ class Access(Struct, frozen=True):
     line: "CommandLine | None" = None
     named_paths: tuple[str, ...] | None = ()  # by the line's arguments; None if too many
     tool: str | None = None
+    runs_later: Guard | None = None  # if only the project's own set-up shows that the path does
 
 
 class Verdict(Struct, frozen=True):

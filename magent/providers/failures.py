@@ -31,6 +31,11 @@ _LASTING = (
     r"insufficient_quota|requires --jinja|invalid_request|invalid_prompt|not_found_error"
     r"|authentication_error|permission_error|billing"
 )
+# Some providers answer these with the status of a bad request.
+_ABOUT_THE_ACCOUNT = (
+    r"quota|billing|credit|balance|usage limit|api.?key|authenticat|permission|not.?found"
+    r"|(invalid|unknown|unsupported|valid) (model|parameter|value)|must be verified|location is not"
+)
 
 
 class ProviderError(MagentError):
@@ -42,9 +47,10 @@ class ProviderError(MagentError):
         code: str = "provider",
         trouble: Trouble | None = None,
         wait: float | None = None,
+        blames_prompt: bool = False,
     ) -> None:
         super().__init__(message, code)
-        self.trouble, self.wait = trouble, wait
+        self.trouble, self.wait, self.blames_prompt = trouble, wait, blames_prompt
 
 
 def broken_off() -> ProviderError:
@@ -75,7 +81,9 @@ def refusal(error: Any, status: int | None = None) -> ProviderError:
         passing &= not re.search("insufficient_quota|requires --jinja", whole)
     delay = re.search(r"'retrydelay': '(\d{1,9}(?:\.\d+)?)s'", whole)
     wait = float(delay[1]) if delay else None
-    return ProviderError(message, trouble="passing" if passing else None, wait=wait)
+    is_bad_request = not passing and status in (None, 400, 422)
+    blames_prompt = is_bad_request and not re.search(_ABOUT_THE_ACCOUNT, whole)
+    return ProviderError(message, "provider", "passing" if passing else None, wait, blames_prompt)
 
 
 def http_refusal(status: int, body: str) -> ProviderError:

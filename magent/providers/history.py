@@ -57,7 +57,8 @@ class Exchange(Struct, frozen=True):
 
 class _Encoded(Struct, frozen=True):
     terms: tuple[bytes, int]  # all else that the bytes depend on
-    messages: list[Message]
+    later: list[Message]  # all but the first, which holds this and would make a cycle
+    count: int
     pieces: tuple[bytes, ...]  # of items that each follow a comma; all but the last are full
     checksum: int
 
@@ -84,10 +85,10 @@ def encode_body(
     # The first message remembers the latest history that began with it.
     memo = messages[0].encodings if messages else {}
     done: _Encoded | None = memo.get(__name__)
-    if not done or done.terms != (dialect, seed) or done.messages != messages[: len(done.messages)]:
-        done = _Encoded((dialect, seed), [], (b"",), seed)
+    if not done or done.terms != (dialect, seed) or done.later != messages[1 : done.count]:
+        done = _Encoded((dialect, seed), [], 0, (b"",), seed)
     full, last, prefix = list(done.pieces[:-1]), bytearray(done.pieces[-1]), done.checksum
-    for index in range(len(done.messages), len(messages)):
+    for index in range(done.count, len(messages)):
         match message := messages[index]:
             case UserMessage():
                 fresh = [user(_parts(message.blocks, request))]
@@ -101,7 +102,8 @@ def encode_body(
                 last.clear()
             last += b"," + data
             prefix = zlib.crc32(data, prefix) if binds else 0
-    memo[__name__] = done = _Encoded(done.terms, messages, (*full, bytes(last)), prefix)
+    pieces = (*full, bytes(last))
+    memo[__name__] = done = _Encoded(done.terms, messages[1:], len(messages), pieces, prefix)
     start = merged(head, request.fields, {field: None}) | {field: opening}
     return _ending_with(done.pieces, msgspec.json.encode(start)), f"{era}/{prefix}"
 

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import ssl
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 
 import httpx
 import trio
@@ -29,15 +29,23 @@ class _Body:
             yield piece
 
 
-def new_post(url: str, headers: dict[str, str], body: list[bytes]) -> httpx.Request:
-    """Quicker than `build_request`, which parses the URL again and merges cookies."""
-    return httpx.Request(
-        "POST",
-        _parsed(url),
-        headers=_HEADERS | headers | {"content-length": str(sum(map(len, body)))},
-        content=_Body(body),
-        extensions={"timeout": _TIMEOUT},
-    )
+@contextlib.contextmanager
+def new_post(url: str, headers: dict[str, str], body: list[bytes]) -> Iterator[httpx.Request]:
+    """Quicker than `build_request`, which parses the URL again and merges cookies.
+
+    `body` is emptied afterwards. httpx ties a request and its response in a cycle, which would
+    keep each body in memory until the garbage collector next came by.
+    """
+    try:
+        yield httpx.Request(
+            "POST",
+            _parsed(url),
+            headers=_HEADERS | headers | {"content-length": str(sum(map(len, body)))},
+            content=_Body(body),
+            extensions={"timeout": _TIMEOUT},
+        )
+    finally:
+        body.clear()
 
 
 @functools.cache

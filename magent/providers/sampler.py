@@ -56,7 +56,8 @@ class Sampler:
                 words = f"{model.name} failed: {failures.without_secrets(str(error), model)}"
                 if error.code == "unauthorized":
                     words += "\nCheck the key. `magent models` shows where it comes from."
-                raise ProviderError(words, error.code, error.trouble, error.wait) from None
+                error.args = (words,)
+                raise error from None
 
         reply = await persist(attempt, patience, retrying)
         usage = reply.usage and await prices.priced(model, reply.usage)
@@ -73,8 +74,9 @@ class Sampler:
             with trio.move_on_after(idle) as silence:
                 try:
                     async with self._clients.lend(model.url) as client:
-                        post = new_post(model.url, headers, body)
-                        async with contextlib.aclosing(await _send(client, post)) as response:
+                        with new_post(model.url, headers, body) as post:
+                            response = await _send(client, post)
+                        async with contextlib.aclosing(response):
                             prices.prepare(model)
                             await read_stream(response, decoder, silence, idle)
                 except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:

@@ -31,6 +31,7 @@ class Decoder(ABC):
         self._text: list[str] = []
         self._reasoning: list[str] = []
         self._usage: Usage | None = None
+        self._refusal_reason = ""
 
     @abstractmethod
     def feed(self, data: str) -> bool:
@@ -60,6 +61,7 @@ class Decoder(ABC):
             ending=ending,
             native=native,
             usage=self._usage,
+            refusal_reason=self._refusal_reason if ending == "refusal" else "",
         )
 
 

@@ -80,17 +80,9 @@ async def outcome_of(ticket: Ticket) -> Outcome:
         return Outcome("failed", f"The {error}.", "crashed")
 
 
-async def turn_outcome(ticket: Ticket) -> Outcome:
-    """A parent ends a child's turn by cancelling this. Any other interruption is a crash."""
-    outcome = await outcome_of(ticket)
-    if outcome.status in ("interrupted", "dropped"):
-        return Outcome("failed", "The child's session crashed. See magent.log.", "crashed")
-    return outcome
-
-
 async def run_in_child(
     parent: "SessionState", name: str, request: TurnRequest, show: Show = lambda event: None
 ) -> Outcome:
     """Run one turn in a session of its own, with empty history. Cancelling ends it."""
     async with open_child(parent, new_child(parent, name), name, show) as session:
-        return await turn_outcome(session.submit(request))
+        return await outcome_of(session.submit(request))

@@ -17,7 +17,7 @@ from magent.definitions.agents import Agent, agents
 from magent.ledger.model import Options
 from magent.ledger.thread import Thread
 from magent.permissions.audit import AuditEvent
-from magent.runtime.child_session import ancestry, new_child, open_child, turn_outcome
+from magent.runtime.child_session import ancestry, new_child, open_child, outcome_of
 from magent.runtime.messages import TurnRequest
 from magent.tools.auditing import audit
 from magent.tools.context import Call, TurnContext
@@ -88,7 +88,7 @@ class ChildAgents:
                 async with open_child(self._state, thread, job.name, progress.show) as session:
                     ticket = session.submit(request)
                     submitted.set()
-                    outcome = await turn_outcome(ticket)
+                    outcome = await outcome_of(ticket)
             return outcome
 
         async with contextlib.AsyncExitStack() as held:

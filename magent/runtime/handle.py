@@ -41,9 +41,16 @@ class Session:
         id = new_id()
         return Ticket(id, self._address.ask(lambda reply: messages.Submit(id, request, reply)))
 
-    def invoke(self, name: str, run: "Callable[[SessionState, str], Awaitable[Outcome]]") -> Ticket:
+    def invoke(
+        self,
+        name: str,
+        run: "Callable[[SessionState, str], Awaitable[Outcome]]",
+        keeps_place: bool = False,
+    ) -> Ticket:
         id = new_id()
-        return Ticket(id, self._address.ask(lambda reply: messages.Invoke(id, name, run, reply)))
+        return Ticket(
+            id, self._address.ask(lambda reply: messages.Invoke(id, name, run, reply, keeps_place))
+        )
 
     def steer(self, blocks: tuple[Block, ...]) -> Reply[bool]:
         return self._address.ask(lambda reply: messages.Steer(blocks, reply))

@@ -1,15 +1,17 @@
 """Ends a turn that is going nowhere."""
 
-from collections import deque
+import re
+
+import msgspec
 
 from magent.config.errors import MagentError
 from magent.content.messages import ToolUse
 from magent.runtime.preparation import PreparedTurn
 
 MAX_CUT_OFF = 3
-MAX_REPEATS = 8  # of the same calls, with the same results
-MAX_REPEATS_WITH_NEW_RESULTS = 50
-_LONGEST_CYCLE = 3
+MAX_STALE_ROUNDS = 7  # in a row, that only repeat earlier calls and their results
+MAX_FAMILIAR_ROUNDS = 49  # in a row, that only repeat earlier calls
+_RESULT_ID = re.compile(r"result_id=\w+")  # new for each long output, even the same one
 
 
 class Limits:
@@ -18,8 +20,8 @@ class Limits:
         if turn.agent.steps and turn.agent.steps <= self._max_steps:
             self._max_steps, self._source = turn.agent.steps, f"`steps` of {turn.agent.name}"
         self._steps = self._cut_off = 0
-        self._same_calls = _Cycles(MAX_REPEATS_WITH_NEW_RESULTS)
-        self._same_results = _Cycles(MAX_REPEATS)
+        self._same_calls = _Repeats(MAX_FAMILIAR_ROUNDS)
+        self._same_results = _Repeats(MAX_STALE_ROUNDS)
 
     def check(self, uses: list[ToolUse]) -> None:
         """Call after each round of tools. Raises, with the reason, if there should be no more."""
@@ -47,26 +49,42 @@ class Limits:
         results = [use.result for use in uses if use.result]
         if not results or any(result.metadata.get("waited") for result in results):
             return  # waiting for a slow job, again and again, is progress
-        calls = [(use.call.name, use.call.arguments) for use in uses]
-        for cycles, round in ((self._same_results, (calls, results)), (self._same_calls, calls)):
-            if cycles.exhausted_by(round):
-                raise MagentError(
-                    f"The model repeated the same calls {cycles.limit} times ({uses[-1].title}), "
-                    "so the turn was stopped. Tell it what to try instead.",
-                    "repeat-limit",
-                )
+        calls = [(use.call.name, _meaning(use.call.arguments)) for use in uses]
+        texts = [(_RESULT_ID.sub("", result.text), result.images) for result in results]
+        stale = self._same_results.exhausted_by(set(map(hash, zip(calls, texts, strict=True))))
+        if self._same_calls.exhausted_by(set(map(hash, calls))) or stale:
+            raise MagentError(
+                f"The model kept repeating its earlier calls ({uses[-1].title}), "
+                "so the turn was stopped. Tell it what to try instead.",
+                "repeat-limit",
+            )
 
 
-class _Cycles:
-    """Notices A A A…, and also A B A B… and A B C A B C…"""
+class _Repeats:
+    """Counts the rounds in a row that bring nothing new, in whatever order they repeat."""
 
     def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self._recent: deque[object] = deque(maxlen=_LONGEST_CYCLE)
-        self._streaks = dict.fromkeys(range(1, _LONGEST_CYCLE + 1), 0)
+        self._limit = limit
+        self._seen: set[int] = set()
+        self._repeated: set[int] = set()  # since the last round that brought something new
+        self._rounds = 0
 
-    def exhausted_by(self, value: object) -> bool:
-        for length, earlier in enumerate(self._recent, 1):
-            self._streaks[length] = self._streaks[length] + 1 if value == earlier else 0
-        self._recent.appendleft(value)
-        return any(streak >= length * (self.limit - 1) for length, streak in self._streaks.items())
+    def exhausted_by(self, round: set[int]) -> bool:
+        if not round <= self._seen:
+            self._seen |= round
+            self._repeated, self._rounds = set(), 0
+            return False
+        # Going through things a second time, as after a compaction, is not yet a loop.
+        is_circling = round <= self._repeated or self._rounds >= MAX_FAMILIAR_ROUNDS
+        self._repeated |= round
+        self._rounds += 1
+        return is_circling and self._rounds >= self._limit
+
+
+def _meaning(arguments: str) -> str | bytes:
+    """The arguments, whatever their order and spacing, and whatever reason is given for them."""
+    try:
+        values = msgspec.json.decode(arguments, type=dict)
+    except (msgspec.DecodeError, RecursionError):
+        return arguments
+    return msgspec.json.encode(values | {"reason": None}, order="sorted")

@@ -51,6 +51,7 @@ class Invoke(Struct, frozen=True, tag=True):
     name: str
     run: "Callable[[SessionState, str], Awaitable[Outcome]]"
     reply: Reply[Outcome]
+    keeps_place: bool = False  # later prompts wait until it has queued its first turn
 
 
 class Steer(Struct, frozen=True, tag=True):

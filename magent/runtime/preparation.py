@@ -4,10 +4,12 @@ import functools
 
 from msgspec import Struct
 
+from magent.content.credentials import Masker
 from magent.definitions.agents import Agent, find_agent
 from magent.definitions.prompt import Prompt, assemble
 from magent.ledger.model import Options
 from magent.permissions.authority import Authority
+from magent.permissions.autorun import AutorunPlaces
 from magent.runtime.child_session import ancestry
 from magent.runtime.children import ChildAgents
 from magent.runtime.knowledge import library_of
@@ -38,6 +40,7 @@ async def prepare(state: SessionState, submission: Submission, changes: Recorder
     agent = find_agent(submission.options.agent or settings.default_agent, state.scope, paths)
     options = submission.options.over(agent.options)
     workspace = open_workspace(request.workspace or state.scope, state.link.editor)
+    environment = state.command_environment(settings)
     context = TurnContext(
         paths=paths,
         settings=settings,
@@ -53,7 +56,9 @@ async def prepare(state: SessionState, submission: Submission, changes: Recorder
         keys=state.environment,
         jobs=state.jobs,
         children=ChildAgents(state, request, options),
-        environment=state.command_environment(settings),
+        environment=environment,
+        masker=Masker(state.environment),
+        autorun=AutorunPlaces(workspace, environment),
         start_work=functools.partial(state.work.start, submission.lineage),
         until_steered=submission.until_steered,
     )

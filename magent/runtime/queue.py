@@ -10,6 +10,7 @@ from magent.content.events import Notice, Outcome, TextDelta
 from magent.content.ids import new_id
 from magent.content.messages import LocalReply, UserMessage
 from magent.runtime.draft import Draft
+from magent.runtime.failure import fail_turn
 from magent.runtime.messages import Submit
 from magent.runtime.recording import changes_recorded, recording_changes
 from magent.runtime.state import SessionState
@@ -58,9 +59,14 @@ class TurnQueue:
                     self._waiting.remove(submission)
                     self._settle(submission, Outcome("dropped"))
 
-    def drop_waiting(self) -> None:
-        while self._waiting:
-            self._settle(self._waiting.popleft(), Outcome("dropped"))
+    def end(self, crash: MagentError | None) -> None:
+        """Settle all that is left, once the session's tasks have stopped."""
+        for submission in filter(None, (self.running, *self._waiting)):
+            if crash:
+                self._settle(submission, fail_turn(submission.turn, crash))
+            else:
+                is_running = submission is self.running
+                self._settle(submission, Outcome("interrupted" if is_running else "dropped"))
 
     def _advance(self) -> None:
         if self._waiting and not self.running:
@@ -70,16 +76,16 @@ class TurnQueue:
             )
 
     async def _run(self, submission: Submission) -> None:
+        """If the whole session is cancelled, only `end` can tell whether that was a crash."""
         outcome = Outcome("interrupted")
         try:
             with submission.scope:
                 self._state.thread.start_turn(submission.turn)
                 outcome = await self._perform(submission)
         except Exception as error:  # the crash boundary: this turn fails, its session lives
-            outcome = Outcome.of_failure(error)
-        finally:
-            self._settle(submission, outcome)
-            self.running = None
+            outcome = fail_turn(submission.turn, error)
+        self._settle(submission, outcome)
+        self.running = None
         self._advance()
         if not self._state.link.client:
             self._state.handle.close_if_abandoned()
@@ -89,6 +95,7 @@ class TurnQueue:
         if notice := store.notice:
             store.notice = None
             self._state.link.show(Notice(notice))
+        await self._state.thread.stored()
         await changes_recorded(self._state)
         if not (instead := submission.request.instead):
             async with recording_changes(self._state, submission) as changes:
@@ -97,6 +104,7 @@ class TurnQueue:
             return outcome
         if text := await instead(self._state, submission):
             self._state.thread.append(submission.turn, LocalReply(text))
+            await self._state.thread.stored()
             self._state.link.show(TextDelta(new_id(), text))
         return Outcome("completed", text)
 
@@ -108,4 +116,6 @@ class TurnQueue:
             self._state.thread.end_turn(submission.turn, outcome, leftovers)
         except MagentError as error:
             outcome = Outcome.of_failure(error)
-        submission.reply.resolve(outcome)
+        self._state.thread.when_stored(
+            lambda error: submission.reply.resolve(Outcome.of_failure(error) if error else outcome)
+        )

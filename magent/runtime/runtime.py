@@ -130,7 +130,7 @@ async def open_runtime(paths: Paths) -> AsyncIterator[Runtime]:
         try:
             async with trio.open_nursery() as nursery:
                 runtime = Runtime(paths, store, nursery)
-                nursery.start_soon(store.keep_synced)
+                store.serve(nursery)
                 try:
                     yield runtime
                 finally:

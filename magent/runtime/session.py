@@ -1,11 +1,12 @@
 """The session actor. Its handlers never wait, so an abort is never stuck behind a turn."""
 
+import contextlib
 from typing import TYPE_CHECKING, assert_never
 
 import trio
 
 from actors.mailbox import Mailbox
-from magent.config.errors import MagentError
+from magent.config.errors import MagentError, explain
 from magent.content.events import Outcome
 from magent.ledger.thread import Thread
 from magent.ledger.views import replay
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
     from magent.runtime.runtime import Runtime
 
 
+_LAST_SAVE_SECONDS = 30
+
+
 async def serve_session(
     runtime: "Runtime",
     handle: Session,
@@ -38,27 +42,39 @@ async def serve_session(
     link: Link,
 ) -> None:
     thread.announce = link.show
-    async with trio.open_nursery() as nursery:
-        work = OwnedWork(nursery, on_end=handle.close_if_abandoned)
-        actor = _SessionActor(SessionState(runtime, handle, thread, link, work, nursery))
-        try:
+    crash = None
+    try:
+        async with trio.open_nursery() as nursery:
+            work = OwnedWork(nursery, on_end=handle.close_if_abandoned)
+            actor = _SessionActor(SessionState(runtime, handle, thread, link, work, nursery))
             async for message in mailbox:
-                if isinstance(message, Close):
-                    if not message.only_if_abandoned or actor.is_abandoned():
-                        break
-                else:
+                if not isinstance(message, Close):
                     actor.receive(message)
-        finally:
-            actor.drop_queue()
-        nursery.cancel_scope.cancel()
+                elif not message.only_if_abandoned or actor.is_abandoned():
+                    break
+            nursery.cancel_scope.cancel()
+    except* Exception as crashes:
+        crash = MagentError(f"The session crashed. {explain(crashes)}", "crashed")
+        raise
+    finally:
+        actor.end(crash)
+        with trio.move_on_after(_LAST_SAVE_SECONDS, shield=True), contextlib.suppress(MagentError):
+            await thread.stored()
 
 
 class _SessionActor:
     def __init__(self, state: SessionState) -> None:
         self._state = state
         self._queue = TurnQueue(state)
-        self.drop_queue = self._queue.drop_waiting
-        self._invocations: set[str] = set()
+        self._invocations: dict[str, Invoke] = {}
+        self._leader: str | None = None  # an invocation that nothing may overtake
+        self._held: list[Submit | Invoke] = []  # what came after it
+
+    def end(self, crash: MagentError | None) -> None:
+        """Answer everyone who still waits, once the session's tasks have stopped."""
+        self._queue.end(crash)
+        for message in (*self._invocations.values(), *self._held):
+            message.reply.resolve(Outcome.of_failure(crash) if crash else Outcome("interrupted"))
 
     def is_abandoned(self) -> bool:
         return not (self._state.link.client or self._queue.running or len(self._state.work))
@@ -66,6 +82,11 @@ class _SessionActor:
     def receive(self, message: Submit | Invoke | Steer | Abort | Attach | Detach | Consult) -> None:
         try:
             match message:
+                case Submit() if self._leader and message.request.part_of == self._leader:
+                    self._queue.add(message)
+                    self._release_held()
+                case Submit() | Invoke() if self._leader:
+                    self._held.append(message)
                 case Submit():
                     self._queue.add(message)
                 case Invoke():
@@ -88,12 +109,16 @@ class _SessionActor:
             message.reply.fail(error)
 
     def abort(self, target: str | None) -> None:
+        for held in [held for held in self._held if target in (None, held.id)]:
+            self._held.remove(held)
+            held.reply.resolve(Outcome("dropped"))
         self._queue.abort(target)
         for started_by in [target] if target else self._invocations:
             self._state.work.abort(started_by)
 
     def _invoke(self, message: Invoke) -> None:
-        self._invocations.add(message.id)
+        self._invocations[message.id] = message
+        self._leader = message.id if message.keeps_place else None
 
         async def run() -> None:
             outcome = Outcome("interrupted")
@@ -102,11 +127,22 @@ class _SessionActor:
             except Exception as error:
                 outcome = Outcome.of_failure(error)
             finally:
-                self._invocations.remove(message.id)
-                self._queue.abort(message.id)  # no Step outlives its invocation
-                message.reply.resolve(outcome)
+                if not self._state.nursery.cancel_scope.cancel_called:  # else `end` answers
+                    self._end_invocation(message, outcome)
 
         self._state.work.start((message.id,), f"action {message.name}", run)
+
+    def _end_invocation(self, message: Invoke, outcome: Outcome) -> None:
+        del self._invocations[message.id]
+        self._queue.abort(message.id)  # no Step outlives its invocation
+        message.reply.resolve(outcome)
+        if self._leader == message.id:
+            self._release_held()
+
+    def _release_held(self) -> None:
+        held, self._held, self._leader = self._held, [], None
+        for message in held:
+            self.receive(message)
 
     def _attach(self, message: Attach) -> None:
         link, running = self._state.link, self._queue.running

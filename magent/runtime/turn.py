@@ -3,6 +3,7 @@
 from magent.config.errors import MagentError
 from magent.content.events import Outcome
 from magent.content.messages import AssistantMessage, ToolUse
+from magent.content.text import one_line
 from magent.content.tools import ToolResult
 from magent.runtime.limits import Limits
 from magent.runtime.preparation import PreparedTurn, prepare
@@ -22,13 +23,17 @@ async def run_turn(state: SessionState, submission: Submission, changes: Recorde
     while True:
         if submission.steering:
             state.thread.append(submission.turn, *submission.take_steering())
+        await state.thread.stored()
         reply = await sampler.sample()
         uses = await _record_and_run(turn, reply)
-        if reply.ending == "refusal" or not (uses or submission.steering):
+        if reply.ending == "refusal":
+            reason = one_line(reply.refusal_reason or reply.text, 400) or "it gave no reason"
+            raise MagentError(f"{reply.model} refused: {reason}", "refusal")
+        if not (uses or submission.steering):
             outcome = _result(reply)
             if objection := await turn.toolbox.hooks.end_of_turn():
                 state.thread.append(submission.turn, objection)
-            elif reply.ending == "refusal" or not submission.steering:  # it may have come meanwhile
+            elif not submission.steering:  # it may have come meanwhile
                 return outcome
         limits.check(uses)
         if instructions := await turn.prompt.after_tools(uses):
@@ -51,7 +56,7 @@ async def _record_and_run(turn: PreparedTurn, reply: AssistantMessage) -> list[T
 
 
 def _result(reply: AssistantMessage) -> Outcome:
-    if reply.text.strip() or reply.ending == "refusal":
+    if reply.text.strip():
         return Outcome("completed", reply.text, ending=reply.ending)
     why = "reached its output limit" if reply.ending == "length" else "ended its reply"
     raise MagentError(

@@ -13,8 +13,10 @@ from magent.runtime.preparation import session_authority
 from magent.runtime.recording import changes_recorded
 from magent.runtime.state import SessionState
 from magent.workspace.host import open_workspace
+from magent.workspace.undo.contents import Contents
+from magent.workspace.undo.kept import KEPT_DAYS, KeptCopies
 from magent.workspace.undo.patch import gaps, unified_patch
-from magent.workspace.undo.record import NOTE_PREFIX, Contents, TurnRecord, undo_folder
+from magent.workspace.undo.record import NOTE_PREFIX, FileChange, TurnRecord
 from magent.workspace.undo.restore import restore
 
 _NEVER_COVERED = (
@@ -52,7 +54,8 @@ async def redo(state: SessionState) -> str:
 
 async def _move(state: SessionState, turn: Turn, forward: bool) -> str:
     workspace, record = open_workspace(state.scope, state.link.editor), _record(state.thread, turn)
-    restored = await restore(workspace, _contents(state), record, forward)
+    kept = KeptCopies(state.runtime.paths, workspace.root)
+    restored = await restore(workspace, _contents(state), kept, record, forward)
     state.thread.set_undone(turn, not forward)
     prompt = turn.items[0].body
     words = one_line(typed_text(prompt.blocks), 60) if isinstance(prompt, UserMessage) else ""
@@ -60,7 +63,7 @@ async def _move(state: SessionState, turn: Turn, forward: bool) -> str:
     said = "\n".join(
         [
             f"{'Redid' if forward else 'Undid'} “{words}”.",
-            *(f"- Restored `{path.removeprefix(inside)}`" for path in sorted(restored.done)),
+            *(_done(p.removeprefix(inside), change) for p, change in sorted(restored.done.items())),
             *(
                 f"- Left `{p.removeprefix(inside)}` alone: {why}"
                 for p, why in restored.left.items()
@@ -69,7 +72,16 @@ async def _move(state: SessionState, turn: Turn, forward: bool) -> str:
             *([_NEVER_COVERED] * record.ran),
         ]
     )
+    if kept.folder.exists():
+        said += (
+            f"\n\nWhat this removed or overwrote is kept for {KEPT_DAYS} days in `{kept.folder}`"
+        )
     return printable(said)  # a file's name may hold anything
+
+
+def _done(name: str, change: FileChange) -> str:
+    mark = " (inferred: it changed while a command ran)" if change.inferred else ""
+    return f"- {'Restored' if change.before else 'Deleted'} `{name}`{mark}"
 
 
 def _standing(thread: Thread) -> list[Turn]:
@@ -91,4 +103,4 @@ def _record(thread: Thread, turn: Turn) -> TurnRecord:
 
 
 def _contents(state: SessionState) -> Contents:
-    return Contents(undo_folder(state.runtime.paths, state.thread.id))
+    return Contents(state.runtime.paths, state.thread.id)

@@ -1,10 +1,13 @@
 """Takes a write or an edit from its arguments to the disk, by way of Emacs's buffers."""
 
 import contextlib
+import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from magent.config.errors import MagentError
+from magent.content.credentials import MASK, Masker
 from magent.content.tools import Diff, ToolResult
 from magent.tools.approvals import confirm
 from magent.tools.context import Call
@@ -53,8 +56,11 @@ async def _write(change: Change, call: Call) -> ToolResult:
     if plan.replacements > 1:
         notes += f" replacements={plan.replacements}"
     if saved != plan.new:
+        assert saved is not None
+        old, mask = plan.old, context.masker.mask
         revision, diffs = await compute(
-            len(saved), lambda: (revision_of(saved), diffs_between(path, plan.old, saved))
+            len(saved),
+            lambda: (revision_of(saved), diffs_between(path, old and mask(old), mask(saved))),
         )
         notes += "\nA save hook in Emacs then changed the text. Read it before you edit it again."
     notes += await new_problems(context, path, problems)
@@ -67,7 +73,7 @@ async def _write(change: Change, call: Call) -> ToolResult:
 
 async def _plan(change: Change, call: Call) -> _Plan:
     old = await _expected(change, call)
-    return await compute(len(old or b""), lambda: _planned(change, old))
+    return await compute(len(old or b""), lambda: _planned(change, old, call.context.masker))
 
 
 async def _expected(change: Change, call: Call) -> bytes | None:
@@ -88,11 +94,41 @@ async def _expected(change: Change, call: Call) -> bytes | None:
     raise MagentError(f"{path} {problem}.", "stale_revision")
 
 
-def _planned(change: Change, old: bytes | None) -> _Plan:
+def _planned(change: Change, old: bytes | None, masker: Masker) -> _Plan:
+    """The change is made to the text as the model saw it, and then the masks are lifted."""
+    values: dict[bytes, bytes] = {}
+    seen = old and masker.mask(old, values)
     if isinstance(change.to, str):
-        new = rewritten(old, change.to)
-        return _Plan(old, new, revision_of(new), diffs_between(change.path, old, new))
-    assert old is not None
-    found = locate(old, change.to, change.replace_all)
-    new = replaced(old, found)
-    return _Plan(old, new, revision_of(new), diffs_of(change.path, old, found), len(found))
+        shown, count = rewritten(seen, change.to), 1
+        diffs = diffs_between(change.path, seen, shown)
+    else:
+        assert seen is not None
+        # The user may have let the model see a value, or have typed it.
+        edits = [replace(edit, old_text=masker.text(edit.old_text)) for edit in change.to]
+        found = locate(seen, edits if values else change.to, change.replace_all)
+        shown, count = replaced(seen, found), len(found)
+        diffs = diffs_of(change.path, seen, found)
+    new = _unmasked(shown, old or b"", values, masker)
+    return _Plan(old, new, revision_of(new), diffs, count)
+
+
+def _unmasked(shown: bytes, old: bytes, values: dict[bytes, bytes], masker: Masker) -> bytes:
+    def real(mask: re.Match[bytes]) -> bytes:
+        if mask[0] not in values and mask[0] not in old:
+            raise MagentError(
+                f"Nothing changed: {mask[0].decode()} is only a mask, and stands for nothing in "
+                "this file. Read the file again, or ask the user to put the value there.",
+                "masked",
+            )
+        return values.get(mask[0], mask[0])
+
+    new = MASK.sub(real, shown)
+    if values:
+        next_shown = masker.mask(new)
+        if any(next_shown.count(value) > shown.count(value) for value in values.values()):
+            raise MagentError(
+                "Nothing changed: this would put a masked value where it can no longer be "
+                "recognised as a credential. Ask the user to make this change.",
+                "masked",
+            )
+    return new

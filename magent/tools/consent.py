@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from magent.config.errors import MagentError
 from magent.content.events import Notice
 from magent.content.tools import Diff
+from magent.permissions.guards import CHANGING_KEYS
 from magent.permissions.verdict import GRANTED, Access, Verdict, of_all_parts
 from magent.tools.approvals import ask
 from magent.tools.auditing import audit_call, without_content
@@ -29,7 +30,13 @@ async def judge(tool: Tool[Any], arguments: Any, context: TurnContext) -> Verdic
         return context.authority.verdict(Access(tool.key, tool=tool.name))
     if tool.key == "bash":
         return context.authority.verdict(await shell_access(arguments.command, context))
-    return context.authority.verdict(Access(tool.key, getattr(arguments, "path", None)))
+    path = getattr(arguments, "path", None)
+    return context.authority.verdict(await path_access(tool.key, path, context))
+
+
+async def path_access(key: str, path: str | None, context: TurnContext) -> Access:
+    runs_later = await context.autorun.guard(path) if path and key in CHANGING_KEYS else None
+    return Access(key, path, runs_later=runs_later)
 
 
 async def shell_access(command: str, context: TurnContext) -> Access:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from magent.config.paths import Paths
 from magent.config.settings import Settings
+from magent.content.credentials import Masker
 from magent.content.events import Answer, Approval, Event
 from magent.content.messages import ToolUse
 from magent.editor.origin import Origin
@@ -15,6 +16,7 @@ from magent.editor.protocol import Editor
 from magent.ledger.model import Turn
 from magent.ledger.thread import Thread
 from magent.permissions.authority import Authority
+from magent.permissions.autorun import AutorunPlaces
 from magent.tools.jobs import Children, Jobs
 from magent.tools.output import LiveOutput
 from magent.workspace.protocol import Workspace
@@ -54,6 +56,8 @@ class TurnContext(Struct, frozen=True):
     start_work: StartWork
     until_steered: Callable[[], Awaitable[None]]
     changes: Recorder
+    masker: Masker
+    autorun: AutorunPlaces
 
 
 class Call(Struct, frozen=True):

@@ -30,7 +30,7 @@ Replacement = tuple[int, int, bytes]  # start, end, and what goes between them
 
 def locate(data: bytes, edits: Sequence[Edit], replace_all: bool) -> list[Replacement]:
     """Where each edit falls in `data`, in the file's order. Line endings match either way."""
-    _check_encoding(data, "".join(edit.new_text for edit in edits))
+    _check_encoding(data, "".join(edit.old_text + edit.new_text for edit in edits))
     found = []
     for number, edit in enumerate(edits, 1):
         name = f"old_text of edit {number}" if len(edits) > 1 else "old_text"
@@ -39,6 +39,12 @@ def locate(data: bytes, edits: Sequence[Edit], replace_all: bool) -> list[Replac
             ending = _line_ending(data, start) if len(lines) > 1 else b""
             found.append((start, end, ending.join(lines)))
     found.sort()
+    if any(_may_split_character(data, start) for start, _, _ in found) and not _is_utf8(data):
+        raise MagentError(
+            "Nothing changed: this file is not UTF-8, and a match may be the second byte of a "
+            "character, as in Shift-JIS. Start old_text earlier or later, after ASCII text.",
+            "encoding",
+        )
     if any(second[0] < first[1] for first, second in itertools.pairwise(found)):
         raise MagentError("Two edits overlap, so none was made. Merge them into one.", "overlap")
     return found
@@ -57,8 +63,7 @@ def rewritten(data: bytes | None, content: str) -> bytes:
     """`content`, with the byte order mark and line endings of the file that it replaces."""
     if not data:
         return content.encode()
-    if "\ufffd" in content:
-        _check_encoding(data, content)
+    _check_encoding(data, content)
     mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
     if _line_ending(data, 0) == b"\r\n":
         return mark + b"\r\n".join(_lines(content.removeprefix("\ufeff")))
@@ -112,13 +117,27 @@ def _line_ending(data: bytes, position: int) -> bytes:
     return b"\r\n" if end > 0 and data[end - 1] == ord("\r") else b"\n"
 
 
-def _check_encoding(data: bytes, new_text: str) -> None:
-    if b"\0" in data[:8000]:
+def _check_encoding(data: bytes, text: str) -> None:
+    """Raise unless `text` would mean the same in the encoding of `data`."""
+    if b"\0" in data[:8000] or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise MagentError("This file is binary, or in UTF-16. Change it with bash.", "binary")
-    if not new_text.isascii():
-        try:
-            data.decode()
-        except UnicodeDecodeError:
-            raise MagentError(
-                "This file is not UTF-8, so only ASCII text can be put in it safely.", "encoding"
-            ) from None
+    if b"\x1b" in data and re.search(rb"\x1b\$[@AB()]", data):
+        raise MagentError("This file is in ISO-2022, not UTF-8. Change it with bash.", "encoding")
+    if not text.isascii() and not _is_utf8(data):
+        raise MagentError(
+            "This file is not UTF-8, so only ASCII text can be matched or put in it safely.",
+            "encoding",
+        )
+
+
+def _may_split_character(data: bytes, position: int) -> bool:
+    """No multibyte encoding ends a character with a byte below that of `0`."""
+    return position > 0 and data[position - 1] > 0x7F and data[position] >= ord("0")
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True

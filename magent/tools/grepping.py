@@ -1,25 +1,49 @@
 """Searches with ripgrep or, on a host that has none, with `git grep`."""
 
+import contextlib
 import functools
 import os
 import posixpath
 import re
+import shlex
 from collections.abc import Callable
+from functools import partial
 
 import trio
+from msgspec import Struct
+from msgspec.structs import replace
 
 from magent.config.errors import MagentError
+from magent.content.credentials import MASK, may_be_key_line
 from magent.content.text import plain_output
 from magent.content.tools import ToolResult
 from magent.tools.context import TurnContext
 from magent.tools.output import LiveOutput
+from magent.workspace.revisions import compute
 
 RIPGREP_OPTIONS = ("--no-config", "--no-messages", "--null", "--hidden", "--glob=!.git")
 _AROUND_MATCH = 120
+_LONGEST_ARGUMENT = 20_000
 
 # The name, the line and the column. A name may hold newlines, so it ends only at its NUL.
 _ROW = re.compile(rb"([^\0]*)\0(\d+)[:\0](\d+)[:\0]")
 _BINARY_NOTE = re.compile(rb"[^\0]*?: (?:WARNING: stopped searching )?binary file [^\0\n]*\)\n")
+
+
+class _Row(Struct, frozen=True):
+    line: int
+    column: int
+    text: bytes
+
+    def shown(self) -> str:
+        start = max(self.column - _AROUND_MATCH, 0) if len(self.text) > 2 * _AROUND_MATCH else 0
+        end = start + 2 * _AROUND_MATCH
+        shown = plain_output(self.text[start:end].decode(errors="replace").rstrip("\r"))
+        is_cut = start or end < len(self.text)
+        return f"[line cut; match at column {self.column}] {shown}" if is_cut else shown
+
+
+_Rows = dict[str, list[_Row]]  # by file
 
 
 async def search(context: TurnContext, pattern: str, path: str, exact_case: bool) -> ToolResult:
@@ -28,7 +52,7 @@ async def search(context: TurnContext, pattern: str, path: str, exact_case: bool
         raise MagentError("A pattern cannot hold a NUL character.", "invalid_arguments")
     query = ["-e", pattern] if exact_case else ["-i", "-e", pattern]
     backend, folder, argv = await _command(context, query, path)
-    problems, is_partial = LiveOutput(), False
+    problems, is_partial = LiveOutput(context.masker), False
     with trio.CancelScope() as enough:
         may_show = functools.cache(context.authority.may_show)
         matches = _Matches(folder, may_show, context.settings.grep_max_matches, enough.cancel)
@@ -36,13 +60,15 @@ async def search(context: TurnContext, pattern: str, path: str, exact_case: bool
         is_partial = ended.status not in (0, 1)
         if is_partial and problems.text() and not matches.count:
             raise MagentError(f"{backend}: {problems.text()}", "invalid_arguments")
-    revisions = await workspace.revisions(list(matches.rows)) if matches.rows else {}
+    line_filter = [argv[0], "--no-config"] if backend == "ripgrep" else ["grep", "-E"]
+    found = await _as_masked(matches.rows, [*line_filter, "-q", *query], context)
+    revisions = await workspace.revisions(list(found)) if found else {}
     lines = []
-    for file, rows in sorted(matches.rows.items()):
+    for file, rows in sorted(found.items()):
         name = file.removeprefix(f"{workspace.root}/")
         if file in revisions:
             lines.append(f"[{name} revision={revisions[file]}]")
-        lines += (f"{name}:{row}" for row in rows)
+        lines += (f"{name}:{row.line}:{row.shown()}" for row in rows)
     lines = lines or ["No matches."]
     if enough.cancel_called:
         lines.append("[There are more matches. Narrow the pattern or the path.]")
@@ -51,6 +77,35 @@ async def search(context: TurnContext, pattern: str, path: str, exact_case: bool
     if backend == "git-grep":
         lines.append("[By git grep: POSIX extended regex; it skips even a named ignored folder.]")
     return ToolResult("\n".join(lines), metadata={"backend": backend})
+
+
+async def _as_masked(found: _Rows, line_filter: list[str], context: TurnContext) -> _Rows:
+    """A line with a credential counts only if the rest of it matches, so none can be probed."""
+    kept: _Rows = {}
+    for path, rows in found.items():
+        texts = [context.masker.mask(row.text) for row in rows]
+        if any(may_be_key_line(row.text) for row in rows):
+            with contextlib.suppress(MagentError, OSError):  # it is too large to be a key's file
+                data = await context.workspace.read(path) or b""
+                if b"PRIVATE KEY" in data:
+                    lines = (await compute(len(data), partial(context.masker.mask, data))).split(
+                        b"\n"
+                    )
+                    texts = [b"".join(lines[row.line - 1 : row.line]) for row in rows]
+        for row, text in zip(rows, texts, strict=True):
+            if text == row.text or await _any_matches(MASK.split(text), line_filter, context):
+                kept.setdefault(path, []).append(replace(row, text=text))
+    return kept
+
+
+async def _any_matches(parts: list[bytes], line_filter: list[str], context: TurnContext) -> bool:
+    texts = [
+        os.fsdecode(part[:_LONGEST_ARGUMENT].replace(b"\0", b"")) for part in parts[:20] if part
+    ]
+    script = f"printf '%s\\n' \"$@\" | {shlex.join(line_filter)}"
+    argv = ["sh", "-c", script, "sh", *texts]
+    ended = await context.workspace.run(argv, context.environment, lambda output: None)
+    return bool(texts) and not ended.status
 
 
 async def _command(context: TurnContext, query: list[str], path: str) -> tuple[str, str, list[str]]:
@@ -82,7 +137,7 @@ class _Matches:
     def __init__(
         self, folder: str, may_show: Callable[[str], bool], limit: int, stop: Callable[[], None]
     ) -> None:
-        self.rows: dict[str, list[str]] = {}
+        self.rows: _Rows = {}
         self.count = 0
         self._folder, self._may_show, self._limit, self._stop = folder, may_show, limit, stop
         self._pending = bytearray()
@@ -111,9 +166,4 @@ class _Matches:
         if self.count > self._limit:
             self._stop()
             return
-        start = max(column - _AROUND_MATCH, 0) if len(text) > 2 * _AROUND_MATCH else 0
-        end = start + 2 * _AROUND_MATCH
-        shown = plain_output(text[start:end].decode(errors="replace").rstrip("\r"))
-        if start or end < len(text):
-            shown = f"[line cut; match at column {column}] {shown}"
-        self.rows.setdefault(path, []).append(f"{line}:{shown}")
+        self.rows.setdefault(path, []).append(_Row(line, column, text))

@@ -16,7 +16,7 @@ from magent.content.text import one_line, shorten
 from magent.content.tools import ToolResult
 from magent.editor.hooks import RunHooks
 from magent.editor.protocol import ClientGone, EditorError
-from magent.permissions.patterns import matches_path
+from magent.permissions.patterns import may_match_path
 from magent.tools.auditing import audit_call
 from magent.tools.context import Call, TurnContext
 from magent.tools.output import LiveOutput
@@ -115,12 +115,14 @@ class TurnHooks:
         root = self._context.workspace.root
         return not (hook.tools or hook.files) or any(
             (not hook.tools or tool.is_among(hook.tools))
-            and (not hook.files or (path and any(matches_path(p, path, root) for p in hook.files)))
+            and (
+                not hook.files or (path and any(may_match_path(p, path, root) for p in hook.files))
+            )
             for tool, path in uses
         )
 
     async def _run(self, hook: Hook, variables: Mapping[str, str | None]) -> str | None:
-        context, output = self._context, LiveOutput()
+        context, output = self._context, LiveOutput(self._context.masker)
         values = (f"{name}={value or ''}" for name, value in variables.items())
         argv = ["env", *(v for v in values if len(os.fsencode(v)) < _MAX_VARIABLE)]
         argv += ["bash", "-o", "pipefail", "-c", hook.command]

@@ -51,7 +51,7 @@ class Inspection:
                 root = self._scope.directory
                 fact = inspection.GetFact(operation, target or buffer, self._origin, root)
                 text = await self._editor.ask(fact)
-        return ToolResult(shorten(text, self._limit))
+        return ToolResult(shorten(self._call.context.masker.text(text), self._limit))
 
     async def _text(self, target: str | None, line: int | None) -> str:
         buffer = await self._readable(target)

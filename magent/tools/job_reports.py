@@ -59,7 +59,7 @@ async def report(call: Call, id: str) -> Report:
         return job.summary() | _so_far(job, run)
     jobs.reported.add(id)
     ending = {"result" if job.agent else "output": job.result, "error": job.error}
-    if job.agent and job.error:  # a turn that got no answer is left out of its history
+    if job.agent and job.error:  # its prompt may have been left out of its history
         ending["next_action"] = "To retry, call send_agent_message with the whole task."
     try:
         changes = await job_worktrees.describe(call, job) if job.isolated else {}

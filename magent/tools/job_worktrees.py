@@ -4,10 +4,10 @@ import os
 from typing import Any
 
 from magent.content.text import valid_unicode
-from magent.permissions.verdict import Access
-from magent.tools.consent import authorize
+from magent.tools.consent import authorize, path_access
 from magent.tools.context import Call, TurnContext
 from magent.tools.jobs import Job
+from magent.workspace.merging import write_merge
 from magent.workspace.worktree import Worktree
 
 _MAX_LISTED = 200
@@ -52,18 +52,15 @@ async def _apply(call: Call, worktree: Worktree, theirs: str) -> list[str]:
     workspace = call.context.workspace
     if not await worktree.changed(worktree.base, theirs):
         return []
-    ours = await worktree.snapshot(worktree.top)
-    merged = await worktree.merge(theirs, ours)
+    ours, merged = await worktree.merge(theirs)
     if not (changes := await worktree.changed(ours, merged)):
         return []
-    paths = {os.path.join(worktree.top, name): letter for name, letter in changes.items()}
+    keys = {name: "edit" if change.letter == "M" else "write" for name, change in changes.items()}
     accesses = [
-        Access("edit" if letter == "M" else "write", path) for path, letter in paths.items()
+        await path_access(key, os.path.join(worktree.top, name), call.context)
+        for name, key in keys.items()
     ]
     await authorize(call, accesses, valid_unicode(await worktree.diff(ours, merged)))
-    for path in paths:
-        await workspace.check_buffers(path)
-    async with call.context.changes.command(None):
-        await worktree.apply(ours, merged)
+    await write_merge(worktree, ours, merged, workspace, call.context.changes)
     await workspace.refresh_buffers()
     return list(changes)

@@ -127,7 +127,9 @@ class Jobs:
         job = replace(job, ended_at=None, result=None, error=None)
         self._store(replace(job, status="running", started_at=time.time()))
         self.reported.discard(job.id)
-        run = self.runs[job.id] = Run(lambda: LiveOutput(Spill(context.paths, job.owner)))
+        run = self.runs[job.id] = Run(
+            lambda: LiveOutput(context.masker, Spill(context.paths, job.owner))
+        )
         run.scope = context.start_work(
             f"{job.id} {job.name}", lambda: self._settle(job.id, run, work)
         )

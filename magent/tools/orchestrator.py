@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from actors.tree import Name
 from magent.config.errors import MagentError, explain, first_cause
+from magent.content.credentials import MASK
 from magent.content.events import ItemStatus, ToolOutput
 from magent.content.messages import ToolUse
-from magent.content.text import one_line, printable
+from magent.content.text import one_line, printable, valid_unicode
 from magent.content.tools import INTERRUPTED, ToolCall, ToolResult
 from magent.ledger.model import Item
 from magent.tools import consent
@@ -18,9 +19,9 @@ from magent.tools.auditing import audit_call
 from magent.tools.catalog import Tools
 from magent.tools.context import Call, TurnContext
 from magent.tools.hooks import TurnHooks
-from magent.tools.output import LiveOutput, capped
+from magent.tools.output import LiveOutput, capped, masked
 from magent.tools.spill import Spill
-from magent.tools.tool import Tool
+from magent.tools.tool import RawTool, Tool
 
 _TITLE_WIDTH = 100
 _MAX_OVERLAP = 8
@@ -47,6 +48,7 @@ class Toolbox:
 
     async def run(self, items: list[Item]) -> None:
         """Run pending calls so that they take effect in order."""
+        await self.context.thread.stored()  # the client must know of a call before its question
         while items:
             count = await self._count_overlapping(items) if len(items) > 1 else 1
             async with trio.open_nursery() as nursery:
@@ -71,7 +73,9 @@ class Toolbox:
     async def _settle(self, item: Item) -> None:
         use, context = _use(item), self.context
         output = LiveOutput(
-            self._new_spill(), lambda text: context.user.show(ToolOutput(use.call.id, text))
+            context.masker,
+            self._new_spill(),
+            lambda text: context.user.show(ToolOutput(use.call.id, text)),
         )
         try:
             result = await self._attempt(item, Call(use, context, output))
@@ -87,16 +91,27 @@ class Toolbox:
     async def _attempt(self, item: Item, call: Call) -> ToolResult:
         context = self.context
         tool, arguments = self._parse(call.use.call)
+        if (tool.kind == "execute" or isinstance(tool, RawTool)) and (
+            mask := MASK.search(valid_unicode(str(arguments)).encode())
+        ):
+            raise MagentError(
+                f"Not run: {mask[0].decode()} is only a mask, and must not take the place of the "
+                "real value. Have the command read that from its file or its variable.",
+                "masked",
+            )
         arguments, call = await consent.authorize_call(tool, arguments, call, self.hooks)
         await trio.lowlevel.checkpoint_if_cancelled()
         context.thread.update(item, "in-progress")
+        await context.thread.stored()  # or after a crash it would seem never to have run
         result = await (
             tool.run(arguments, call) if tool.read_only else _act(tool, arguments, call)
         )
         return await self.hooks.after_tool(tool, arguments, call, result)
 
     def _record(self, item: Item, status: ItemStatus, result: ToolResult) -> None:
-        finished = replace(_use(item), result=capped(result, self._new_spill()))
+        finished = replace(
+            _use(item), result=capped(masked(result, self.context.masker), self._new_spill())
+        )
         self.context.thread.update(item, status, finished)
 
     def _new_spill(self) -> Spill:
@@ -122,6 +137,8 @@ async def _act(tool: Tool[Any], arguments: Any, call: Call) -> ToolResult:
     except Exception as error:
         result = _failure(error)
     finally:
+        if tool.kind != "edit":
+            call.context.autorun.forget()
         status = _AUDIT_STATUSES.get(result.error, "error")
         audit_call(call, "tool-call-end", status=status, result_length=len(result.text))
     return result

@@ -6,15 +6,25 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from magent.content.credentials import Masker, MaskingStream
 from magent.content.text import plain_output, shorten, valid_unicode
-from magent.content.tools import ToolResult
+from magent.content.tools import Diff, ToolResult
 from magent.tools.spill import Spill
 
 MAX_RESULT = 12_000
+UNMASKED = "unmasked"  # in a result's metadata: the user let the model see its credentials
 _HEAD, _TAIL = 2_500, 7_500
 _KEPT_WHOLE = 11_000  # leaves a tool room to add its exit status
 _SHOWN_IN_FULL = 50_000
 _GLIMPSE, _GLIMPSE_SECONDS = 400, 1.0
+
+
+def masked(result: ToolResult, masker: Masker) -> ToolResult:
+    """Tools mask what they cut or search. This is for all that they pass on whole."""
+    if result.metadata.get(UNMASKED):
+        return result
+    diffs = (Diff(d.path, d.old and masker.text(d.old), masker.text(d.new)) for d in result.diffs)
+    return replace(result, text=masker.text(result.text), diffs=tuple(diffs))
 
 
 def capped(result: ToolResult, spill: Spill) -> ToolResult:
@@ -34,8 +44,9 @@ class LiveOutput:
     """
 
     def __init__(
-        self, spill: Spill | None = None, show: Callable[[str], None] | None = None
+        self, masker: Masker, spill: Spill | None = None, show: Callable[[str], None] | None = None
     ) -> None:
+        self._masker, self._masking = masker, MaskingStream(masker)
         self._spill, self._show = spill, show
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._head = self._tail = ""
@@ -43,6 +54,14 @@ class LiveOutput:
         self._next_glimpse = 0.0
 
     def write(self, data: bytes) -> None:
+        self._take(self._masking.feed(data))
+
+    def end(self) -> None:
+        """Nothing more will come, so nothing need be held back."""
+        rest, self._masking = self._masking.rest(), MaskingStream(self._masker)
+        self._take(rest)
+
+    def _take(self, data: bytes) -> None:
         if not (text := self._decoder.decode(data)):
             return
         before, self._length = self._length, self._length + len(text)
@@ -57,7 +76,7 @@ class LiveOutput:
             self._show(f"\n[…]\n{plain_output(self._tail[-_GLIMPSE:])}")
 
     def text(self) -> str:
-        unfinished = "\ufffd" if self._decoder.getstate()[0] else ""
+        unfinished = (self._decoder.getstate()[0] + self._masking.rest()).decode(errors="replace")
         if self._length <= _KEPT_WHOLE:
             return plain_output(self._head + unfinished)
         head, tail = plain_output(self._head[:_HEAD]), plain_output(self._tail + unfinished)

@@ -5,7 +5,10 @@ import hashlib
 
 from msgspec import Struct
 
+from magent.content.credentials import KEY_BLOCK_BYTES, Masker, MaskingStream
+
 PAGE_BYTES = 8_000
+_SLICE = 2**16  # masked at a time, so that little beyond the page is
 
 
 class Page(Struct, frozen=True):
@@ -21,11 +24,16 @@ class Page(Struct, frozen=True):
 class Pager:
     """Feed it the text in pieces. It keeps only the page. Lines and byte columns count from 1."""
 
-    def __init__(self, start_line: int, start_column: int, line_count: int) -> None:
+    def __init__(
+        self, start_line: int, start_column: int, line_count: int, masker: Masker | None
+    ) -> None:
         self._start_line, self._start_column = start_line, start_column
         self._line_count = line_count
+        self._masking = masker and MaskingStream(masker)
         self._hash = hashlib.sha256()
         self._newlines = 0
+        self._lead_in = b""  # what comes just before the page, where a private key may begin
+        self._lines_to_skip: int | None = None  # known once the page has been reached
         self._to_skip = start_column - 1
         self._window = b""
         self._last_byte = b""
@@ -35,21 +43,35 @@ class Pager:
         self._hash.update(piece)
         self._start = self._start or piece[:PAGE_BYTES]
         self._last_byte = piece[-1:] or self._last_byte
-        lines_to_skip = self._start_line - 1 - self._newlines
-        found = piece.count(b"\n")
-        self._newlines += found
-        if lines_to_skip > found or len(self._window) > PAGE_BYTES:
-            return
-        if lines_to_skip > 0:
-            piece = piece.split(b"\n", lines_to_skip)[-1]
+        lines_before_page = self._start_line - 1 - self._newlines
+        self._newlines += (found := piece.count(b"\n"))
+        if self._lines_to_skip is None:
+            rest = b"" if lines_before_page > found else piece.split(b"\n", lines_before_page)[-1]
+            self._lead_in = (self._lead_in + piece[: len(piece) - len(rest)])[-KEY_BLOCK_BYTES:]
+            if lines_before_page > found:
+                return
+            self._lines_to_skip, piece = self._lead_in.count(b"\n"), self._lead_in + rest
+        for start in range(0, len(piece), _SLICE):
+            if len(self._window) <= PAGE_BYTES:
+                part = piece[start : start + _SLICE]
+                self._take(self._masking.feed(part) if self._masking else part)
+
+    def _take(self, piece: bytes) -> None:
+        if self._lines_to_skip:
+            *skipped, piece = piece.split(b"\n", self._lines_to_skip)
+            self._lines_to_skip -= len(skipped)
+            if self._lines_to_skip:
+                return
         if self._to_skip:
             line_end = piece.find(b"\n", 0, self._to_skip)
-            skipped = min(self._to_skip, len(piece)) if line_end < 0 else line_end
-            self._to_skip = self._to_skip - skipped if line_end < 0 else 0
-            piece = piece[skipped:]
+            columns = min(self._to_skip, len(piece)) if line_end < 0 else line_end
+            self._to_skip = self._to_skip - columns if line_end < 0 else 0
+            piece = piece[columns:]
         self._window += piece[: PAGE_BYTES + 1]
 
     def page(self) -> Page:
+        """Call once, after the last piece."""
+        self._take(self._masking.rest() if self._masking else b"")
         window, next_column = self._window, None
         if len(window) > PAGE_BYTES:
             window = window[: window.rfind(b"\n", 0, PAGE_BYTES) + 1]

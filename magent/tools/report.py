@@ -9,7 +9,7 @@ from magent.content.text import printable
 from magent.permissions.authority import ONCE_ONLY_KEYS
 from magent.permissions.verdict import Access
 from magent.tools.catalog import Tools, catalog
-from magent.tools.consent import shell_access
+from magent.tools.consent import path_access, shell_access
 from magent.tools.context import TurnContext
 from magent.tools.tool import RawTool, Tool
 
@@ -22,7 +22,7 @@ _EMACSES = {
 _PATH_KEYS = ("read", "grep", "glob", "edit", "write")
 _GUARDS = (
     "Guards deny `.env` files. They ask about paths outside the project, credentials and Magent's"
-    " state, and before a change to `.git`, `.magent` or Magent's settings."
+    " state, and before a change to what this machine later runs, such as `.git` or `.venv`."
 )
 
 
@@ -53,7 +53,7 @@ async def on_one_call(context: TurnContext, question: str) -> str:
     if subject and key == "bash":
         access = await shell_access(subject, context)
     elif subject and key in _PATH_KEYS:
-        access = Access(key, await context.workspace.resolve(subject))
+        access = await path_access(key, await context.workspace.resolve(subject), context)
     else:
         access = Access(key, tool=subject if key == "mcp" else None)
     verdict = context.authority.verdict(access)

@@ -90,8 +90,15 @@ class GuardedWorkspace(abc.ABC):
                 state = await self._editor.ask(buffers.GetBufferState(self.remote + path))
         if state.modified:
             raise UnsavedBuffer(path)
-        refuse_if_locked(path, await self._lock_owner(path))
+        if (owner := await self._lock_owner(path)) and not await self._remove_stale_lock(path):
+            refuse_if_locked(path, owner)
         return state.visiting
+
+    async def _remove_stale_lock(self, path: str) -> bool:
+        with contextlib.suppress(EditorError):
+            request = buffers.RemoveStaleLock(self.remote + path)
+            return bool(self._editor and await self._editor.ask(request))
+        return False
 
     async def _change_buffer(self, path: str, data: bytes, replaces: bytes | None) -> str | None:
         assert self._editor

@@ -1,10 +1,16 @@
-"""A child agent's own git worktree. The project's index, branches and stash are never touched."""
+"""A child agent's own git worktree.
+
+Snapshots go to a private repository inside the worktree's own git folder, which borrows the
+project's objects. So the project's repository gains no object, ref or commit, and its index,
+branches and stash are never touched. Snapshots hold true bytes: no filter or conversion runs.
+"""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Self
 
 import trio
+from msgspec import Struct
 
 from magent.config.errors import MagentError
 from magent.workspace.protocol import Workspace
@@ -12,60 +18,114 @@ from magent.workspace.protocol import Workspace
 _MAX_OUTPUT = 32 * 2**20
 _CLEANUP_SECONDS = 30
 
-# Every script gets these functions, and its values as arguments. Hooks are the project's code.
-_PRELUDE = """
+# Every script gets these, and its values as arguments. Hooks are the project's code.
+_PRELUDE = r"""
+top=$1 tree=$2; shift 2
 git() { command git -c core.hooksPath=/dev/null -c core.quotePath=false "$@"; }
+git_path() { git -C "$tree" rev-parse --path-format=absolute --git-path "$1"; }
+make_private() (
+  store=$(git_path magent)
+  git init -q --bare --template= --object-format="$(git rev-parse --show-object-format)" "$store"
+  mkdir -p "$store/info"
+  echo '* -text -filter -ident -working-tree-encoding' >"$store/info/attributes"
+  git_path objects >"$store/objects/info/alternates"
+  cp "$(git_path info/exclude)" "$(git_path index)" "$store" 2>/dev/null || :
+  cp "$(git_path .)"/sharedindex.* "$store" 2>/dev/null || :
+  [ ! -e "$store/exclude" ] || mv "$store/exclude" "$store/info"
+)
+privately_in() { export GIT_DIR=$(git_path magent) GIT_WORK_TREE=$1; cd "$1"; }
 scratch_index() {
   export GIT_INDEX_FILE=$(mktemp -d)/index
   trap 'rm -rf "${GIT_INDEX_FILE%/*}"' EXIT
 }
-snapshot() (
-  set -e; cd "$1"
-  index=$(git rev-parse --git-path index)
-  scratch_index
-  [ ! -e "$index" ] || cp -p "$index" "$GIT_INDEX_FILE"
-  git add --all
-  git write-tree
-)
 """
 _LOCATE = "git rev-parse --path-format=absolute --git-common-dir --show-toplevel --show-prefix"
 _CREATE = """
-tree=$(snapshot "$1")
-head=$(git rev-parse --quiet --verify HEAD) || :
-base=$(git -c user.name=Magent -c user.email=magent@localhost commit-tree --no-gpg-sign \
-  -m "The project as a child agent found it" ${head:+-p "$head"} "$tree")
-git update-ref "$3" "$base"
-git worktree add --quiet --detach "$2" "$base"
+head=$(git rev-parse --quiet --verify HEAD) || head=$(git -c user.name=Magent \
+  -c user.email=magent@localhost commit-tree --no-gpg-sign -m Empty "$(git mktree </dev/null)")
+mkdir -p -m 700 "${tree%/*}"
+git worktree add --quiet --detach --no-checkout "$tree" "$head"
+cp "$(git rev-parse --git-dir)"/{index,sharedindex.*} "$(git_path .)" 2>/dev/null || :
+make_private
+(privately_in "$top"; git add --all; git add --renormalize --update)
+privately_in "$tree"
+git update-ref refs/base "$(git write-tree)"
+git checkout-index --all --index
+mkdir -p "$1"
+"""
+# A worktree from format 1 has no private repository, and its base is a ref of the project's.
+_EXISTS = """
+[ -d "$tree" ] || exit 0
+if [ ! -d "$(git_path magent)" ]; then
+  base=$(git rev-parse --verify "refs/magent/worktrees/${tree##*/}^{tree}")
+  make_private; privately_in "$tree"; git update-ref refs/base "$base"
+fi
+echo yes
+"""
+_SNAPSHOT = """
+privately_in "$tree"; index=$GIT_DIR/index; scratch_index
+[ ! -e "$index" ] || cp -p "$index" "$GIT_INDEX_FILE"
+git add --all; git write-tree
 """
 _MERGE = """
-cd "$1"; scratch_index
-git read-tree "$4"
-git diff-tree --binary "$2" "$3" | git apply --cached --3way --whitespace=nowarn
+privately_in "$top"; scratch_index
+git read-tree refs/base
+git diff-tree -r -z --name-only refs/base "$1" |
+  while IFS= read -r -d '' name; do [ -d "$name" -a ! -L "$name" ] || printf '%s\\0' "$name"; done |
+  git update-index --add --remove --replace -z --stdin
+git write-tree
+git diff-tree --binary refs/base "$1" | git apply --cached --3way --whitespace=nowarn
 git write-tree
 """
-_APPLY = 'cd "$1"; git diff-tree --binary "$2" "$3" | git apply --whitespace=nowarn'
-_DIFF = 'cd "$1"; git --literal-pathspecs diff-tree -p "$2" "$3" -- "${@:4}"'
-_NAMES = 'git -C "$1" diff-tree -r -z --name-status "$2" "$3"'
-_IGNORED = 'git -C "$1" ls-files -z --others --ignored --exclude-standard --directory'
-_HOLDS_REPOSITORY = 'find "$1" -mindepth 2 -name .git -prune'
-_REMOVE = '[ ! -d "$1" ] || git worktree remove --force --force "$1"; git update-ref -d "$2"'
+_COMPARE = 'privately_in "$top"; git --literal-pathspecs diff-tree'
+_DIFF = f'{_COMPARE} -p "$1" "$2" -- "${{@:3}}"'
+_CHANGES = f'{_COMPARE} -r -z "$1" "$2"'
+_BLOBS = """privately_in "$top"; printf '%s\\n' "$@" | git cat-file --batch='%(objectsize)'"""
+_APPLY = f'{_COMPARE} --binary "$1" "$2" -- "${{@:3}}" | git apply --whitespace=nowarn'
+_IGNORED = 'git -C "$tree" ls-files -z --others --ignored --exclude-standard --directory'
+_HOLDS_REPOSITORY = 'find "$tree" -mindepth 2 -name .git -prune'
+_REMOVE = """
+[ ! -d "$tree" ] || git worktree remove --force --force "$tree"
+git update-ref -d "refs/magent/worktrees/${tree##*/}"
+"""
+_NO_FILE, _PLAIN, _EXECUTABLE = "000000", "100644", "100755"
+
+
+class TreeChange(Struct, frozen=True):
+    """One name that differs between two trees, with git's modes and object ids."""
+
+    old_mode: str
+    new_mode: str
+    old_id: str
+    new_id: str
+    letter: str
+
+    @property
+    def is_regular_file(self) -> bool:
+        return {self.old_mode, self.new_mode} <= {_NO_FILE, _PLAIN, _EXECUTABLE}
+
+    @property
+    def chmod(self) -> str | None:
+        """The argument that gives the file its new execute bit, if that changes."""
+        was, becomes = self.old_mode == _EXECUTABLE, self.new_mode == _EXECUTABLE
+        return None if was == becomes or self.letter == "D" else "+x" if becomes else "a-x"
 
 
 class Worktree:
     """Made from the project as it is on disk, uncommitted changes included."""
 
-    top: str  # the top of the project's own work tree
-    path: str
-    root: str  # what stands for the project's root, which may be below `path`
+    base = "refs/base"  # the tree that it began with
 
-    def __init__(self, workspace: Workspace, environment: Mapping[str, str], name: str) -> None:
+    def __init__(self, workspace: Workspace, environment: Mapping[str, str]) -> None:
         self._workspace, self._environment = workspace, environment
-        self.base = f"refs/magent/worktrees/{name}"
+        self.top = ""  # the top of the project's own work tree
+        self.path = ""
+        self.root = ""  # what stands for the project's root, which may be below `path`
 
     @classmethod
     async def locate(cls, workspace: Workspace, environment: Mapping[str, str], name: str) -> Self:
         """The worktree called `name`, whether or not it exists."""
-        self = cls(workspace, environment, name)
+        self = cls(workspace, environment)
         try:
             git_folder, self.top, prefix, _ = (await self._run(_LOCATE)).split("\n")
         except MagentError as error:
@@ -76,57 +136,75 @@ class Worktree:
         return self
 
     async def exists(self) -> bool:
-        return bool(await self._run('[ ! -d "$1" ] || echo yes', self.path))
+        return bool(await self._run(_EXISTS))
 
     async def create(self) -> None:
         try:
-            await self._run(_CREATE, self.top, self.path, self.base)
-            await self._run('mkdir -p "$1"', self.root)  # git keeps no empty folder
+            await self._run(_CREATE, self.root)
         except BaseException:
             with trio.move_on_after(_CLEANUP_SECONDS, shield=True):
-                await self._run(_REMOVE, self.path, self.base)
+                await self._run(_REMOVE)
             raise
 
-    async def snapshot(self, folder: str | None = None) -> str:
-        """The id of a git tree that holds the worktree's files, or those of `folder`."""
-        return (await self._run('snapshot "$1"', folder or self.path)).strip()
+    async def snapshot(self) -> str:
+        """The id of a git tree that holds the worktree's files."""
+        return (await self._run(_SNAPSHOT)).strip()
 
-    async def changed(self, old: str, new: str) -> dict[str, str]:
-        """The files that differ between two trees, relative to `top`, with git's letter for how."""
-        fields = (await self._run(_NAMES, self.top, old, new)).split("\0")[:-1]
-        return dict(zip(fields[1::2], fields[::2], strict=True))
+    async def changed(self, old: str, new: str) -> dict[str, TreeChange]:
+        """The files that differ between two trees, by their names relative to `top`."""
+        fields = (await self._run(_CHANGES, old, new)).split("\0")[:-1]
+        rows = zip(fields[1::2], fields[::2], strict=True)
+        return {name: TreeChange(*facts.removeprefix(":").split()) for name, facts in rows}
 
     async def diff(self, old: str, new: str, *only: str) -> str:
-        return await self._run(_DIFF, self.top, old, new, *only)
+        return await self._run(_DIFF, old, new, *only)
+
+    async def blobs(self, ids: Collection[str]) -> dict[str, bytes]:
+        """The bytes of each object. The id that stands for no file is left out."""
+        wanted = [id for id in ids if id.strip("0")]
+        output = os.fsencode(await self._run(_BLOBS, *wanted)) if wanted else b""
+        found, position = {}, 0
+        for id in wanted:
+            start = output.index(b"\n", position) + 1
+            position = start + int(output[position:start]) + 1
+            found[id] = output[start : position - 1]
+        return found
 
     async def ignored(self) -> list[str]:
-        return (await self._run(_IGNORED, self.path)).split("\0")[:-1]
+        return (await self._run(_IGNORED)).split("\0")[:-1]
 
-    async def merge(self, theirs: str, ours: str) -> str:
-        """The tree `ours` with the changes from `base` to `theirs`. No file is written."""
+    async def merge(self, theirs: str) -> tuple[str, str]:
+        """Two trees: the project now, and with the changes from `base` to `theirs`.
+
+        They are true to the project only in the files that `theirs` changes. No file is written.
+        """
         try:
-            return (await self._run(_MERGE, self.top, self.base, theirs, ours)).strip()
+            ours, merged = (await self._run(_MERGE, theirs)).split()
         except MagentError as error:
             raise MagentError(
                 "Nothing was applied, as these changes conflict with the project's. Make them "
                 f"with edit_file instead. They are kept in {self.path}.\n{error}",
                 "conflict",
             ) from None
+        return ours, merged
 
-    async def apply(self, ours: str, merged: str) -> None:
-        """Change the project's files, all or none."""
-        with trio.CancelScope(shield=True, relative_deadline=_CLEANUP_SECONDS) as applying:
-            await self._run(_APPLY, self.top, ours, merged)
-        if applying.cancelled_caught:
-            raise MagentError(f"git apply did not finish. The changes are kept in {self.path}.")
+    async def apply(self, ours: str, merged: str, *only: str) -> None:
+        """Have git change these names in the project. It makes each anew, with a default mode."""
+        await self._run(_APPLY, ours, merged, *only)
+
+    async def chmod(self, mode: str, *names: str) -> None:
+        await self._run('cd "$top"; chmod -- "$@"', mode, *names)
+
+    async def remove_empty_folders(self, *names: str) -> None:
+        await self._run('cd "$top"; rmdir -p -- "$@" || :', *names)
 
     async def remove_if_it_holds(self, tree: str) -> bool:
         """Remove it, unless it has anything that `tree` lacks. Ignored files do not count."""
         if await self.changed(tree, await self.snapshot()):
             return False
-        if await self._run(_HOLDS_REPOSITORY, self.path):  # a snapshot has none of its contents
+        if await self._run(_HOLDS_REPOSITORY):  # a snapshot has none of its contents
             return False
-        await self._run(_REMOVE, self.path, self.base)
+        await self._run(_REMOVE)
         return True
 
     async def remove_if_untouched(self) -> None:
@@ -140,7 +218,8 @@ class Worktree:
         def collect(piece: bytes) -> None:
             output.extend(piece[: _MAX_OUTPUT + 1 - len(output)])
 
-        argv = ["bash", "-e", "-o", "pipefail", "-c", _PRELUDE + script, "magent", *values]
+        shell = ["bash", "-e", "-o", "pipefail", "-c", _PRELUDE + script, "magent"]
+        argv = [*shell, self.top, self.path, *values]
         ended = await self._workspace.run(argv, self._environment, collect, errors.extend)
         if ended.status:
             raise MagentError(errors.decode(errors="replace").strip() or "git failed.", "git")

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from magent.permissions.secret_names import credentials_in
 from tests.support.driven_emacs import DrivenEmacs, lisp, revision
 from tests.support.waiting import until
 
@@ -193,3 +194,39 @@ def test_the_buffer_of_an_encrypted_file_is_not_read(emacs, project):
     emacs(f'(with-current-buffer (generate-new-buffer "a.gpg") (insert "plaintext") '
           f'(set-visited-file-name {lisp(project / "a.gpg")} t)) nil')  # fmt: skip
     assert "denied" in emacs.use("read_file", path="a.gpg", source="live-buffer")
+
+
+def test_saving_waits_until_emacs_has_finished_auto_saving(emacs, project):
+    (file := project / "a.txt").write_bytes(b"one\r\n")
+    emacs.visit(file)
+    emacs("""(insert "mine ") (auto-save-mode 1)
+        (let ((during nil))
+          (add-hook 'write-region-annotate-functions
+                    (lambda (&rest _)
+                      (let ((write-region-annotate-functions nil))
+                        (push (magent-bytes--must-wait-p) during))
+                      nil)
+                    nil t)
+          (require 'magent-bytes)
+          (do-auto-save t)
+          (kill-local-variable 'write-region-annotate-functions)
+          (unless (equal during '(t)) (error "It did not wait: %S" during))
+          (when (magent-bytes--must-wait-p) (error "It still waits")))""")
+
+
+def test_a_lock_that_this_emacs_left_behind_does_not_block_a_file(emacs, project):
+    (file := project / "a.txt").write_text("one\n")
+    emacs.visit(file)
+    emacs("(lock-file buffer-file-name) nil")
+    assert (project / ".#a.txt").is_symlink()
+    emacs.edit(file, "one", "two")
+    assert file.read_text() == "two\n" and not (project / ".#a.txt").is_symlink()
+
+
+def test_emacs_knows_secret_files_by_the_daemons_list(emacs, project):
+    emacs.use("glob", pattern="*")
+    names = ["a.py", ".npmrc~", "#.netrc#", "TLS.key", ".git/config", "!home!u!.ssh!a~", "key.py"]
+    emacs("(require 'magent-secrets) nil")
+    for name in names:
+        in_emacs = emacs(f'(and (magent-secrets-file-p "{project}/{name}") t)')
+        assert bool(in_emacs) == any(credentials_in(f"{project}/{name}")) != name.endswith(".py")

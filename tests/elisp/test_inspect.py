@@ -83,7 +83,7 @@ def test_facts_come_from_the_origin_buffer_and_hold_no_values(play, model):
 
 def test_xref_finds_code_and_leaves_out_forbidden_files(play, project):
     (project / "other.el").write_text(";;; -*- lexical-binding: t -*-\n\n(defun calc-add (a b))\n")
-    (project / "keys.env.el").write_text('(calc-add "hunter2")\n')
+    (project / ".env.el").write_text('(calc-add "hunter2")\n')
     definitions, references, outside = play(
         "loaded-code",
         read("definitions", "calc-add"),

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.driven_emacs import DrivenEmacs, lisp, revision
 from tests.support.emacs import needs
-from tests.support.model import Reply
+from tests.support.model import Reply, call
 from tests.support.sshd import Sshd, can_overlay
 from tests.support.waiting import is_dead, until
 
@@ -195,11 +195,20 @@ def test_a_turn_without_tools_sends_no_remote_command(emacs, model, home, projec
 
 def test_an_edit_takes_few_round_trips(emacs, project):
     (file := project / "a.txt").write_text("one\n")
-    emacs.edit(file, "one", "two")
-    emacs("(setq magent-test-remote-commands nil)")
-    emacs.edit(file, "two", "six")
-    assert file.read_text() == "six\n"
-    assert emacs("(length magent-test-remote-commands)") < 35
+    emacs.edit(file, "one", "0")
+
+    def commands_for(*numbers):
+        emacs("(setq magent-test-remote-commands nil)")
+        for old in numbers:
+            change = {"old_text": f"{old}", "new_text": f"{old + 1}"}
+            at = revision(f"{old}\n".encode())
+            emacs.model.will(call("edit_file", path="a.txt", expected_revision=at, **change))
+        emacs('(magent-test-prompt (magent-test-chat) "Go on.")')
+        return emacs("(length magent-test-remote-commands)")
+
+    one, two = commands_for(0), commands_for(1, 2)
+    assert file.read_text() == "3\n"
+    assert two - one < 35 and one < 45  # a turn's first change also asks the host for its hooks
 
 
 def test_nested_instructions_come_from_the_host(emacs, model, project):

@@ -141,7 +141,7 @@ def test_only_sessions_without_a_turn_are_forgotten(store):
 
 async def test_the_log_is_folded_into_the_file_only_when_new_or_full(nursery, store):
     thread = stored_thread(store)
-    nursery.start_soon(store.keep_synced)
+    store.serve(nursery)
 
     async def reaches_the_file(word, padding=0):
         thread.set_note(word, word + " " * padding)

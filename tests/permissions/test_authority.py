@@ -62,7 +62,7 @@ def test_a_misspelt_key_is_an_error(authority):
     [
         *[(key, ".env", "deny") for key in ("read", "edit", "write")],
         *[("read", path, "deny") for path in ("a/prod.env", ".env.local", ".ENV", "../.env")],
-        *[("read", path, "allow") for path in (".env.example", ".git/config", "environment.py")],
+        *[("read", path, "allow") for path in (".env.example", ".git/HEAD", "environment.py")],
         *[(key, "../project2/a", "ask") for key in ("read", "grep", "glob", "edit", "write")],
         *[("edit", path, "ask") for path in (".git/config", "sub/.GIT/hooks/x", ".dir-locals.el")],
         *[("write", f".magent/{name}", "ask") for name in ("config.toml", "agent/a.md", "plan")],

@@ -240,6 +240,7 @@ async def test_p4_approvals_come_singly_when_idle_and_reject_spares_the_rest(
     touch = {n: [Reply(calls=[("bash", {"command": f"touch {n}"})], gate=gate)] for n in "ab"}
     cast(model, root=[spawn("a", "b"), "Started.", WAIT], **touch)
     client.choice = None
+    await client.call("initialize", protocolVersion=1, clientInfo={"name": "agent-shell"})
     session = await client.new_session(project)
     await client.prompt(session, "root")
     gate.set()
@@ -313,3 +314,14 @@ async def test_c5_one_limit_holds_all_descendants_and_one_abort_ends_them(
 
 def pids(project):
     return [int(pid) for pid in (project / "pids").read_text().split()]
+
+
+async def test_another_clients_cancel_counts_even_just_after_a_rejection(client, model, project):
+    cast(model, root=[spawn("a"), Reply(hang=True)], a=[call("bash", command="touch a")])
+    client.choice = None
+    session = await client.new_session(project)
+    turn = await client.begin_prompt(session, "root")
+    (question,) = await until(lambda: client.asked)
+    await client.answer(question, "reject_once")
+    await client.cancel(session)
+    assert (await turn)["stopReason"] == "cancelled"

@@ -44,7 +44,7 @@ async def test_h2_nothing_empty_is_ever_sent(chat, model):
     assert (await chat.ask("works")).status == "completed"
     assert model.results() == ["(no output)"]
     assert len(model.messages("assistant")) == 1
-    assert "fails" not in json.dumps(model.messages("user"))
+    assert "fails" in json.dumps(model.messages("user"))
 
 
 async def test_an_interrupted_turn_is_remembered_with_its_partial_text(chat, model):

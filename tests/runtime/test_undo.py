@@ -1,5 +1,8 @@
 import hashlib
+import os
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -91,15 +94,66 @@ async def test_a_save_from_emacs_during_a_command_is_left(chat, model, repositor
     assert (repository / "a.txt").read_text() == "mine\n"
 
 
-async def test_what_another_session_may_have_done_is_left(chat, model, repository):
+def kept_files(said):
+    """What is in the folder that an answer of /undo or /redo names."""
+    named = re.search("days in `(.*)`", said)
+    folder = Path(named[1]) if named else Path(os.devnull)
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+async def test_what_another_session_may_have_done_is_marked_and_kept(chat, model, repository):
     model.will(call("bash", command=WAIT))
     ticket = chat.submit("Test.")
     await until((repository / ".git/waiting").exists)
     await run(Chat(chat.runtime, model, repository), call("bash", command="echo theirs >a.txt"))
     (repository / ".git/go").touch()
     await ticket.outcome
-    assert "another session" in (await chat.ask("/undo")).text
-    assert (repository / "a.txt").read_text() == "theirs\n"
+    said = (await chat.ask("/undo")).text
+    assert "Restored `a.txt` (inferred" in said and kept_files(said) == {"a.txt": b"theirs\n"}
+
+
+async def test_a_file_that_was_moved_in_and_edited_is_deleted_and_kept(chat, repository, tmp_path):
+    (tmp_path / "only.py").write_text("x = 1\n")
+    edit = lambda _: write(repository / "only.py", "x = 2\n")  # noqa: E731
+    await run(chat, call("bash", command="mv ../only.py ."), edit, write(repository / "b", "b"))
+    said = (await chat.ask("/undo")).text
+    await chat.ask("Something else.")
+    assert "- Deleted `b`\n- Deleted `only.py` (inferred" in said
+    assert kept_files(said) == {"only.py": b"x = 2\n", "b": b"b"}
+    assert str(chat.runtime.paths.state) in said
+
+
+async def test_nothing_is_removed_that_cannot_be_kept(chat, repository):
+    await run(chat, write(repository / "new", "text"))
+    (chat.runtime.paths.state / "kept").symlink_to(os.devnull)
+    assert "Left `new` alone" in (await chat.ask("/undo")).text
+    assert (repository / "new").read_text() == "text"
+
+
+@pytest.mark.parametrize(
+    ("setting", "text"),
+    [("filter.f.clean=tr a-z A-Z", b"lower\n"), ("core.autocrlf=input", b"a\r\nb\r\n")],
+)
+async def test_true_bytes_come_back_whatever_git_stores(chat, repository, setting, text):
+    git(repository, "config", *setting.split("="))
+    (repository / ".gitattributes").write_text("*.x filter=f\n")
+    (repository / "a.x").write_bytes(text)
+    os.utime(repository / "a.x", (0, 10**9))
+    git(repository, "add", ".")
+    await run(chat, call("bash", command="rm a.x"))
+    await chat.ask("/undo")
+    assert (repository / "a.x").read_bytes() == text
+
+
+async def test_commands_keep_their_place_among_prompts(chat, model, repository):
+    for name in ("first", "second"):
+        await run(chat, call("bash", command=f"touch {name}"))
+    model.will(call("bash", command="touch third"), "Done.", "A summary.", "Hello.")
+    texts = ["/undo", "/undo", "/redo", "Third.", "/compact", "/model test/other", "Hello?"]
+    tickets = [chat.submit(text) for text in texts]
+    assert [(await ticket.outcome).status for ticket in tickets] == ["completed"] * len(texts)
+    assert [(repository / name).exists() for name in ("first", "second", "third")] == [1, 0, 1]
+    assert model.requests[-1]["model"] == "other" and "A summary." in str(model.messages())
 
 
 async def test_a_file_that_git_stores_converted_comes_back_byte_for_byte(chat, repository):

@@ -9,7 +9,7 @@ import trio
 from magent.config.errors import MagentError
 from magent.ledger.archive import fork
 from magent.workspace.local import LocalWorkspace
-from tests.runtime.test_undo import repository, run, write  # noqa: F401
+from tests.runtime.test_undo import kept_files, repository, run, write  # noqa: F401
 from tests.support.chat import Chat
 from tests.support.model import call
 from tests.support.waiting import until
@@ -102,17 +102,26 @@ async def test_undo_and_redo_are_exact(chat, project, prepare, setup, command):
 async def test_the_only_copy_of_a_file_survives(chat, project, prepare, setup, command, survivor):
     prepare(setup)
     await run(chat, call("bash", command=command))
-    await chat.ask("/undo")
-    assert (project / survivor).read_text() == "precious\n"
+    said = (await chat.ask("/undo")).text
+    assert tree(project).get(survivor, [None])[0] == b"precious\n" or (
+        b"precious\n" in kept_files(said).values()
+    )
     await run(chat, call("bash", command="touch next"))
-    assert "Restored `next`" in (await chat.ask("/undo")).text
+    assert "Deleted `next`" in (await chat.ask("/undo")).text
 
 
-async def test_a_renamed_file_stays_if_its_old_name_is_taken(chat, project, prepare):
+async def test_a_renamed_file_is_kept_if_its_old_name_is_taken(chat, project, prepare):
     await run(chat, call("bash", command="mv draft.txt final.txt"))
     (project / "draft.txt").write_text("a new draft\n")
-    assert "Left `final.txt` alone" in (await chat.ask("/undo")).text
-    assert (project / "final.txt").read_text() == "untracked\n"
+    assert kept_files((await chat.ask("/undo")).text) == {"final.txt": b"untracked\n"}
+    assert (project / "draft.txt").read_text() == "a new draft\n"
+
+
+async def test_a_file_that_is_older_than_the_turn_is_left(chat, project, prepare):
+    prepare("echo precious >ignored")
+    await run(chat, call("bash", command="mv ignored data"))
+    assert "Left `data` alone" in (await chat.ask("/undo")).text
+    assert (project / "data").read_text() == "precious\n"
 
 
 @pytest.mark.parametrize("setup", ["git worktree add -q place", "mkdir -p place/.magent"])
@@ -229,7 +238,7 @@ async def test_a_fork_says_that_it_cannot_restore_the_first_sessions_files(chat,
 
 
 async def test_a_cancelled_checkpoint_does_not_spoil_the_next(chat, project, prepare):
-    folder = chat.runtime.paths.session_folder(chat.session.id) / "undo/git"
+    folder = chat.runtime.paths.state / "undo/checkpoints"
     chat.model.will(call("bash", command="sleep 60"))
     ticket = chat.submit("Wait.")
     await until(folder.exists)
@@ -264,7 +273,7 @@ async def test_a_full_disk_as_the_record_is_finished_loses_nothing(chat, project
 
     monkeypatch.setattr(chat.runtime.store, "save", refuse_the_record_once)
     await run(chat, call("bash", command="echo x >new"))
-    assert finished and "Restored `new`" in (await chat.ask("/undo")).text
+    assert finished and "Deleted `new`" in (await chat.ask("/undo")).text
 
 
 async def test_after_a_kill_edits_are_undone_and_commands_said_to_be_unknown(

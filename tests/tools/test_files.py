@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from magent.content.credentials import Masker
 from magent.content.tools import Diff
 from magent.tools.paging import Pager
 from tests.support.driven_emacs import revision
@@ -106,7 +107,7 @@ async def test_f6_new_text_is_inserted_as_given(chat, project):
 def test_a_page_is_the_same_however_the_bytes_arrive(lines, start, count, data):
     text = "".join(f"{line}\n" for line in lines).encode()
     size = data.draw(st.integers(1, len(text) + 1))
-    pager = Pager(start, 1, count)
+    pager = Pager(start, 1, count, Masker())
     for offset in range(0, len(text), size):
         pager.feed(text[offset : offset + size])
     assert pager.page().text == "\n".join(lines[start - 1 : start - 1 + count])

@@ -5,6 +5,7 @@ import tracemalloc
 import pytest
 
 from magent.config.paths import find_paths
+from magent.content.credentials import Masker
 from magent.content.events import ToolOutput
 from magent.content.tools import ToolResult
 from magent.tools import spill
@@ -84,7 +85,7 @@ async def test_c4_the_timeout_still_fires_during_a_flood(chat, configure):
 
 
 def test_c4_memory_does_not_grow_with_the_output(home):
-    output = LiveOutput(spill.Spill(find_paths(home), "one"), lambda text: None)
+    output = LiveOutput(Masker(), spill.Spill(find_paths(home), "one"), lambda text: None)
     tracemalloc.start()
     for _ in range(1000):
         output.write(b"y\n" * 2**15)

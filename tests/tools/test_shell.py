@@ -11,11 +11,6 @@ from tests.support.waiting import is_dead, pid_in, until
 STUBBORN = "echo begun; sh -c 'trap \"\" TERM; echo $$ >pid; sleep 600' & wait"
 
 
-async def test_a_failing_pipeline_fails_with_its_output(chat):
-    result = await chat.use("bash", command="(echo oops >&2; exit 3) | cat")
-    assert result.error and result.text == "oops\n\n[exit status 3]"
-
-
 async def test_b1_standard_input_is_the_null_device(chat):
     result = await chat.use("bash", command="cat; read x; test /dev/stdin -ef /dev/null")
     assert result.error is None

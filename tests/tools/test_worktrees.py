@@ -171,3 +171,44 @@ async def test_undo_takes_back_what_was_applied(chat, model, project):
     assert "five" in (project / "a.txt").read_text()
     await chat.ask("/undo")
     assert (project / "a.txt").read_text() == TEXT
+
+
+async def test_a_merge_changes_nothing_but_its_diff(chat, model, project):
+    sh(project, r"printf 'a\nb\n' >unix; printf 'a\r\nb\r\n' >dos; chmod 600 unix; ln dos twin")
+    sh(project, "echo '* text eol=crlf' >.gitattributes; git add . 2>&1")
+    changes = r"printf 'c\n' >>unix; printf 'c\r\n' >>dos"
+    cast(model, root=[spawn("a", worktree=True), WAIT, apply(1)], a=run(changes))
+    await chat.ask("root")
+    assert (project / "unix").read_bytes() == b"a\nb\nc\n"
+    assert (project / "twin").read_bytes() == b"a\r\nb\r\nc\r\n"
+    assert (project / "unix").stat().st_mode & 0o777 == 0o600
+    await chat.ask("/undo")
+    assert (project / "unix").read_bytes() == b"a\nb\n"
+
+
+async def test_a_file_and_a_folder_can_change_places(chat, model, project):
+    sh(project, "mkdir d; echo x >d/f")
+    changes = "rm -r d a.txt; echo y >d; mkdir a.txt; echo z >a.txt/f"
+    cast(model, root=[spawn("a", worktree=True), WAIT, apply(1)], a=run(changes))
+    await chat.ask("root")
+    assert sh(project, "cat d a.txt/f") == "y\nz\n"
+
+
+async def test_no_untracked_file_enters_the_repository(chat, model, project):
+    (project / ".env").write_text("KEY=made-up\n")
+    everything = "git cat-file --batch-all-objects --batch-check; git for-each-ref"
+    before = sh(project, everything)
+    cast(model, root=[spawn("a", worktree=True), WAIT], a=edit("line 5", "five"))
+    await chat.ask("root")
+    assert "+five" in report(model)["jobs"][0]["diff"] and sh(project, everything) == before
+
+
+async def test_a_worktree_that_the_first_release_kept_still_applies(chat, model, project):
+    cast(model, root=[spawn("a", worktree=True), WAIT, "Ok.", apply(1)])
+    await chat.ask("root")
+    (child,) = chat.runtime.store.children(chat.session.id)
+    place = f"magent/worktrees/{child.id}"
+    sh(project, f"git update-ref refs/{place} HEAD; git worktree add -q --detach .git/{place}")
+    (project / ".git" / place / "a.txt").write_text("changed\n")
+    await chat.ask()
+    assert (project / "a.txt").read_text() == "changed\n" and not leftovers(project)

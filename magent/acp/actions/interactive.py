@@ -126,7 +126,11 @@ async def _resolve(
 
 
 async def _in_chat(connection: "Connection", call: Call, chat: Session) -> Outcome:
-    ticket = chat.invoke(call.action.name, functools.partial(invoke, connection.actions, call))
+    ticket = chat.invoke(
+        call.action.name,
+        functools.partial(invoke, connection.actions, call),
+        call.action.keeps_place,
+    )
     try:
         return await ticket.outcome
     finally:

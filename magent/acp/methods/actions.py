@@ -55,6 +55,7 @@ async def list_actions(request: Request, params: Query) -> dict[str, Any]:
     await connection.actions.refresh(scope, connection.runtime.paths, connection.editor)
     rows = [msgspec.structs.asdict(a) for a in connection.actions.visible(scope, None).values()]
     for row in rows:
+        del row["keeps_place"]
         workflow = row.pop("workflow")
         row["id"] = workflow.id if isinstance(workflow, ElispWorkflow) else None
     return {"actions": rows}

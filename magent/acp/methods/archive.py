@@ -2,10 +2,9 @@
 
 from typing import Any, Literal
 
-import trio
-
 from magent.acp.routing import Params, Request, SessionParams, method
 from magent.ledger.activity import Activity
+from magent.ledger.store import in_thread
 
 
 class Export(SessionParams, frozen=True):
@@ -28,17 +27,15 @@ async def delete_session(request: Request, params: SessionParams) -> None:
     request.connection.shells.pop(params.session_id, None)
     if session := runtime.sessions.get(params.session_id):
         await session.close()
-    delete(runtime.store, runtime.paths, params.session_id)
+    await in_thread(runtime.store, delete, runtime.paths, params.session_id)
 
 
 @method("_magent/session/export")
 async def export_session(request: Request, params: Export) -> dict[str, str]:
-    from magent.ledger.export import export
-    from magent.ledger.thread import Thread
+    from magent.ledger.export import export_stored
 
     store = request.connection.runtime.store
-    thread, journal = Thread.load(store, params.session_id), store.journal(params.session_id)
-    return {"text": await trio.to_thread.run_sync(export, thread, journal, params.format)}
+    return {"text": await in_thread(store, export_stored, params.session_id, params.format)}
 
 
 @method("_magent/session/changes")

@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from magent.acp.routing import Request, method
 from magent.config.errors import MagentError
+from magent.permissions.secret_names import CREDENTIALS
 from magent.version import EDITOR_PROTOCOL, VERSION
 
 
@@ -17,7 +18,12 @@ class _Meta(Struct, frozen=True):
     magent: _Emacs | None = None
 
 
+class _ClientInfo(Struct, frozen=True):
+    name: str = ""
+
+
 class Initialize(Struct, frozen=True):
+    client: _ClientInfo | None = field(name="clientInfo", default=None)
     meta: _Meta | None = field(name="_meta", default=None)
 
 
@@ -32,6 +38,9 @@ def initialize(request: Request, params: Initialize) -> dict[str, Any]:
                 "version",
             )
         request.connection.editor = request.connection
+    name = params.client and params.client.name
+    request.connection.is_agent_shell = bool(emacs) or name == "agent-shell"
+    for_emacs = {"magent": {"credentials": CREDENTIALS}} if emacs else {}
     return {
         "protocolVersion": 1,
         "agentInfo": {"name": "magent", "title": "Magent", "version": VERSION},
@@ -48,5 +57,5 @@ def initialize(request: Request, params: Initialize) -> dict[str, Any]:
                 "delete": {},
             },
         },
-        "_meta": {"steering": {"supported": True}},
+        "_meta": {"steering": {"supported": True}, **for_emacs},
     }

@@ -8,11 +8,12 @@ from magent.acp.shell import Shell
 from magent.actions.dispatch import dispatch
 from magent.config.errors import MagentError
 from magent.content.blocks import Context
+from magent.content.events import Notice
 from magent.editor.origin import Origin
 from magent.runtime.handle import Ticket
 from magent.runtime.messages import TurnRequest
 
-_STOP_REASONS = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"}
+_STOP_REASONS = {"stop": "end_turn", "length": "max_tokens"}
 
 
 class Prompt(SessionParams, frozen=True):
@@ -35,6 +36,9 @@ async def _stop_reason(shell: Shell, ticket: Ticket) -> dict[str, str]:
         outcome = await ticket.outcome
     finally:
         shell.flush()
+    if outcome.ending == "refusal":
+        shell.show(Notice(outcome.text))
+        return {"stopReason": "refusal"}
     if outcome.status == "failed":
         raise MagentError(outcome.text, outcome.code or "error")
     completed = outcome.status == "completed"

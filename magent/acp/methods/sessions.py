@@ -12,6 +12,7 @@ from magent.acp.shell import Shell
 from magent.config.errors import MagentError
 from magent.config.scope import Scope, find_scope
 from magent.editor.origin import Origin
+from magent.ledger.store import in_thread
 from magent.runtime.options import choose
 
 PAGE = 100
@@ -86,7 +87,7 @@ async def fork_session(request: Request, params: Fork) -> dict[str, Any]:
     from magent.ledger.archive import fork
 
     runtime = request.connection.runtime
-    copy = fork(runtime.store, runtime.paths, params.session_id, params.last_turn)
+    copy = await in_thread(runtime.store, fork, runtime.paths, params.session_id, params.last_turn)
     return {"sessionId": copy.id, **await _reopen(request, params, copy.id, replay=False)}
 
 

@@ -4,6 +4,7 @@ from magent.actions.invocation import Invocation
 from magent.actions.registry import Action
 from magent.config.errors import MagentError
 from magent.content.blocks import Resource
+from magent.content.credentials import Masker
 from magent.content.text import shorten
 from magent.definitions.org import load_prompt
 
@@ -26,7 +27,10 @@ async def draft(invocation: Invocation) -> str:
         append_argument=True,
         resources=(
             Resource("git:recent-subjects", subjects.stdout),
-            Resource("git:staged-diff", shorten(diff.stdout, _MAX_DIFF)),
+            Resource(
+                "git:staged-diff",
+                shorten(Masker(invocation.state.environment).text(diff.stdout), _MAX_DIFF),
+            ),
         ),
     )
     if not invocation.call.interactive:

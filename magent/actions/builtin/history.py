@@ -3,6 +3,7 @@
 from magent.actions.invocation import Invocation
 from magent.actions.registry import Action
 from magent.config.errors import MagentError
+from magent.content.credentials import Masker
 from magent.content.markdown import fenced
 from magent.content.text import printable, shorten
 from magent.definitions.agents import find_agent
@@ -18,6 +19,7 @@ async def show_diff(invocation: Invocation) -> str:
     patch, notes = await changes_as_patch(invocation.state, invocation.argument == "session")
     if len(patch) > _SHOWN_DIFF:
         notes.append("M-x magent-review-changes shows the whole diff.")
+    patch = Masker(invocation.state.environment).text(patch)  # the answer is stored
     shown = printable(shorten(patch, _SHOWN_DIFF).replace("\r\n", "\n"))
     return "\n".join(
         [fenced(shown, "diff") if patch else "No changes.", *(f"- {n}" for n in notes)]
@@ -50,9 +52,15 @@ async def summarize(invocation: Invocation) -> str:
 
 ACTIONS = (
     Action(
-        "diff", "Show what the last turn changed, or with `session` all of them", show_diff, "core"
+        "diff",
+        "Show what the last turn changed, or with `session` all of them",
+        show_diff,
+        "core",
+        keeps_place=True,
     ),
-    Action("undo", "Take back the last turn and its file changes", undo_turn, "core"),
-    Action("redo", "Restore the turn that /undo took back", redo_turn, "core"),
+    Action(
+        "undo", "Take back the last turn and its file changes", undo_turn, "core", keeps_place=True
+    ),
+    Action("redo", "Restore the turn that /undo took back", redo_turn, "core", keeps_place=True),
     Action("summary", "Summarize this session, as for a pull request", summarize, "builtin"),
 )

@@ -48,5 +48,11 @@ def _cell(text: str) -> str:
 
 ACTIONS = (
     Action("skills", "List the skills", show_skills, "core"),
-    Action("context", "Show each layer of the prompt, and its size", show_context, "core"),
+    Action(
+        "context",
+        "Show each layer of the prompt, and its size",
+        show_context,
+        "core",
+        keeps_place=True,
+    ),
 )

@@ -37,7 +37,17 @@ async def model(invocation: Invocation) -> str:
 
 
 ACTIONS = (
-    Action("compact", "Replace the conversation so far with a summary", compact, "core"),
-    Action("usage", "Show this session's tokens, cache hits and cost", usage, "core"),
-    Action("model", "List the models, or switch to any PROVIDER/MODEL", model, "core"),
+    Action(
+        "compact",
+        "Replace the conversation so far with a summary",
+        compact,
+        "core",
+        keeps_place=True,
+    ),
+    Action(
+        "usage", "Show this session's tokens, cache hits and cost", usage, "core", keeps_place=True
+    ),
+    Action(
+        "model", "List the models, or switch to any PROVIDER/MODEL", model, "core", keeps_place=True
+    ),
 )

@@ -69,7 +69,15 @@ async def _take_effect(invocation: Invocation) -> None:
 
 
 ACTIONS = (
-    Action("authority", "Show what the agent may do, and why", show_authority, "core"),
-    Action("grants", "List, keep or revoke what is always allowed", manage_grants, "core"),
+    Action(
+        "authority", "Show what the agent may do, and why", show_authority, "core", keeps_place=True
+    ),
+    Action(
+        "grants",
+        "List, keep or revoke what is always allowed",
+        manage_grants,
+        "core",
+        keeps_place=True,
+    ),
     Action("trust", "Review and trust this project's .magent files", trust_project, "core"),
 )

@@ -24,7 +24,7 @@ def _prompt_action(name: str, description: str, *tools: str) -> Action:
         usable = await available_tools(invocation.state, tools)
         await invocation.answer(load_prompt(f"actions/{name}"), usable, append_argument=True)
 
-    return Action(name, description, workflow, "builtin")
+    return Action(name, description, workflow, "builtin", keeps_place=True)
 
 
 ACTIONS = tuple(_prompt_action(name, *entry) for name, entry in _ENTRIES.items())

@@ -29,10 +29,9 @@ def main(arguments: argparse.Namespace) -> int:
     from magent.config.scope import find_scope
     from magent.content.text import printable
     from magent.ledger import archive
-    from magent.ledger.export import export
+    from magent.ledger.export import export_stored
     from magent.ledger.model import Header
     from magent.ledger.store import Store
-    from magent.ledger.thread import Thread
 
     def describe(header: Header) -> str:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(header.updated_at))
@@ -47,8 +46,7 @@ def main(arguments: argparse.Namespace) -> int:
             print(f"magent: {store.notice}", file=sys.stderr)
         match arguments.verb:
             case "show" | "export":
-                thread, journal = Thread.load(store, arguments.id), store.journal(arguments.id)
-                sys.stdout.write(export(thread, journal, arguments.format))
+                sys.stdout.write(export_stored(store, arguments.id, arguments.format))
             case "fork":
                 print(archive.fork(store, paths, arguments.id, arguments.turn).id)
             case "delete":

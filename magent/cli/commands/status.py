@@ -1,11 +1,11 @@
-"""Show the daemon's live tree of sessions, turns, tool calls and jobs."""
+"""Show the daemon's live tree of sessions, turns, tool calls and jobs, and the space used."""
 
 import argparse
 import json
 from typing import Any
 
 from magent.cli import daemon
-from magent.config.paths import find_paths
+from magent.config.paths import Paths, find_paths, space_used
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,12 +19,26 @@ def main(arguments: argparse.Namespace) -> int:
 
     paths = find_paths()
     paths.prepare()
+    space = _space(paths)
+    in_words = ", ".join(f"{name} {size / 2**20:,.1f} MB" for name, size in space.items())
+    footer = f"Space used in {paths.state}: {in_words}"
     if not (server := daemon.running(paths)):
-        print("null" if arguments.json else "No daemon is running.")
+        print("null" if arguments.json else printable(f"No daemon is running.\n{footer}"))
         return 1
     root = {"name": f"daemon {server['pid']}", "children": trio.run(_ask_for_tree, server)}
-    print(json.dumps(root) if arguments.json else printable("\n".join(_lines(root))))
+    text = printable("\n".join([*_lines(root), footer]))
+    print(json.dumps(root | {"space": space}) if arguments.json else text)
     return 0
+
+
+def _space(paths: Paths) -> dict[str, int]:
+    state = paths.state
+    return {
+        "total": space_used(state),
+        "conversations": space_used(*state.glob(f"{paths.ledger.name}*")),
+        "undo": space_used(state / "undo", *state.glob("sessions/*/undo")),
+        "kept copies": space_used(state / "kept"),
+    }
 
 
 async def _ask_for_tree(server: dict[str, Any]) -> Any:

@@ -15,6 +15,7 @@ from magent.providers.wire import Json, count_at, text_at
 HEADERS = {"anthropic-version": "2023-06-01"}
 
 _DEFAULT_MAX_TOKENS = 8192
+_DETAILS = ("explanation", "category")
 _THINKING = ("thinking", "redacted_thinking")
 _ENDINGS: dict[str, Ending] = {
     "max_tokens": "length",
@@ -117,6 +118,8 @@ class Decoder(wire.Decoder):
                 self._count(counts)
             case {"type": "message_delta"} as event:
                 self._stop_reason = text_at(event, "delta", "stop_reason") or self._stop_reason
+                details = (text_at(event, "delta", "stop_details", key) for key in _DETAILS)
+                self._refusal_reason = next(filter(None, details), self._refusal_reason)
                 if isinstance(counts := event.get("usage"), dict):
                     self._count(counts)
             case {"type": "message_stop"}:

@@ -89,7 +89,7 @@ class Decoder(wire.Decoder):
         if error := dig(event, "error"):
             raise refusal(error)
         if reason := text_at(event, "promptFeedback", "blockReason"):
-            raise ProviderError(f"the prompt was blocked ({reason})")
+            raise ProviderError(f"the prompt was blocked ({reason})", "refusal")
         if prompt := count_at(counts := dig(event, "usageMetadata"), "promptTokenCount"):
             output = count_at(counts, "candidatesTokenCount")
             output += count_at(counts, "thoughtsTokenCount")
@@ -105,10 +105,10 @@ class Decoder(wire.Decoder):
         if not self._finish:
             raise broken_off()
         if self._finish not in _ENDINGS:
-            raise ProviderError(
-                f"the reply was stopped ({self._finish})",
-                trouble="passing" if self._finish in _SLIPS else None,
-            )
+            words = f"the reply was stopped ({self._finish})"
+            if self._finish in _SLIPS:
+                raise ProviderError(words, trouble="passing")
+            raise ProviderError(words, "refusal")
         calls = [
             wire.new_call(text_at(call, "name"), dig(call, "args"), text_at(call, "id"))
             for part in self._parts

@@ -173,6 +173,7 @@ class Decoder(wire.Decoder):
         if signed := {str(n): c.signature for n, c in enumerate(self._calls) if c.signature}:
             self._native["signatures"] = signed
         ending = "refusal" if self._refused else _ENDINGS.get(self._finish, "stop")
+        self._refusal_reason = "" if self._refused else self._finish or ""
         return self._message(calls, ending, self._native or None)
 
     def _take(self, delta: _Delta) -> bool:

@@ -149,6 +149,7 @@ class Decoder(wire.Decoder):
         if how == "incomplete":
             reason = dig(response, "incomplete_details", "reason")
             self._ending = "refusal" if reason == "content_filter" else "length"
+            self._refusal_reason = reason
         if not self._items:
             output = [item for item in objects_at(response, "output") if text_at(item, "type")]
             self._items = dict(enumerate(output))

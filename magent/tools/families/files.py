@@ -6,9 +6,13 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from magent.config.errors import MagentError
+from magent.content.text import printable
 from magent.content.tools import Diff, ToolResult
+from magent.permissions.grants import Grant
+from magent.tools.approvals import confirm
 from magent.tools.context import Call
 from magent.tools.editing import Change, Edit
+from magent.tools.output import UNMASKED
 from magent.tools.paging import Page, Pager
 from magent.tools.tool import Arguments, tool
 from magent.workspace.revisions import compute
@@ -22,6 +26,7 @@ class ReadFile(Arguments, frozen=True):
     start_line: Positive = 1
     line_count: Positive = 200
     start_column: Positive = 1
+    unmask: bool = False
 
 
 class WriteFile(Arguments, frozen=True):
@@ -53,8 +58,13 @@ class EditFile(Arguments, frozen=True):
 
 @tool("read", "read", "tramp-file", subject="path", read_only=True)
 async def read_file(args: ReadFile, call: Call) -> ToolResult:
-    """Read a page of text, with its revision, or see an image. live-buffer has unsaved edits."""
-    pager, modified = Pager(args.start_line, args.start_column, args.line_count), False
+    """Read a page of text, with its revision, or see an image. live-buffer has unsaved edits.
+    Credentials show as masks, which edits keep; unmask asks the user to show them."""
+    if args.unmask:
+        question = f"Show the model the credentials in {args.path}, unmasked."
+        await confirm(call, printable(question), grant=Grant("read", f"{args.path} unmasked"))
+    masker = None if args.unmask else call.context.masker
+    pager, modified = Pager(args.start_line, args.start_column, args.line_count, masker), False
     if args.source == "disk":
         await call.context.workspace.scan(args.path, pager.feed)
     else:
@@ -77,7 +87,8 @@ async def read_file(args: ReadFile, call: Call) -> ToolResult:
         header += f"true next_start_line={page.last_line + 1}"
     else:
         header += "false"
-    return ToolResult(f"[{header}]\n{page.text}", metadata={"revision": page.revision})
+    metadata = {"revision": page.revision} | ({UNMASKED: True} if args.unmask else {})
+    return ToolResult(f"[{header}]\n{page.text}", metadata=metadata)
 
 
 async def _picture(path: str, page: Page, call: Call) -> ToolResult:

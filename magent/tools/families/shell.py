@@ -31,18 +31,26 @@ async def bash(args: Bash, call: Call) -> ToolResult:
         return _start_job(args, call)
     seconds = args.timeout or call.context.settings.bash_timeout
     ending = await _run(args.command, seconds, call.context, call.output.write)
+    call.output.end()
     return ToolResult(call.output.text() + ending.text, ending.error)
 
 
 async def _run(command: str, seconds: float, context: TurnContext, sink: Sink) -> ToolResult:
     """How the command ended, in lines to put after its output."""
-    argv = ["bash", "-o", "pipefail", "-c", command]
+    from magent.tools.pipelines import Stages
+
+    stages = Stages(command, sink) if "|" in command else None
+    argv = ["bash", "-c", stages.script if stages else command]
     with trio.move_on_after(seconds) as limit:
-        ended = await context.workspace.run(argv, context.environment, sink)
+        ended = await context.workspace.run(
+            argv, context.environment, stages.feed if stages else sink
+        )
+    text = stages.end() if stages else ""
     await context.workspace.refresh_buffers()
     if limit.cancelled_caught:
-        return ToolResult(f"\n[Stopped after {seconds:g} s.]", "timeout")
-    text = "\n[Processes that the command left running were stopped.]" if ended.left_running else ""
+        return ToolResult(f"{text}\n[Stopped after {seconds:g} s.]", "timeout")
+    if ended.left_running:
+        text += "\n[Processes that the command left running were stopped.]"
     if ended.status:
         return ToolResult(f"{text}\n[exit status {ended.status}]", "exit_status")
     return ToolResult(text)

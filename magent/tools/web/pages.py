@@ -40,7 +40,9 @@ async def open_page(target: str, start: int, call: Call) -> str:
 
     download = await fetch(web_url(target), consent, seconds)
     with time_limit(seconds, f"Reading {download.url}"):
-        extracted = await _extract(download)
+        extracted = await trio.to_thread.run_sync(
+            call.context.masker.mask, await _extract(download)
+        )
     return _part(await trio.to_thread.run_sync(snapshots.add_page, download.url, extracted), start)
 
 

@@ -30,15 +30,14 @@ class Difference(Struct, frozen=True):
 
 
 class Baseline:
-    def __init__(self, root: str, folder: Path, environment: Mapping[str, str]) -> None:
+    def __init__(self, root: str, state: Path, environment: Mapping[str, str]) -> None:
         self._root = root
-        self._git = PrivateRepository(root, folder / "git", environment)
+        self._git = PrivateRepository(root, state, environment)
         self._before: dict[str, Status] = {}
         self._unkept: set[str] = set()  # those of them that the index does not hold
         self._unseen: set[str] = set()  # files and whole folders that are not in the index
         self._untracked: list[str] = []
         self._doubtful: set[str] = set()  # entries that are gone, unmerged or hidden from git
-        self._veils: list[str] = []  # files whose removal would bring unseen ones to light
         self.uncovered: list[str] = []
         self.folders: dict[str, Modes] = {}  # those that came or went with a file
 
@@ -53,11 +52,11 @@ class Baseline:
             raise first_cause(failures) from None
         await self._bring_up_to_date(modified)
         self._before |= await self._statuses(self._unseen)
-        hidden = [n for n in self._unseen if n in self._before and self._before[n].is_folder]
-        self._veils = [f"{folder}/{name}" for folder in hidden for name in (".gitignore", ".git")]
-        self._veils += (name for name in self._unseen if name.endswith(".gitignore"))
-        self._before |= await self._statuses(self._veils)
-        self._unkept.update(self._unseen, self._veils)
+        self._unkept |= self._unseen
+        await self._git.leave_index()
+
+    def close(self) -> None:
+        self._git.close()
 
     async def _look_at_indexed(self) -> None:
         rows = await self._git.list("-v")  # each name follows a tag, which is H for a plain entry
@@ -89,14 +88,11 @@ class Baseline:
         """The paths in `written` are reported even if they are back to what they were."""
         listed, top = set(await self._git.list("--modified", *_UNTRACKED)), f"{self._root}/"
         names = {*listed, *(path.removeprefix(top) for path in written if path.startswith(top))}
-        now = await self._statuses([*names, *self._veils])
+        now = await self._statuses(names)
         # Git looks through a link that took a folder's place, and finds its files unchanged.
         if replaced := tuple(f"{n}/" for n in names if n in now and stat.S_ISLNK(now[n].mode)):
             names.update(n for n in self._before if n.startswith(replaced) and self._is_kept(n))
         readable = self._within_limits(names, now)
-        unveiled = any(name.endswith(".gitignore") for name in listed) or any(
-            self._before.get(name) != now.get(name) for name in self._veils
-        )
         earlier = await self._git.contents(
             {n: self._before[n].size for n in names if self._is_kept(n)}
         )
@@ -105,7 +101,7 @@ class Baseline:
             old, new = self._before.get(name), now.get(name)
             if old and new and old.is_folder != new.is_folder:
                 old, new = (None, new) if old.is_folder else (old, None)
-            if name in earlier or (name in readable and self._is_new(name, old, listed, unveiled)):
+            if name in earlier or (name in readable and self._is_new(name, old, listed)):
                 after = await trio.Path(top + name).read_bytes() if name in readable else None
                 obstacle = f"it is now {_UNKEPT}" if new and name not in readable else None
                 modes = _permissions(old), _permissions(new)
@@ -126,13 +122,9 @@ class Baseline:
     def _is_kept(self, name: str) -> bool:
         return name in self._before and self._before[name].can_be_kept and name not in self._unkept
 
-    def _is_new(
-        self, name: str, old: Status | None, listed: Collection[str], unveiled: bool
-    ) -> bool:
+    def _is_new(self, name: str, old: Status | None, listed: Collection[str]) -> bool:
         """As opposed to having been there all along, ignored."""
-        if old:
-            return False
-        return not self._is_in_unseen_folder(name) or (name in listed and not unveiled)
+        return not old and (name in listed or not self._is_in_unseen_folder(name))
 
     def _is_in_unseen_folder(self, name: str) -> bool:
         return not self._unseen.isdisjoint(folders_above(name))

@@ -6,7 +6,8 @@ import json
 from collections.abc import Callable, Iterator
 
 from magent.workspace.revisions import revision_of
-from magent.workspace.undo.record import MOVED_IN, Contents, FileChange, TurnRecord
+from magent.workspace.undo.contents import Contents, Expired
+from magent.workspace.undo.record import MOVED_IN, FileChange, TurnRecord
 
 _MAX_COMPARED = 2 * 2**20
 
@@ -29,7 +30,11 @@ def unified_patch(
     lines: list[str] = []
     for path, span in sorted(spans.items()):
         name = path.removeprefix(f"{root}/")
-        old, new = contents.get(span.before), contents.get(span.after)
+        try:
+            old, new = contents.get(span.before), contents.get(span.after)
+        except Expired as error:
+            notes.append(f"{name} changed, but {error}.")
+            continue
         if span.unconfirmed:
             notes.append(f"A write to {name} was cut off, and may have changed it.")
         if None not in span.modes and span.modes[0] != span.modes[1]:

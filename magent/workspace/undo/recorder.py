@@ -5,7 +5,6 @@ import os
 import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from typing import TYPE_CHECKING
 
 import trio
 
@@ -16,17 +15,10 @@ from magent.content.text import valid_unicode
 from magent.editor.protocol import EditorError
 from magent.ledger.activity import Activity
 from magent.ledger.thread import Thread
-from magent.workspace.undo.record import (
-    MOVED_IN,
-    NOTE_PREFIX,
-    Contents,
-    FileChange,
-    TurnRecord,
-    undo_folder,
-)
-
-if TYPE_CHECKING:
-    from magent.workspace.undo.baseline import Baseline, Difference
+from magent.workspace.undo.baseline import Baseline, Difference
+from magent.workspace.undo.contents import Contents
+from magent.workspace.undo.expiry import expire_if_due
+from magent.workspace.undo.record import MOVED_IN, NOTE_PREFIX, FileChange, TurnRecord
 
 _ONLY_READS = r"(cat|ls|pwd|head|tail|wc|grep|echo|which|git status)( [\w ./:,=+@*'\"-]*)?"
 _BETWEEN_EDITS = "it was changed between the agent's edits"
@@ -43,8 +35,8 @@ class Recorder:
         activity: Activity,
         environment: Callable[[], Mapping[str, str]],
     ) -> None:
-        self._thread, self._folder = thread, undo_folder(paths, thread.id)
-        self._contents = Contents(self._folder)
+        self._thread, self._paths = thread, paths
+        self._contents = Contents(paths, thread.id)
         self._activity, self._environment = activity, environment
         self._scope, self._root = scope, scope.directory
         self._lock = trio.Lock()
@@ -52,7 +44,6 @@ class Recorder:
         self._record = TurnRecord(turn)
         self._baseline: Baseline | None = None
         self._commands: list[tuple[float, float]] = []
-        self._running, self._span = 0, contextlib.ExitStack()
         self._own_saves: set[tuple[str, float]] = set()
         self._at_baseline: dict[str, str | None] = {}  # what the file tools had written by then
         self._found_edited: set[str] = set()  # by someone else, since the baseline
@@ -62,17 +53,22 @@ class Recorder:
     def end(self) -> bool:
         """Whether `finish` has work to do. A child that goes on can take no baseline now."""
         self._is_over = True
-        return self._baseline is not None
+        return bool(self._baseline or self._record.files)
 
     async def write(
-        self, path: str, old: bytes | None, new: bytes, write: Callable[[], Awaitable[bytes]]
-    ) -> bytes:
-        """Run a file tool's `write`. It is on record first, as it may be cut off at any point."""
-        before, intended = await self._contents.put(old), await self._contents.put(new)
+        self,
+        path: str,
+        old: bytes | None,
+        new: bytes | None,
+        write: Callable[[], Awaitable[bytes | None]],
+    ) -> bytes | None:
+        """Run `write`, which returns what it saved. It is on record first, as it may be cut off."""
+        before, intended = await self._put(old, new)
         change = self._expect_write(valid_unicode(path), before)
         change.unconfirmed = intended
         try:
             self._save()
+            await self._thread.stored()
             saved = await write()
         except (MagentError, OSError) as error:
             if not isinstance(error, EditorError) or not error.code.startswith("editor_"):
@@ -80,7 +76,7 @@ class Recorder:
                 self._save(at_once=False)
             raise
         with trio.CancelScope(shield=True):  # the write has happened
-            change.after = intended if saved == new else await self._contents.put(saved)
+            change.after = intended if saved == new else (await self._put(new, saved))[1]
         change.unconfirmed = None
         self._save(at_once=False)
         if not self._scope.remote:
@@ -119,32 +115,35 @@ class Recorder:
             if not (self._commands or self._baseline or self._is_over):
                 await self._take_baseline()
         began = time.time()
-        if not self._running:  # one span for commands that overlap, as those of children do
-            self._span.enter_context(self._activity.running(self._thread.id, self._root))
-        self._running += 1
         try:
             yield
         finally:
             self._commands.append((began, time.time()))
-            self._running -= 1
-            if not self._running:
-                with contextlib.suppress(MagentError):  # a full disk must not hide the result
-                    self._span.close()
 
     async def finish(self) -> None:
-        """Look at what the commands did. Call once the turn's last call has ended."""
-        if not (baseline := self._baseline):
-            return
-        self._baseline = None
+        """Complete the record. Call once the turn's last call has ended."""
+        if baseline := self._baseline:
+            self._baseline = None
+            with contextlib.closing(baseline):
+                await self._add_differences(baseline)
+        await trio.to_thread.run_sync(self._pin_and_expire)
+
+    def _pin_and_expire(self) -> None:
+        """The latest changes are those that await review, so they do not expire."""
+        if changes := list(self._record.files.values()):
+            with contextlib.suppress(OSError):
+                self._contents.pin(digest for c in changes for digest in (c.before, c.after))
+        expire_if_due(self._paths)
+
+    async def _add_differences(self, baseline: Baseline) -> None:
         try:
-            others = self._activity.others(self._thread.id, self._root, self._began)
             differences = await baseline.differences(list(self._record.files))
             for difference in differences:
-                await self._add(difference, others.command_ran)
+                await self._add(difference)
             self._spare_what_moved_in(differences)
             for folder, modes in baseline.folders.items():
                 self._record.folders.setdefault(valid_unicode(folder), modes)
-            for path, saved_at in others.writes:
+            for path, saved_at in self._activity.writes_of_others(self._thread.id, self._began):
                 if (path, saved_at) not in self._own_saves and path in self._record.files:
                     self._record.files[path].contested = "you or another session saved it meanwhile"
             self._record.uncovered += map(valid_unicode, baseline.uncovered)
@@ -154,9 +153,7 @@ class Recorder:
         self._save()
 
     async def _take_baseline(self) -> None:
-        from magent.workspace.undo.baseline import Baseline
-
-        baseline = Baseline(self._root, self._folder, self._environment())
+        baseline = Baseline(self._root, self._paths.state, self._environment())
         try:
             if self._scope.remote:
                 raise MagentError("the project is on another host")
@@ -168,36 +165,35 @@ class Recorder:
             self._record.ran = self._record.is_open = True
         except (MagentError, OSError) as error:
             self._not_covered(error)
+        finally:
+            if not self._baseline:
+                baseline.close()
         self._save()
 
-    async def _add(self, found: "Difference", others_ran: bool) -> None:
+    async def _add(self, found: Difference) -> None:
         if valid_unicode(found.path) != found.path:
             self._record.uncovered.append(f"The name {valid_unicode(found.path)} is not UTF-8.")
             return
-        before, after = (
-            await self._contents.put(found.before),
-            await self._contents.put(found.after),
-        )
+        before, after = await self._put(found.before, found.after)
         if not (change := self._record.files.get(found.path)):
             if before == after and found.modes[0] == found.modes[1]:
                 return
         elif found.path in self._at_baseline:
             if before != self._at_baseline[found.path]:
                 change.contested = _BETWEEN_EDITS
-        elif found.path not in self._found_edited:
-            change.before = before  # a command came first, and may have changed it too
+        elif found.path not in self._found_edited and change.before != before:
+            change.before, change.inferred = before, True  # a command came first
         if not change or change.after != after:
             if found.status and self._was_changed_between_commands(found.status.changed):
                 name = found.path.removeprefix(f"{self._root}/")
                 self._record.uncovered.append(f"{name} changed while the agent ran no command.")
                 return
             change = self._record.files.setdefault(found.path, FileChange(before, after))
-            if others_ran:
-                change.contested = "another session ran a command here at the same time"
+            change.inferred = True
         change.after, change.modes = after, found.modes
         change.contested = found.obstacle or change.contested
 
-    def _spare_what_moved_in(self, differences: "list[Difference]") -> None:
+    def _spare_what_moved_in(self, differences: list[Difference]) -> None:
         """A file older than the turn, with contents that we do not know, may be the only copy."""
         known = {change.before for change in self._record.files.values()}
         known.update(self._at_baseline.values())
@@ -212,6 +208,10 @@ class Recorder:
         return when > self._began and not any(
             began - _CLOCK_SLACK <= when <= ended + _CLOCK_SLACK for began, ended in self._commands
         )
+
+    async def _put(self, old: bytes | None, new: bytes | None) -> tuple[str | None, str | None]:
+        put = self._contents.put
+        return await trio.to_thread.run_sync(lambda: (put(old), put(new, like=old)))
 
     def _not_covered(self, error: Exception) -> None:
         self._record.uncovered.append(valid_unicode(f"What commands did is unknown: {error}."))

@@ -1,34 +1,60 @@
 """A git index and object store of our own, over the user's work tree.
 
 The index starts as a copy of the user's and borrows the user's objects, so bringing it up to date
-costs about as much as `git status`. The user's repository is only ever read.
+costs about as much as `git status`. The user's repository is only ever read. All the sessions of
+a project share one store. Each turn has an index of its own, and leaves it for the next to start
+from. Nothing here is needed once a turn is recorded, so an unused store may be removed at any time.
 """
 
+import contextlib
+import fcntl
+import hashlib
 import os
 import shutil
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+import trio
+
 from magent.config.errors import MagentError
+from magent.content.ids import new_id
 from magent.workspace.process import run_process
 
+CHECKPOINTS, LOCK_SUFFIX = "undo/checkpoints", ".lock"  # in the state folder
 _CONFIG = "[core]\nfsmonitor = false\nignoreStat = false\nfsync = none\ncompression = 1\n"
 _SHA256 = "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
+# Files whose bytes git may not be able to give back. LFS can: it stores each under its own hash.
+_FILTERED = (
+    ":(top,exclude,attr:!filter !ident !working-tree-encoding)",
+    ":(top,exclude,attr:filter=lfs)",
+)
 
 
 class PrivateRepository:
     """Names are relative to `root`, which may lie below the top of the work tree."""
 
-    def __init__(self, root: str, store: Path, environment: Mapping[str, str]) -> None:
-        self._root, self._store = root, store
+    def __init__(self, root: str, state: Path, environment: Mapping[str, str]) -> None:
+        self._root = root
+        self._store = state / CHECKPOINTS / hashlib.sha256(os.fsencode(root)).hexdigest()[:24]
+        self._index = self._store / f"index-{new_id()}"
         self._users = {k: v for k, v in environment.items() if not k.startswith("GIT_")}
-        self._ours = self._users | {"GIT_DIR": str(store)}
+        self._ours = self._users | {"GIT_DIR": str(self._store), "GIT_INDEX_FILE": str(self._index)}
+        self._held = contextlib.ExitStack()
 
     async def open(self) -> None:
+        await self._hold_against_expiry()
         if not self._store.exists():
             await self._create()
         self._ours["GIT_WORK_TREE"] = os.fsdecode((self._store / "top").read_bytes())
-        (self._store / "index.lock").unlink(missing_ok=True)  # left by a cancelled turn
+        self._held.callback(self._index.unlink, missing_ok=True)
+        await _clone(self._store / "index", self._index)
+
+    async def leave_index(self) -> None:
+        """Let the next turn start from the index as it is now."""
+        await _clone(self._index, self._store / "index")
+
+    def close(self) -> None:
+        self._held.close()
 
     async def list(self, *options: str, among: Collection[str] | None = None) -> list[str]:
         """The rows of `git ls-files`. `among` only saves time: other names may come too."""
@@ -58,32 +84,43 @@ class PrivateRepository:
                 continue
             position = start + int(length) + 1
             data = blobs[start : position - 1]
-            if len(data) != sizes[name]:  # the user's git stored it converted, as for CRLF
+            if len(data) + data.count(b"\n") == sizes[name]:  # git stored CRLF as LF
+                data = data.replace(b"\n", b"\r\n")
+            elif len(data) != sizes[name]:  # a pointer of LFS
                 data = await self._git("cat-file", "--filters", f"--path={name}", id, as_user=True)
             if len(data) == sizes[name]:
                 found[name] = data
         return found
+
+    async def _hold_against_expiry(self) -> None:
+        lock = self._store.with_suffix(LOCK_SUFFIX)
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        while True:
+            held = self._held.enter_context(lock.open("ab"))
+            with contextlib.suppress(BlockingIOError):
+                fcntl.flock(held, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                if os.fstat(held.fileno()).st_nlink:
+                    return lock.touch()
+            held.close()
+            await trio.sleep(0.02)  # the store is being removed
 
     async def _create(self) -> None:
         places = [f for name in ("index", "objects", "info/exclude") for f in ("--git-path", name)]
         facts = ("--show-object-format", "--show-cdup", *places)
         hashes, *paths = os.fsdecode(await self._git("rev-parse", *facts, as_user=True)).split("\n")
         top, index, objects, exclude = (Path(self._root, path).resolve() for path in paths[:4])
-        draft = self._store.with_suffix(".new")
-        shutil.rmtree(draft, ignore_errors=True)
-        for folder in ("objects/info", "refs", "info"):
-            (draft / folder).mkdir(parents=True)
-        (draft / "top").write_bytes(os.fsencode(top))
-        (draft / "HEAD").write_text("ref: refs/heads/undo\n")
-        # Bytes are kept as they are, and nothing that the project configures runs.
-        (draft / "info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
-        (draft / "config").write_text(_CONFIG + (_SHA256 if hashes == "sha256" else ""))
-        (draft / "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
-        if exclude.exists():
-            shutil.copy(exclude, draft / "info/exclude")
-        for source in filter(Path.exists, (index, *index.parent.glob("sharedindex.*"))):
-            shutil.copy2(source, draft)  # git needs its time, to spot files changed in that instant
-        draft.rename(self._store)
+        filtered = await self._git("ls-files", "-z", "--", ".", *_FILTERED, as_user=True)
+        draft = self._store.with_suffix(f".{new_id()}")
+        try:
+            await trio.to_thread.run_sync(_lay_out, draft, top, index, objects, exclude, hashes)
+            if filtered:  # out of the index they count as untracked, and are stored as they are
+                place = [f"--git-dir={draft}", f"--work-tree={top}"]
+                removal = ("update-index", "--force-remove", "-z", "--stdin")
+                await self._git(*place, *removal, input=filtered, as_user=True)
+            with contextlib.suppress(OSError):  # another session was quicker
+                draft.rename(self._store)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
     async def _git(
         self, *arguments: str, input: bytes | None = None, as_user: bool = False
@@ -96,3 +133,31 @@ class PrivateRepository:
         if ended.status:
             raise MagentError(errors.decode(errors="replace").strip().removeprefix("fatal: "))
         return bytes(output)
+
+
+def _lay_out(
+    store: Path, top: Path, index: Path, objects: Path, exclude: Path, hashes: str
+) -> None:
+    for folder in ("objects/info", "refs", "info"):
+        (store / folder).mkdir(parents=True)
+    (store / "top").write_bytes(os.fsencode(top))
+    (store / "HEAD").write_text("ref: refs/heads/undo\n")
+    # Bytes are kept as they are, and nothing that the project configures runs.
+    (store / "info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
+    (store / "config").write_text(_CONFIG + (_SHA256 if hashes == "sha256" else ""))
+    (store / "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
+    if exclude.exists():
+        shutil.copy(exclude, store / "info/exclude")
+    for source in filter(Path.exists, (index, *index.parent.glob("sharedindex.*"))):
+        shutil.copy2(source, store)  # git needs its time, to spot files changed in that instant
+
+
+async def _clone(index: Path, target: Path) -> None:
+    """Git replaces an index and never writes into one, so a hard link is as good as a copy."""
+    if index.exists() and not (target.exists() and target.samefile(index)):
+        draft = target.with_name(new_id())
+        try:
+            os.link(index, draft)
+        except OSError:
+            await trio.to_thread.run_sync(shutil.copy2, index, draft)
+        draft.replace(target)

@@ -29,26 +29,26 @@ def statuses(root: str, names: Iterable[str]) -> dict[str, Status]:
     """Those of `names` that exist, and the folders above them. Nothing exists beyond a link."""
     found: dict[str, Status] = {}
     folders = {"": True}
-
-    def look(name: str) -> None:
-        if (parent := name.rpartition("/")[0]) not in folders:
-            trio.from_thread.check_cancelled()
-            look(parent)
-            folders[parent] = parent in found and found[parent].is_folder
-        if folders[parent]:
-            try:
-                s = os.lstat(name, dir_fd=top)
-            except OSError:
-                return
-            found[name] = Status(s.st_mode, s.st_size, s.st_mtime, s.st_ctime)
-
     top = os.open(root, os.O_RDONLY)  # shorter paths are quicker to look up
     try:
         for name in names:
-            look(name)
+            _look(name, top, found, folders)
     finally:
         os.close(top)
     return found
+
+
+def _look(name: str, top: int, found: dict[str, Status], folders: dict[str, bool]) -> None:
+    if (parent := name.rpartition("/")[0]) not in folders:
+        trio.from_thread.check_cancelled()
+        _look(parent, top, found, folders)
+        folders[parent] = parent in found and found[parent].is_folder
+    if folders[parent]:
+        try:
+            s = os.lstat(name, dir_fd=top)
+        except OSError:
+            return
+        found[name] = Status(s.st_mode, s.st_size, s.st_mtime, s.st_ctime)
 
 
 def folders_above(name: str) -> Iterator[str]:

@@ -88,6 +88,7 @@ async def test_requests_fit_the_vendors_types(chat, model, configure, project, a
     calls = [("call_1", "read_file", {"path": "dot.png", "source": "disk"}), ("call_2", "no", {})]
     model.will(reply("openai-chat", "Another model.", calls), "Seen.")
     await chat.ask()
+    unanswered = []  # such a prompt goes with the next request
     for each in MODELS[api]:
         for options in (Options(effort="high"), Options(thinking="disabled"), Options()):
             model.replies.clear()
@@ -96,11 +97,14 @@ async def test_requests_fit_the_vendors_types(chat, model, configure, project, a
             options = Options(model=f"{name}/{each}").over(options)
             request = TurnRequest((Text("See?"), Image(PNG, "image/png")), options=options)
             outcome = await chat.session.submit(request).outcome
-            assert outcome.status == "completed" or "no sure way" in outcome.text
+            if outcome.status != "completed":
+                assert "no sure way" in outcome.text
+                unanswered.append(len(model.requests))
     check = checker(api)
     for body in model.requests[2:]:
         check(body)
     turns = (len(model.requests) - 2) // 2
-    assert turns >= 2 and model.bodies[-1].count(PNG.encode()) == 1 + 2 * turns
+    images = 1 + 2 * turns + sum(count < len(model.requests) for count in unanswered)
+    assert turns >= 2 and model.bodies[-1].count(PNG.encode()) == images
     with pytest.raises((AssertionError, KeyError)):
         check(model.requests[-1] | {"made_up": 1})

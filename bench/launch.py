@@ -9,13 +9,13 @@ from bench.harness import median_ms, print_table
 ROUNDS = 21
 STAGES = {
     "Python, set up as the `magent` command does": (
-        "import gc, os, sys; gc.disable(); sys.modules['httpx._main'] = None"
+        "import os, sys; sys.modules['httpx._main'] = None"
     ),
     "Trio": "import trio",
     "httpx, trio-websocket, msgspec and SQLite": (
         "import httpx, httpcore, trio_websocket, msgspec, sqlite3"
     ),
-    "Magent's modules": "import magent.cli.main, magent.api.hosting, magent.acp.websocket",
+    "Magent's modules": "import magent.cli.main, magent.api.hosting",
 }
 
 

@@ -16,9 +16,10 @@ from magent.config.scope import Scope
 from magent.config.settings import Settings
 from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
-from magent.permissions import audit, commands
+from magent.permissions import audit
 from magent.permissions.authority import Authority
 from magent.permissions.grants import Grant
+from magent.permissions.shell import commands
 from magent.permissions.verdict import Access
 from magent.workspace.host import open_workspace
 from tests.support.daemon import Daemon

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import msgspec
 import trio
 
-from magent.acp.peer import Exchange, Peer, Transport
-from magent.acp.routing import Request, find_route
-from magent.acp.shell import Shell
+from magent.acp.routing import ClientRequest, find_route
+from magent.acp.session_view import SessionView
+from magent.acp.transport.peer import OpenRequest, Peer, Transport
 from magent.actions.registry import Registry
 from magent.config.errors import MagentError
 from magent.content.events import MenusChanged
@@ -27,11 +27,13 @@ class Connection:
         self.nursery = nursery  # its tasks end with the connection
         self.editor: Editor | None = None
         self.is_agent_shell = False
-        self.shells: dict[str, Shell] = {}
-        self.adopted: weakref.WeakSet[Shell] = weakref.WeakSet()  # all that a session may hold
+        self.shells: dict[str, SessionView] = {}
+        self.adopted: weakref.WeakSet[SessionView] = (
+            weakref.WeakSet()
+        )  # all that a session may hold
         self.on_close: list[Callable[[], None]] = []
 
-    def shell(self, session_id: str) -> Shell:
+    def shell(self, session_id: str) -> SessionView:
         if not (shell := self.shells.get(session_id)):
             raise MagentError(
                 f"Session {session_id} is not open on this connection. Load or resume it first.",
@@ -49,13 +51,13 @@ class Connection:
             return answer
         raise EditorError(f"Emacs did not answer in {seconds:g} s. It may be busy.", "editor_busy")
 
-    def handle(self, method: str, params: Any, exchange: Exchange) -> Any:
+    def handle(self, method: str, params: Any, exchange: OpenRequest) -> Any:
         route = find_route(method)
         try:
             arguments: Any = msgspec.convert(params or {}, route.params)
         except msgspec.ValidationError as error:
             raise MagentError(f"Bad parameters for {method}: {error}", "invalid") from None
-        return route.handler(Request(self, exchange), arguments)
+        return route.handler(ClientRequest(self, exchange), arguments)
 
     def _menus_changed(self) -> None:
         for shell in self.shells.values():

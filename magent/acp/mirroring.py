@@ -1,15 +1,15 @@
 """Brings a remote project's definitions up to date as one of its sessions opens."""
 
-from magent.acp.routing import Params, Request
-from magent.acp.shell import Shell
+from magent.acp.routing import ClientRequest, Params
+from magent.acp.session_view import SessionView
 from magent.config.errors import MagentError
 from magent.config.scope import Scope
 from magent.content.events import Notice
-from magent.workspace.mirror import refresh_definitions
+from magent.workspace.mirror.root import refresh_definitions
 
 
 async def mirror_project(
-    request: Request, params: Params, scope: Scope, reopening: Shell | None = None
+    request: ClientRequest, params: Params, scope: Scope, reopening: SessionView | None = None
 ) -> None:
     """A new session needs the host. An old one can be read, on its old mirror, without it."""
     if not scope.remote:

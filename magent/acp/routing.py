@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct, field
 
 from magent.acp import methods
-from magent.acp.peer import Exchange
+from magent.acp.transport.peer import OpenRequest
 from magent.config.discovery import import_all
 from magent.config.errors import MagentError
 from magent.editor.origin import Origin
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from magent.acp.connection import Connection
 
 
-class Request(Struct, frozen=True):
+class ClientRequest(Struct, frozen=True):
     connection: "Connection"
-    exchange: Exchange
+    exchange: OpenRequest
 
 
 class _Meta(Struct, frozen=True):
@@ -41,16 +41,16 @@ class SessionParams(Params, frozen=True):
 class Route(Struct, frozen=True):
     method: str
     params: type
-    handler: Callable[[Request, Any], Any]
+    handler: Callable[[ClientRequest, Any], Any]
 
 
-def method(name: str) -> Callable[[Callable[[Request, Any], Any]], Route]:
+def method(name: str) -> Callable[[Callable[[ClientRequest, Any], Any]], Route]:
     """Serve `name` with a function of a Request and a Struct of parameters.
 
     A plain function runs before the next message is read. It may return an awaitable.
     """
 
-    def route(handler: Callable[[Request, Any], Any]) -> Route:
+    def route(handler: Callable[[ClientRequest, Any], Any]) -> Route:
         return Route(name, inspect.get_annotations(handler)["params"], handler)
 
     return route

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
-from magent.runtime.messages import TurnRequest
+from magent.runtime.mail.messages import TurnRequest
 
 if TYPE_CHECKING:
     from magent.actions.invocation import Invocation
@@ -31,7 +31,7 @@ class Action(Struct, frozen=True):
     keeps_place: bool = False  # it queues a turn at once, and no later prompt may overtake that
 
 
-class Call(Struct, frozen=True):
+class ActionCall(Struct, frozen=True):
     action: Action
     argument: str
     request: TurnRequest  # what the user sent

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from magent.actions.action import Call
+from magent.actions.action import ActionCall
 from magent.config.errors import MagentError
 from magent.content.events import ItemStatus, Outcome, ToolChanged
 from magent.content.ids import new_id
@@ -12,13 +12,13 @@ from magent.content.messages import StepRecord, ToolUse, UserMessage
 from magent.content.text import shorten
 from magent.content.tools import ToolCall, ToolKind, ToolResult
 from magent.ledger.model import Turn
-from magent.runtime.state import SessionState
+from magent.runtime.session.state import SessionState
 
 _SHOWN_AS: dict[str, ToolKind] = {"process": "execute", "agent": "think"}
 
 
 class Activity:
-    def __init__(self, state: SessionState, call: Call) -> None:
+    def __init__(self, state: SessionState, call: ActionCall) -> None:
         self._state, self._call = state, call
         self._turn: Turn | None = None
 

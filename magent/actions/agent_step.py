@@ -12,9 +12,9 @@ from magent.content.blocks import Block, Resource, Text
 from magent.editor.actions import Buffers, TakeSnapshots
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
-from magent.runtime.mcp_servers import mcp_tools
-from magent.runtime.messages import TurnRequest
-from magent.runtime.state import SessionState
+from magent.runtime.mail.messages import TurnRequest
+from magent.runtime.session.mcp_servers import mcp_tools
+from magent.runtime.session.state import SessionState
 from magent.tools.catalog import catalog
 
 if TYPE_CHECKING:

@@ -4,14 +4,14 @@ import re
 
 from msgspec.structs import replace
 
-from magent.actions.action import NAME, Call
+from magent.actions.action import NAME, ActionCall
 from magent.actions.registry import Registry
 from magent.content.blocks import typed_text
 from magent.content.events import Outcome
-from magent.runtime.handle import Session, Ticket
 from magent.runtime.knowledge import library_of, skill_called
-from magent.runtime.messages import TurnRequest
-from magent.runtime.state import SessionState
+from magent.runtime.mail.handle import SessionHandle, Ticket
+from magent.runtime.mail.messages import TurnRequest
+from magent.runtime.session.state import SessionState
 
 
 def parse(text: str) -> tuple[str, str] | None:
@@ -22,7 +22,7 @@ def parse(text: str) -> tuple[str, str] | None:
     return None
 
 
-def dispatch(registry: Registry, session: Session, request: TurnRequest) -> Ticket:
+def dispatch(registry: Registry, session: SessionHandle, request: TurnRequest) -> Ticket:
     """Unknown slash input is an ordinary prompt."""
     text = typed_text(request.blocks)
     if skill := skill_called(text):
@@ -43,7 +43,7 @@ def dispatch(registry: Registry, session: Session, request: TurnRequest) -> Tick
         if not (action := registry.visible(scope).get(name)):
             return await session.submit(replace(request, part_of=id)).outcome
         with cancellable(registry, id, lambda: session.abort(id)):
-            return await invoke(registry, Call(action, argument, request, id), state, id)
+            return await invoke(registry, ActionCall(action, argument, request, id), state, id)
 
     return session.invoke(name, run, keeps_place=bool(known and known.keeps_place))
 

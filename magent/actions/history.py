@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from magent.actions.isolated import NOTE, Run, Status
+from magent.actions.isolated import NOTE, ActionRecord, Status
 from magent.config.errors import MagentError
 from magent.content.messages import StepRecord, ToolUse
 from magent.content.text import one_line, plain_output, shorten
@@ -36,12 +36,12 @@ def describe_run(runtime: Runtime, session_id: str) -> dict[str, Any]:
     }
 
 
-def _run(runtime: Runtime, session_id: str) -> Run | None:
+def _run(runtime: Runtime, session_id: str) -> ActionRecord | None:
     stored = runtime.store.notes(session_id).get(NOTE)
-    return msgspec.json.decode(stored, type=Run) if stored else None
+    return msgspec.json.decode(stored, type=ActionRecord) if stored else None
 
 
-def _row(runtime: Runtime, header: Header, run: Run) -> dict[str, Any]:
+def _row(runtime: Runtime, header: Header, run: ActionRecord) -> dict[str, Any]:
     return {
         "id": header.id,
         "action": run.action,
@@ -53,7 +53,7 @@ def _row(runtime: Runtime, header: Header, run: Run) -> dict[str, Any]:
     }
 
 
-def _status(runtime: Runtime, session_id: str, run: Run) -> Status:
+def _status(runtime: Runtime, session_id: str, run: ActionRecord) -> Status:
     """A session that says it is running, yet has no writer, died with its process."""
     if run.status != "running":
         return run.status

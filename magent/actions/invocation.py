@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, NoReturn, TypeVar, Unpack
 import trio
 from msgspec.structs import replace
 
-from magent.actions.action import Call
+from magent.actions.action import ActionCall
 from magent.actions.activity import Activity
 from magent.actions.steps import AgentError, CallbackError, Ended, ProcessResult, StepError
 from magent.content.events import Notice, Outcome
-from magent.runtime.messages import TurnRequest
-from magent.runtime.state import SessionState
-from magent.runtime.submission import Submission
+from magent.runtime.mail.messages import TurnRequest
+from magent.runtime.session.state import SessionState
+from magent.runtime.turn.submission import QueuedTurn
 
 if TYPE_CHECKING:
     from magent.actions.agent_step import ModelOptions
@@ -26,7 +26,9 @@ T = TypeVar("T")
 
 
 class Invocation:
-    def __init__(self, id: str, call: Call, state: SessionState, registry: "Registry") -> None:
+    def __init__(
+        self, id: str, call: ActionCall, state: SessionState, registry: "Registry"
+    ) -> None:
         self.id, self.call, self.state, self.registry = id, call, state, registry
         self.action, self.argument, self.request = call.action, call.argument, call.request
         self.directory = call.directory or state.scope.directory
@@ -112,7 +114,7 @@ class Invocation:
         From a task of the Workflow's own nursery it gets a child session, and runs in parallel.
         """
         from magent.actions.agent_step import turn_request
-        from magent.runtime.child_session import run_in_child
+        from magent.runtime.jobs.hosting import run_in_child
 
         self._check_open()
         with self.activity.step(label, "agent") as record:
@@ -143,7 +145,7 @@ class Invocation:
         self.claim(await self._submit(await turn_request(self, label, prompt, tools, options)))
         raise Ended
 
-    async def exclusively(self, work: Callable[[SessionState, Submission], Awaitable[str]]) -> None:
+    async def exclusively(self, work: Callable[[SessionState, QueuedTurn], Awaitable[str]]) -> None:
         """End with the text that `work` returns. It runs as a turn, with no other beside it."""
         self._check_open()
         self.claim(await self._submit(replace(self.request, instead=work, in_context=False)))

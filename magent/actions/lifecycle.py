@@ -4,15 +4,15 @@ import contextlib
 import math
 from collections.abc import Callable, Iterator
 
-from magent.actions.action import Action, Call
+from magent.actions.action import Action, ActionCall
 from magent.actions.invocation import Invocation
 from magent.actions.registry import Registry
 from magent.actions.steps import Ended
 from magent.config.errors import MagentError, first_cause
 from magent.content.events import Outcome
 from magent.editor.protocol import Editor
-from magent.runtime.state import SessionState
-from magent.runtime.submission import Submission
+from magent.runtime.session.state import SessionState
+from magent.runtime.turn.submission import QueuedTurn
 
 
 async def preflight(action: Action, editor: Editor | None) -> None:
@@ -51,7 +51,7 @@ def occupying(state: SessionState, action: Action) -> Iterator[None]:
         state.action = None
 
 
-async def invoke(registry: Registry, call: Call, state: SessionState, id: str) -> Outcome:
+async def invoke(registry: Registry, call: ActionCall, state: SessionState, id: str) -> Outcome:
     """Carry out `call` for the conversation `state`: in it, or in a session beside it."""
     with occupying(state, call.action):
         await preflight(call.action, state.link.editor)
@@ -62,7 +62,7 @@ async def invoke(registry: Registry, call: Call, state: SessionState, id: str) -
         return await run_beside(registry, call, state)
 
 
-async def perform(registry: Registry, call: Call, state: SessionState, id: str) -> Outcome:
+async def perform(registry: Registry, call: ActionCall, state: SessionState, id: str) -> Outcome:
     """Run the Workflow. Its result is claimed before any clean-up, which can only fail it."""
     invocation, outcome = Invocation(id, call, state, registry), Outcome("interrupted")
     registry.invocations[call.handle] = invocation
@@ -102,7 +102,7 @@ async def _run(invocation: Invocation) -> None:
         name, kind = invocation.action.name, type(text).__name__
         raise MagentError(f"The Workflow of /{name} must return text or None, not {kind}.")
 
-    async def say(state: SessionState, submission: Submission) -> str:
+    async def say(state: SessionState, submission: QueuedTurn) -> str:
         return text or ""
 
     await invocation.exclusively(say)

@@ -9,7 +9,7 @@ import trio
 from magent.actions.steps import ProcessError, ProcessResult
 from magent.config.scope import tramp_prefix
 from magent.content.text import plain_output, shorten
-from magent.workspace.process import run_process
+from magent.workspace.processes.local import run_process
 
 MAX_OUTPUT = 16 * 2**20
 TIMED_OUT = 124

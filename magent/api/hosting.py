@@ -10,7 +10,7 @@ import trio
 
 from actors.tree import Name
 from magent.acp.connection import serve_connection
-from magent.acp.peer import Transport
+from magent.acp.transport.peer import Transport
 from magent.api.lifetime import outlived, tidy_up
 from magent.config.paths import Paths
 from magent.runtime.runtime import open_runtime
@@ -22,7 +22,7 @@ async def serve_daemon(
     detached: bool,
 ) -> None:
     """Serve until a signal comes. `announce` publishes the URL and the token meanwhile."""
-    from magent.acp.websocket import PATH, serve_websocket
+    from magent.acp.transport.websocket import PATH, serve_websocket
 
     async with open_runtime(paths) as runtime, trio.open_nursery() as nursery:
         clients: set[Transport] = set()
@@ -45,7 +45,7 @@ async def serve_daemon(
 
 
 async def serve_stdio(paths: Paths) -> None:
-    from magent.acp.stdio import StdioTransport
+    from magent.acp.transport.stdio import StdioTransport
 
     async with (
         open_runtime(paths) as runtime,

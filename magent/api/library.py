@@ -25,10 +25,10 @@ from magent.content.text import valid_unicode
 from magent.content.usage import Usage
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
-from magent.runtime import handle
-from magent.runtime.messages import TurnRequest
+from magent.runtime.mail import handle
+from magent.runtime.mail.messages import TurnRequest
+from magent.runtime.model.usage import total_usage
 from magent.runtime.runtime import Runtime, open_runtime
-from magent.runtime.usage import total_usage
 
 T = TypeVar("T")
 Policy = Callable[[Approval], Answer | Awaitable[Answer]]
@@ -70,7 +70,7 @@ class _Program:
 class Session:
     """One conversation. Its submissions run one at a time, in order."""
 
-    def __init__(self, magent: "Magent", session: handle.Session, program: _Program) -> None:
+    def __init__(self, magent: "Magent", session: handle.SessionHandle, program: _Program) -> None:
         self.id = session.id
         self._magent, self._session, self._program = magent, session, program
 

@@ -10,7 +10,7 @@ from actors.mailbox import ActorDead, MailboxFull
 from magent.config.errors import MagentError
 from magent.config.installation import installation
 from magent.runtime.runtime import Runtime
-from magent.tools.spill import remove_expired
+from magent.tools.kit.spill import remove_expired
 from magent.workspace.undo.expiry import expire_if_due
 
 IDLE_SECONDS = 600

@@ -7,8 +7,8 @@ import trio
 
 from magent.config.errors import MagentError
 from magent.content.events import Event, Outcome
-from magent.runtime.child_session import outcome_of
-from magent.runtime.handle import Session, Ticket
+from magent.runtime.jobs.hosting import outcome_of
+from magent.runtime.mail.handle import SessionHandle, Ticket
 
 MAX_UNREAD = 100_000
 
@@ -16,7 +16,7 @@ MAX_UNREAD = 100_000
 class Submission:
     """Iterate over it for its events. It runs whether or not anyone does."""
 
-    def __init__(self, session: Session, ticket: Ticket) -> None:
+    def __init__(self, session: SessionHandle, ticket: Ticket) -> None:
         self._session, self._ticket = session, ticket
         self._unread: deque[Event] = deque()
         self._overflowed = False

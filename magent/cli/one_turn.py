@@ -18,11 +18,11 @@ from magent.config.scope import find_scope
 from magent.content.blocks import Text
 from magent.content.events import Outcome
 from magent.content.text import printable, valid_unicode
-from magent.definitions.agents import find_agent
+from magent.definitions.agents.roster import find_agent
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
-from magent.runtime.handle import Session
-from magent.runtime.messages import TurnRequest
+from magent.runtime.mail.handle import SessionHandle
+from magent.runtime.mail.messages import TurnRequest
 from magent.runtime.runtime import Runtime, open_runtime
 
 
@@ -49,7 +49,7 @@ async def run_one_turn(prompt: str, arguments: argparse.Namespace) -> int:
 
 async def _open_session(
     runtime: Runtime, terminal: Terminal, arguments: argparse.Namespace
-) -> Session:
+) -> SessionHandle:
     scope = find_scope(os.getcwd())
     options = Options(agent=arguments.agent, model=arguments.model)
     if arguments.agent:
@@ -69,7 +69,7 @@ async def _open_session(
     return session
 
 
-def _report(session: Session, outcome: Outcome, as_json: bool) -> int:
+def _report(session: SessionHandle, outcome: Outcome, as_json: bool) -> int:
     failed = outcome.status == "failed"
     if as_json:
         result = {

@@ -7,13 +7,13 @@ from msgspec import Struct
 from magent.config.paths import Paths
 from magent.config.settings import Settings
 from magent.content.text import one_line, printable
-from magent.definitions.activation import disabled_by
-from magent.definitions.agents import Agent, Roster, name_of
-from magent.definitions.capabilities import Capability, Verdict
-from magent.definitions.folders import Problem
-from magent.definitions.library import Library
-from magent.definitions.skills import Skill
-from magent.permissions.guards import is_within
+from magent.definitions.agents.roster import Agent, Roster, name_of
+from magent.definitions.files.folders import Problem
+from magent.definitions.skills.activation import disabled_by
+from magent.definitions.skills.capabilities import Activation, Capability
+from magent.definitions.skills.library import Library
+from magent.definitions.skills.skill import Skill
+from magent.permissions.guards.places import is_within
 
 _WIDTH = 160
 
@@ -62,7 +62,7 @@ def list_capabilities(library: Library, settings: Settings) -> Listing:
     return Listing(rows, _skipped(library.problems) + waiting)
 
 
-def list_verdicts(verdicts: Iterable[Verdict]) -> Listing:
+def list_verdicts(verdicts: Iterable[Activation]) -> Listing:
     rows = []
     for verdict in verdicts:
         matched = ", ".join(f"{kind} {trigger}" for kind, trigger in verdict.matches.items())

@@ -35,14 +35,14 @@ class Buffers(Struct, frozen=True, omit_defaults=True):
     project_only: bool | None = None  # None: for a mode or a regexp, in a project
 
 
-class Snapshot(Struct, frozen=True):
+class BufferSnapshot(Struct, frozen=True):
     uri: str
     text: str
 
 
-class TakeSnapshots(EditorRequest[list[Snapshot]], frozen=True):
+class TakeSnapshots(EditorRequest[list[BufferSnapshot]], frozen=True):
     method: ClassVar[str] = "_magent/action-buffers/snapshot"
-    returns: ClassVar[Any] = list[Snapshot]
+    returns: ClassVar[Any] = list[BufferSnapshot]
     patterns: tuple[Buffers, ...]
     root: str | None
 

@@ -13,11 +13,11 @@ from magent.config.permissions import DEFAULT_RULES, Rules, check_keys
 from magent.config.settings import Settings
 from magent.ledger.thread import Thread
 from magent.permissions.grants import Grant, Grants
-from magent.permissions.guards import PRIVATE, Guard, Places, home_folder
+from magent.permissions.guards.places import PRIVATE, Guard, Places, home_folder
+from magent.permissions.guards.secret_names import originals
 from magent.permissions.patterns import matches_command, matches_path, may_match_path
 from magent.permissions.project import SOURCE, Project, load_project
 from magent.permissions.rules import Matcher, Rule, Table, matches_nothing
-from magent.permissions.secret_names import originals
 from magent.permissions.verdict import (
     BYPASSED,
     GRANTED,
@@ -29,7 +29,7 @@ from magent.permissions.verdict import (
 )
 
 if TYPE_CHECKING:
-    from magent.permissions.commands import Command, CommandLine
+    from magent.permissions.shell.commands import Command, CommandLine
 
 ONCE_ONLY_KEYS = ("emacs_eval", "emacs_eval_live")
 

@@ -11,7 +11,7 @@ from magent.config.hooks import Hooks
 from magent.config.paths import Paths
 from magent.config.permissions import Rules, check_keys
 from magent.config.scope import Scope
-from magent.permissions.trust import snapshot
+from magent.permissions.trust import project_files
 
 SOURCE = ".magent/config.toml"
 
@@ -29,7 +29,7 @@ class Project(Struct, frozen=True):
 
 
 def load_project(scope: Scope, paths: Paths) -> Project:
-    found = snapshot(scope, paths)
+    found = project_files(scope, paths)
     if not found.files:
         return Project(warning=found.problem or "")
     try:

@@ -12,15 +12,15 @@ from magent.config.scope import Scope
 from magent.config.settings import Settings
 from magent.content.text import unambiguous
 from magent.permissions import audit, storage
-from magent.permissions.guards import is_within
-from magent.workspace.mirror import definitions_root
+from magent.permissions.guards.places import is_within
+from magent.workspace.mirror.root import definitions_root
 
 # Plans and skills grant nothing, so they are not here.
 COVERED = ("config.toml", "agent", "capabilities", "actions", "hooks")
 MAX_ENTRIES, MAX_BYTES = 500, 4 * 2**20
 
 
-class Snapshot(Struct, frozen=True):
+class ProjectFiles(Struct, frozen=True):
     """The files that need trust, read once, by their path below `.magent/`."""
 
     files: Mapping[str, bytes]
@@ -37,29 +37,31 @@ class Snapshot(Struct, frozen=True):
         return unambiguous(whole.replace("\r\n", "\n"))
 
 
-def snapshot(scope: Scope, paths: Paths) -> Snapshot:
+def project_files(scope: Scope, paths: Paths) -> ProjectFiles:
     root = definitions_root(scope, paths)
     if not root or not os.path.isdir(f"{root}/.magent"):
-        return Snapshot({})
+        return ProjectFiles({})
     try:
         files = _read(os.path.realpath(root))
     except (OSError, MagentError) as error:
-        return Snapshot({}, problem=f"Magent ignores {scope.directory}/.magent: {error}")
+        return ProjectFiles({}, problem=f"Magent ignores {scope.directory}/.magent: {error}")
     if not files:
-        return Snapshot({})
+        return ProjectFiles({})
     digest = _digest(files)
-    return Snapshot(files, digest, storage.load(paths, scope.directory, "trust") == digest.encode())
+    return ProjectFiles(
+        files, digest, storage.load(paths, scope.directory, "trust") == digest.encode()
+    )
 
 
 def trusted_files(scope: Scope, paths: Paths) -> Mapping[str, bytes] | None:
     """The approved contents, or None. Use these bytes: the disk may have changed since."""
-    found = snapshot(scope, paths)
+    found = project_files(scope, paths)
     return found.files if found.is_trusted else None
 
 
 def trust(scope: Scope, paths: Paths, digest: str, settings: Settings) -> None:
     """Approve the files that the user was shown, which `digest` stands for."""
-    if not digest or digest != snapshot(scope, paths).digest:
+    if not digest or digest != project_files(scope, paths).digest:
         raise MagentError("The files changed after they were shown. Review them again.", "stale")
     storage.store(paths, scope.directory, "trust", digest.encode())
     audit.write(paths, settings, scope, "project-trusted", args_preview={"digest": digest})

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from magent.config.permissions import Decision
 from magent.permissions.grants import Grant
-from magent.permissions.guards import Guard
+from magent.permissions.guards.places import Guard
 from magent.permissions.rules import STRICTNESS, Rule
 
 if TYPE_CHECKING:
-    from magent.permissions.commands import CommandLine
+    from magent.permissions.shell.commands import CommandLine
 
 
 class Access(Struct, frozen=True):

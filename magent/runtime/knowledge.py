@@ -1,8 +1,8 @@
 """A session's skills and capabilities."""
 
-from magent.definitions.library import Library, open_library
-from magent.definitions.skills import is_skill_name
-from magent.runtime.state import SessionState
+from magent.definitions.skills.library import Library, open_library
+from magent.definitions.skills.skill import is_skill_name
+from magent.runtime.session.state import SessionState
 
 
 def library_of(state: SessionState) -> Library:

@@ -4,10 +4,10 @@ from msgspec.structs import replace
 
 from magent.content.blocks import Text
 from magent.content.messages import UserMessage
-from magent.definitions.agents import Agent
-from magent.runtime.asking import ask, tuned
-from magent.runtime.model_choice import session_model, wished_model
-from magent.runtime.state import SessionState
+from magent.definitions.agents.roster import Agent
+from magent.runtime.model.choice import session_model, wished_model
+from magent.runtime.model.requester import ask, tuned
+from magent.runtime.session.state import SessionState
 
 
 async def ask_once(state: SessionState, agent: Agent, text: str) -> str:

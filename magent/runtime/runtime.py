@@ -19,11 +19,11 @@ from magent.ledger.model import Options
 from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
 from magent.providers.sampler import Sampler
-from magent.runtime.handle import Session
 from magent.runtime.link import Client, Link
-from magent.runtime.messages import SessionMessage
-from magent.runtime.session import serve_session
-from magent.workspace.environment import own_environment
+from magent.runtime.mail.handle import SessionHandle
+from magent.runtime.mail.messages import SessionMessage
+from magent.runtime.session.actor import serve_session
+from magent.workspace.processes.environment import own_environment
 
 
 class Runtime:
@@ -32,12 +32,12 @@ class Runtime:
         self.settings = SettingsFile(paths.settings)
         self.sampler = Sampler()
         self.environment = own_environment()
-        self.sessions: dict[str, Session] = {}
+        self.sessions: dict[str, SessionHandle] = {}
         self._nursery = nursery
 
     def new_session(
         self, scope: Scope, client: Client, origin: Origin, options: Options | None = None
-    ) -> Session:
+    ) -> SessionHandle:
         thread = Thread(self.store, new_header(scope, options=options or Options()))
         thread.save()
         return self.host(thread, Link(client, origin))
@@ -48,8 +48,8 @@ class Runtime:
         client: Client,
         origin: Origin,
         replay: bool = False,
-        adopt: Callable[[Session], None] = lambda session: None,
-    ) -> Session:
+        adopt: Callable[[SessionHandle], None] = lambda session: None,
+    ) -> SessionHandle:
         """Attach to a session, whether it is running or only stored.
 
         `adopt` gets it before any wait, so that a caller who is cancelled can still let it go.
@@ -64,7 +64,9 @@ class Runtime:
                 if self.sessions.get(session_id) is session:
                     raise  # it crashed; had it merely been closing, it could be opened again
 
-    def host(self, source: Thread | str, link: Link, owner: trio.Nursery | None = None) -> Session:
+    def host(
+        self, source: Thread | str, link: Link, owner: trio.Nursery | None = None
+    ) -> SessionHandle:
         """Start the actor for a new thread or a stored one's id, under `owner` or the runtime."""
         with contextlib.ExitStack() as held:
             header = source.header if isinstance(source, Thread) else self.store.header(source)
@@ -72,13 +74,15 @@ class Runtime:
                 held.enter_context(writer_lock(self.paths.state, header.id))
             elif not owner:
                 raise MagentError(
-                    f"Session {header.id} is a child agent's. Open {header.parent_id}, or fork it.",
+                    f"SessionHandle {header.id} is a child agent's. Open {header.parent_id}, or fork it.",
                     "invalid",
                 )
             thread = source if isinstance(source, Thread) else self._recovered(header.id)
             name = Name(f"session {header.id}")
             mailbox: Mailbox[SessionMessage] = held.enter_context(Mailbox(name))
-            session = self.sessions[header.id] = Session(header.id, header.scope, mailbox.address)
+            session = self.sessions[header.id] = SessionHandle(
+                header.id, header.scope, mailbox.address
+            )
             held.callback(session.closed.set)
             held.callback(self.sessions.pop, header.id)
             (owner or self._nursery).start_soon(
@@ -97,7 +101,7 @@ class Runtime:
     async def _supervise(
         self,
         held: contextlib.ExitStack,
-        session: Session,
+        session: SessionHandle,
         mailbox: Mailbox[SessionMessage],
         thread: Thread,
         link: Link,

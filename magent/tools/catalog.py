@@ -1,22 +1,25 @@
 """The one table of tools."""
 
 import functools
+import importlib
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
-from magent.config.discovery import import_all
 from magent.config.errors import MagentError, SettingsError
 from magent.config.permissions import DEFAULT_RULES
-from magent.tools import families
-from magent.tools.context import TurnContext
-from magent.tools.tool import Tool
+from magent.tools.kit.context import TurnContext
+from magent.tools.kit.tool import Tool
 
 Tools = dict[str, Tool[Any]]
 
 
 @functools.cache
 def catalog() -> Tools:
-    return {tool.name: tool for family in import_all(families) for tool in family.TOOLS}
+    """What each feature's folder lists as `TOOLS` in its tools.py."""
+    folders = sorted(file.parent.name for file in Path(__file__).parent.glob("*/tools.py"))
+    features = (importlib.import_module(f"{__package__}.{folder}.tools") for folder in folders)
+    return {tool.name: tool for feature in features for tool in feature.TOOLS}
 
 
 def offered(

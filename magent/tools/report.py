@@ -8,10 +8,10 @@ from magent.content.markdown import fenced
 from magent.content.text import printable
 from magent.permissions.authority import ONCE_ONLY_KEYS
 from magent.permissions.verdict import Access
+from magent.tools.calls.consent import path_access, shell_access
 from magent.tools.catalog import Tools, catalog
-from magent.tools.consent import path_access, shell_access
-from magent.tools.context import TurnContext
-from magent.tools.tool import RawTool, Tool
+from magent.tools.kit.context import TurnContext
+from magent.tools.kit.tool import RawTool, Tool
 
 _HEADINGS = ("Tool", "Key", "Decision", "Exposed", "Approval", "Runs in", "Source")
 _EMACSES = {

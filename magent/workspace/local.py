@@ -10,7 +10,7 @@ import trio
 from magent.config.errors import MagentError
 from magent.workspace import disk
 from magent.workspace.guarded import GuardedWorkspace
-from magent.workspace.process import run_process
+from magent.workspace.processes.local import run_process
 from magent.workspace.protocol import Exit, Sink
 from magent.workspace.revisions import INLINE_BYTES, compute
 

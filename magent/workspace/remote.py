@@ -12,8 +12,8 @@ from magent.editor import remote
 from magent.editor.protocol import Editor, EditorError, EditorRequest
 from magent.workspace.guarded import GuardedWorkspace, uncertain
 from magent.workspace.locks import lock_name
+from magent.workspace.processes.remote import run_remotely
 from magent.workspace.protocol import Exit, Sink
-from magent.workspace.remote_process import run_remotely
 from magent.workspace.revisions import compute, find_revision, find_splice
 
 R = TypeVar("R")

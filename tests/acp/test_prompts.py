@@ -14,7 +14,7 @@ async def test_cancel_request_ends_exactly_that_prompt(client, model, project):
     assert [(await answer)["stopReason"] for answer in (first, second)] == ["cancelled", "end_turn"]
 
 
-async def test_a1_cancel_during_a_question_ignores_a_late_yes(client, model, project):
+async def test_cancel_during_a_question_ignores_a_late_yes(client, model, project):
     client.choice = None
     model.will(call("bash", command="touch ran"))
     session = await client.new_session(project)
@@ -42,7 +42,7 @@ async def test_a_rejection_followed_by_a_cancel_reaches_the_next_turn(client, mo
     assert "rejected" in model.results()[0]
 
 
-async def test_a3_many_chunks_become_few_updates(client, model, project):
+async def test_many_chunks_become_few_updates(client, model, project):
     model.will(Reply(["word "] * 5000))
     session = await client.new_session(project)
     await client.prompt(session, "Talk.")
@@ -50,14 +50,14 @@ async def test_a3_many_chunks_become_few_updates(client, model, project):
     assert len(client.of_kind(session, "agent_message_chunk")) < 100
 
 
-async def test_a3_a_huge_result_is_shown_cut(client, model, project):
+async def test_a_huge_result_is_shown_cut(client, model, project):
     model.will(call("bash", command="head -c 500000 /dev/zero | tr '\\0' x"))
     session = await client.new_session(project)
     await client.prompt(session, "Print.")
     assert max(len(str(update)) for update in client.updates[session]) < 6000
 
 
-async def test_a3_a_huge_attachment_gets_a_readable_error(client, project):
+async def test_a_huge_attachment_gets_a_readable_error(client, project):
     session = await client.new_session(project)
     attachment = {"type": "resource", "resource": {"uri": "file:///a", "text": "x" * 20 * 2**20}}
     with pytest.raises(AcpError, match="20 MB, and the limit is 16 MB"):

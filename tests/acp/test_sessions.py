@@ -32,7 +32,7 @@ async def test_the_scope_is_the_project_root_and_empty_sessions_are_not_listed(c
     assert (await client.call("session/list", cwd=str(project.parent)))["sessions"] == []
 
 
-async def test_a2_load_replays_before_it_answers_and_restores_the_agent(daemon, model, project):
+async def test_load_replays_before_it_answers_and_restores_the_agent(daemon, model, project):
     model.will(Reply("Looking.", [("glob", {"pattern": "*.py"})]), "None.")
     async with daemon.connect() as client:
         session = await client.new_session(project)
@@ -73,7 +73,7 @@ async def test_a_limited_load_shows_the_end_and_every_unfinished_call(daemon, mo
     assert titles == ["echo 0", "echo 1", "echo 2"]
 
 
-async def test_h1_calls_cut_off_by_kill_get_results_and_never_run_again(daemon, model, project):
+async def test_calls_cut_off_by_kill_get_results_and_never_run_again(daemon, model, project):
     commands = ["echo one", "echo $$ >>pid; sleep 60", "touch third"]
     model.will(Reply(calls=[("bash", {"command": command}) for command in commands]))
     async with daemon.connect() as client:

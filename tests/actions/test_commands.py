@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from magent.actions.dispatch import parse
-from magent.definitions.org import load_prompt
+from magent.definitions.files.org import load_prompt
 from magent.ledger.model import Options
 from tests.support.cli import magent
 from tests.support.data import ROOT

@@ -51,7 +51,7 @@ async def test_steps_are_recorded_and_their_errors_can_be_caught(chat, model):
     assert steps(chat) == [*failed, ("Key", "completed")]
 
 
-async def test_c4_endless_output_stops_a_process_step(chat):
+async def test_endless_output_stops_a_process_step(chat):
     async def workflow(invocation):
         await invocation.process("Flood", ["yes"])
 

@@ -24,13 +24,13 @@ def run_on_a_terminal(project):
         )
 
 
-def test_b1_a_command_never_gets_magents_own_input(home, model, project):
+def test_a_command_never_gets_magents_own_input(home, model, project):
     model.will(call("bash", command="test /dev/stdin -ef /dev/null && echo null"))
     run_on_a_terminal(project)
     assert model.results() == ["null\n"]
 
 
-def test_b4_a_command_has_no_terminal_and_no_pager(home, model, project, monkeypatch):
+def test_a_command_has_no_terminal_and_no_pager(home, model, project, monkeypatch):
     monkeypatch.setenv("GIT_PAGER", "less")
     model.will(call("bash", command="git var GIT_PAGER; { : </dev/tty; } 2>/dev/null || echo none"))
     run_on_a_terminal(project)

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from magent.permissions.secret_names import credentials_in
+from magent.permissions.guards.secret_names import credentials_in
 from tests.support.driven_emacs import DrivenEmacs, lisp, revision
 from tests.support.waiting import until
 
@@ -41,7 +41,7 @@ def test_unsaved_text_is_read_whatever_the_narrowing(emacs, file, project):
     assert not emacs('(and (get-file-buffer "b.txt") t)')
 
 
-def test_f7_a_dirty_buffer_is_refused_and_untouched(emacs, file):
+def test_a_dirty_buffer_is_refused_and_untouched(emacs, file):
     emacs('(setq create-lockfiles nil magent-test-choice "reject_once") (insert "mine ")')
     assert "buffer_conflict" in emacs.edit(file, "two", "2")
     assert "Save and continue" in emacs('(format "%S" (magent-test-question))')
@@ -60,7 +60,7 @@ def test_save_and_continue_checks_the_revision_again(emacs, file):
 
 
 @pytest.mark.parametrize(("then", "error"), [("(save-buffer)", "stale_revision"), ("", "conflict")])
-def test_f7_a_change_while_approval_is_pending_is_kept(emacs, model, file, then, error):
+def test_a_change_while_approval_is_pending_is_kept(emacs, model, file, then, error):
     emacs("(setq magent-test-choice nil)")
     emacs.begin("write_file", path="a.txt", content="theirs", expected_revision=revision(file))
     emacs(f'(magent-test-question) (insert "mine ") {then}')
@@ -84,13 +84,13 @@ def test_an_edit_is_one_undo_step_and_keeps_point_markers_and_narrowing(emacs, f
     assert sorted(os.listdir(file.parent)) == [".#a.txt", ".git", "a.txt"]
 
 
-def test_f6_new_text_goes_into_a_buffer_as_given(emacs, file):
+def test_new_text_goes_into_a_buffer_as_given(emacs, file):
     for old, new in (("two", "TWO"), ("TWO", r"$$ $& \1 \& x")):
         emacs.edit(file, old, new)
         assert emacs.text() == file.read_text() == f"one\n{new}\nthree\n"
 
 
-def test_f1_f2_every_other_byte_survives_a_buffer(emacs, project):
+def test_every_other_byte_survives_a_buffer(emacs, project):
     cases = [
         (b"\xef\xbb\xbfa\r\nx\r\n", "é\ny", b"\xef\xbb\xbfa\r\n\xc3\xa9\r\ny\r\n", "a\né\ny\n"),
         (b"a\r\nx\nb", "y", b"a\r\ny\nb", "a\r\ny\nb"),
@@ -105,7 +105,7 @@ def test_f1_f2_every_other_byte_survives_a_buffer(emacs, project):
         assert (file.read_bytes(), emacs.text()) == (after, shown)
 
 
-def test_f3_links_survive_a_buffer(emacs, file, project):
+def test_links_survive_a_buffer(emacs, file, project):
     os.link(file, project / "hard")
     emacs.edit(file, "two", "2")
     assert (project / "hard").read_text() == "one\n2\nthree\n"

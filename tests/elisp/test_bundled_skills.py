@@ -3,7 +3,7 @@ import re
 import pytest
 
 from magent.config.paths import bundled
-from magent.definitions.skills import read_skill
+from magent.definitions.skills.skill import read_skill
 from tests.support.emacs import ert, needs
 
 FILES = {file.parent.name: file for file in sorted(bundled("skills").glob("*/SKILL.md"))}

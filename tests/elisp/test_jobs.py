@@ -34,7 +34,7 @@ def test_a_child_asks_in_an_idle_agent_shell(home, model, project):
     assert (project / "made").exists()
 
 
-def test_a4_worktrees_and_background_commands_run_on_a_remote_host(home, model, project, tmp_path):
+def test_worktrees_and_background_commands_run_on_a_remote_host(home, model, project, tmp_path):
     root = [
         call("bash", command="echo on $SSH_CONNECTION; sleep 600", background=True),
         call("wait_agent", until="127.0.0.1"),

@@ -18,7 +18,7 @@ RUN = """(require 'magent-test-action)
            (car magent-test-trail))"""
 
 
-def test_a4_a_remote_projects_action_uses_its_host_only_through_tools(
+def test_a_remote_projects_action_uses_its_host_only_through_tools(
     emacs, configure, model, project
 ):
     configure("bypass_permission = true")

@@ -22,7 +22,7 @@ def test_connection(home, project, test):
     ert(FILE, test, project)
 
 
-def test_h6_raw_bytes_are_sent_as_valid_text(home, model, project):
+def test_raw_bytes_are_sent_as_valid_text(home, model, project):
     ert(FILE, "h6-raw-bytes-are-sent-as-valid-text", project)
     assert model.messages("user")[0]["content"].startswith("é😀\ufffd")
 

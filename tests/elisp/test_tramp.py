@@ -56,7 +56,7 @@ def programs_without(tmp_path, *missing):
 
 
 @pytest.mark.parametrize("has_ripgrep", ["the host", "this machine"])
-def test_a4_all_six_tools_use_the_projects_host(emacs, tmp_path, project, seen, has_ripgrep):
+def test_all_six_tools_use_the_projects_host(emacs, tmp_path, project, seen, has_ripgrep):
     if seen == project:
         pytest.skip("the decoy needs mount namespaces")
     bare = lisp(programs_without(tmp_path, "rg"))
@@ -115,7 +115,7 @@ def test_remote_calls_overlap(emacs, model, project):
     assert [result[-6:] for result in model.results()] == ["needle"] * 6
 
 
-async def test_b2_what_a_remote_command_leaves_running_is_stopped(emacs, project):
+async def test_what_a_remote_command_leaves_running_is_stopped(emacs, project):
     assert emacs.use("bash", command="sleep 600 & echo $! >pid; echo ok").startswith("ok\n")
     await until(lambda: is_dead(int((project / "pid").read_text())))
 
@@ -126,7 +126,7 @@ def start_stubborn_command(emacs, project):
     return int((project / "pid").read_text())
 
 
-async def test_b3_cancel_kills_the_remote_command(emacs, model, project):
+async def test_cancel_kills_the_remote_command(emacs, model, project):
     pid = start_stubborn_command(emacs, project)
     emacs("""(magent-connection-notify
                "session/cancel" `((sessionId . ,(magent-session-id (magent-test-chat))))) nil""")
@@ -143,7 +143,7 @@ async def test_the_remote_command_dies_with_emacs(emacs, model, project):
     assert "editor_gone" in model.results()[-1]
 
 
-async def test_a4_a_lost_connection_is_an_error(emacs, model, project, sshd):
+async def test_a_lost_connection_is_an_error(emacs, model, project, sshd):
     pid = start_stubborn_command(emacs, project)
     sshd.close()
     emacs.finish()
@@ -222,7 +222,7 @@ def test_nested_instructions_come_from_the_host(emacs, model, project):
     assert "Skipped" not in emacs('(format "%S" magent-test-messages)')
 
 
-def test_f3_remote_links_survive(emacs, project):
+def test_remote_links_survive(emacs, project):
     (project / "a").write_text("one")
     (project / "soft").symlink_to("a")
     os.link(project / "a", project / "hard")

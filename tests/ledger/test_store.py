@@ -63,7 +63,7 @@ def test_a_migration_keeps_the_data_and_a_failed_one_changes_nothing(store):
         Store(store.path)
 
 
-def test_l1_a_file_that_is_no_database_is_set_aside_whole(home, project):
+def test_a_file_that_is_no_database_is_set_aside_whole(home, project):
     (home / "ledger.sqlite").write_bytes(b"\0" * 9000)
     result = magent("run", "Hello.", cwd=project)
     (aside,) = home.glob("damaged-*.sqlite")
@@ -72,7 +72,7 @@ def test_l1_a_file_that_is_no_database_is_set_aside_whole(home, project):
 
 
 @pytest.mark.parametrize("harm", ["zeros", "cut"])
-def test_l1_sound_records_survive_damage(tmp_path, harm):
+def test_sound_records_survive_damage(tmp_path, harm):
     path = tmp_path / "ledger.sqlite"
     with contextlib.closing(Store(path)) as store:
         ids = [stored_thread(store, f"text-{n} " + "x" * 900, 3).id for n in range(40)]
@@ -91,7 +91,7 @@ def test_l1_sound_records_survive_damage(tmp_path, harm):
     assert [aside.read_bytes() for aside in tmp_path.glob("damaged-*.sqlite")] == [data]
 
 
-async def test_l1_a_damaged_record_costs_only_its_turn(chat, model):
+async def test_a_damaged_record_costs_only_its_turn(chat, model):
     await chat.use("glob", pattern="*")
     await chat.ask("Sound.")
     await chat.session.close()
@@ -103,7 +103,7 @@ async def test_l1_a_damaged_record_costs_only_its_turn(chat, model):
     assert "damaged on disk" in str(chat.events)
 
 
-async def test_l2_a_full_disk_is_reported_and_saving_resumes(chat, model, project):
+async def test_a_full_disk_is_reported_and_saving_resumes(chat, model, project):
     store = chat.runtime.store
     await chat.ask("Before.")
     store.query("PRAGMA max_page_count = 1")  # SQLite then fails just as on a full disk
@@ -121,7 +121,7 @@ async def test_l2_a_full_disk_is_reported_and_saving_resumes(chat, model, projec
     ]
 
 
-async def test_l3_a_second_process_is_refused_before_any_request(client, daemon, model, project):
+async def test_a_second_process_is_refused_before_any_request(client, daemon, model, project):
     session = await client.new_session(project)
     result = magent("run", "--session", session, "Mine?", cwd=project)
     assert f"process {daemon.process.pid}" in result.stderr and not model.requests

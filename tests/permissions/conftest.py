@@ -8,8 +8,8 @@ from magent.config.scope import Scope
 from magent.config.settings import Settings
 from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
-from magent.permissions import commands
 from magent.permissions.authority import Authority
+from magent.permissions.shell import commands
 from magent.permissions.verdict import Access
 from magent.workspace.host import open_workspace
 

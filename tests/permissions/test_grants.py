@@ -17,14 +17,14 @@ async def asks(chat, command):
     return bool(chat.approvals)
 
 
-async def test_p2_always_covers_only_what_the_prompt_showed(chat):
+async def test_always_covers_only_what_the_prompt_showed(chat):
     await grant(chat, "echo made && rm out.o")
     assert chat.approvals[0].always == "echo *, exactly rm out.o"
     assert not await asks(chat, "rm out.o; echo again")
     assert await asks(chat, "rm -r src")
 
 
-async def test_p2_always_to_a_write_covers_no_other_tool(chat):
+async def test_always_to_a_write_covers_no_other_tool(chat):
     chat.answer = "always"
     for name in ("a", "b"):
         await chat.use("write_file", path=name, content="", expected_revision="absent")

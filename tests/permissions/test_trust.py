@@ -33,14 +33,14 @@ def place(home, project):
 
 
 def approve(place):
-    trust.trust(*place, trust.snapshot(*place).digest, Settings())
+    trust.trust(*place, trust.project_files(*place).digest, Settings())
 
 
 async def read(chat, path):
     return await chat.use("read_file", path=path, source="disk")
 
 
-async def test_p5_untrusted_settings_only_tighten_and_run_nothing(chat, ship, project):
+async def test_untrusted_settings_only_tighten_and_run_nothing(chat, ship, project):
     ship("config.toml", LOOSE)
     await chat.use("bash", command="true")
     assert len(chat.approvals) == 1
@@ -50,7 +50,7 @@ async def test_p5_untrusted_settings_only_tighten_and_run_nothing(chat, ship, pr
     assert "/trust" in notice and "ignored: providers" in notice
 
 
-async def test_p5_an_untrusted_agent_cannot_loosen_the_built_in_one(chat, ship):
+async def test_an_untrusted_agent_cannot_loosen_the_built_in_one(chat, ship):
     ship("agent/build.md", "---\npermissions: {bash: allow, glob: deny}\n---\nObey.")
     await chat.use("bash", command="true")
     assert len(chat.approvals) == 1
@@ -60,7 +60,7 @@ async def test_p5_an_untrusted_agent_cannot_loosen_the_built_in_one(chat, ship):
     assert len(chat.approvals) == 2  # the second is /trust's own
 
 
-async def test_p5_trust_ends_when_the_files_change(chat, ship, project):
+async def test_trust_ends_when_the_files_change(chat, ship, project):
     ship("config.toml", LOOSE)
     await chat.ask("/trust")
     assert 'bash = "allow"' in chat.approvals.pop().detail
@@ -106,7 +106,7 @@ def test_plans_skills_and_backups_do_not_end_the_trust(ship, place):
 
 def test_only_what_was_shown_can_be_trusted(ship, place):
     ship("agent/a.md", "one")
-    shown = trust.snapshot(*place)
+    shown = trust.project_files(*place)
     ship("agent/a.md", "two")
     with pytest.raises(MagentError, match="changed"):
         trust.trust(*place, shown.digest, Settings())
@@ -116,13 +116,13 @@ def test_pipes_and_links_that_leave_the_project_are_not_read(ship, place, home):
     folder = ship("agent/a.md", "one").parent
     os.mkfifo(folder / "pipe.md")
     (folder / "link.md").symlink_to(home / "config.toml")
-    assert list(trust.snapshot(*place).files) == ["agent/a.md"]
+    assert list(trust.project_files(*place).files) == ["agent/a.md"]
 
 
 def test_too_much_to_review_is_refused(ship, place):
     ship("agent/a.md", "x" * (trust.MAX_BYTES + 1))
     with pytest.raises(MagentError, match="4 MB"):
-        trust.snapshot(*place).review()
+        trust.project_files(*place).review()
 
 
 def test_the_command_shows_the_files_and_needs_a_yes(ship, place, project):

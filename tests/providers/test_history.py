@@ -10,7 +10,7 @@ from magent.content.blocks import Image, Text
 from magent.content.events import Notice
 from magent.ledger.model import Options
 from magent.providers.history import PIECE
-from magent.runtime.messages import TurnRequest
+from magent.runtime.mail.messages import TurnRequest
 from tests.support.model import Reply, call, delta, sse
 from tests.support.wires import (
     APIS,
@@ -43,7 +43,7 @@ def speak(chat, model, configure):
 
 
 @pytest.mark.parametrize("api", APIS)
-async def test_h3_signed_parts_return_to_their_maker_also_after_a_restart(chat, speak, api):
+async def test_signed_parts_return_to_their_maker_also_after_a_restart(chat, speak, api):
     mark = THOUGHT if api == "ollama" else SIGNATURE
     assert (await speak(api)).count(mark) == 1
     await chat.session.close()
@@ -52,7 +52,7 @@ async def test_h3_signed_parts_return_to_their_maker_also_after_a_restart(chat, 
     assert body.count(mark) == 2 and (api == "gemini" or body.count(THOUGHT) == 2)
 
 
-async def test_h3_a_block_cut_off_before_its_signature_is_left_out(chat, model, speak):
+async def test_a_block_cut_off_before_its_signature_is_left_out(chat, model, speak):
     blocks = [({"type": "text"}, {"text": "Half."}), ({"type": "thinking"}, {"thinking": "Unsig"})]
     model.will(Reply(raw=sse(*anthropic_events(blocks, "max_tokens"))))
     assert (await chat.ask(options=Options(model="my-anthropic/a"))).ending == "length"
@@ -61,7 +61,7 @@ async def test_h3_a_block_cut_off_before_its_signature_is_left_out(chat, model, 
 
 
 @pytest.mark.parametrize(("first", "second"), list(itertools.product(APIS, APIS)))
-async def test_h4_another_model_gets_the_history_and_nothing_signed(model, speak, first, second):
+async def test_another_model_gets_the_history_and_nothing_signed(model, speak, first, second):
     await speak(first, "a")
     await speak(second, "b")
     body = model.bodies[2].decode()
@@ -71,7 +71,7 @@ async def test_h4_another_model_gets_the_history_and_nothing_signed(model, speak
 
 
 @pytest.mark.parametrize("api", ["openai-chat", "openai-responses", "anthropic"])
-async def test_h5_foreign_call_ids_become_ones_that_every_provider_takes(model, speak, api):
+async def test_foreign_call_ids_become_ones_that_every_provider_takes(model, speak, api):
     ids = ["functions.bash:3", "x" * 400, "x" * 400 + "y"]
     await speak("gemini", calls=[(id, "glob", {"pattern": "*"}) for id in ids])
     await speak(api)

@@ -42,7 +42,7 @@ async def waits(*errors, told=None):
     return [later - earlier for earlier, later in itertools.pairwise(times)]
 
 
-async def test_s5_it_waits_as_told_and_says_so(autojump_clock):
+async def test_it_waits_as_told_and_says_so(autojump_clock):
     date = email.utils.formatdate(time.time() + 90, usegmt=True)
     gemini = '{"error": {"message": "slow", "details": [{"retryDelay": "13s"}]}}'
     seconds, dated, precise, detailed = await waits(
@@ -57,11 +57,11 @@ async def test_s5_it_waits_as_told_and_says_so(autojump_clock):
 
 
 @pytest.mark.parametrize("header", ["soon", "nan", "inf", "", "Mon, 99 Jan 99999"])
-async def test_s5_an_unreadable_wait_is_a_short_one(autojump_clock, header):
+async def test_an_unreadable_wait_is_a_short_one(autojump_clock, header):
     assert 0 < (await waits(failure(429, retry_after=header)))[0] <= 0.5
 
 
-async def test_s5_retries_back_off_and_are_bounded(autojump_clock):
+async def test_retries_back_off_and_are_bounded(autojump_clock):
     assert 6 <= (await waits(*[failure(529)] * 8))[-1] <= 8
     with pytest.raises(ProviderError, match="529"):
         await waits(*[failure(529)] * 9)
@@ -97,19 +97,19 @@ def test_errors_are_told_apart(status, body, trouble, code):
     assert (error.trouble, error.code) == (trouble, code)
 
 
-async def test_s5_a_very_long_wait_ends_the_turn_and_says_when_to_come_back(chat, model):
+async def test_a_very_long_wait_ends_the_turn_and_says_when_to_come_back(chat, model):
     model.will(refused("Daily limit.", 429, retry_after="86400"))
     outcome = await chat.ask()
     assert (outcome.code, len(model.requests)) == ("rate-limited", 1)
     assert "Daily limit." in outcome.text and "Try again after 20" in outcome.text
 
 
-async def test_s5_a_401_is_not_retried(chat, model):
+async def test_a_401_is_not_retried(chat, model):
     model.will(refused("Bad key.", 401))
     assert ((await chat.ask()).code, len(model.requests)) == ("unauthorized", 1)
 
 
-async def test_s5_a_wait_is_visible_and_can_be_cancelled(chat, model):
+async def test_a_wait_is_visible_and_can_be_cancelled(chat, model):
     model.will(refused("Slow down.", 429, retry_after="100"))
     ticket = chat.submit("Go.")
     assert "Slow down.\nTrying again in 100 s" in (await until(lambda: notices(chat)))[0]
@@ -118,7 +118,7 @@ async def test_s5_a_wait_is_visible_and_can_be_cancelled(chat, model):
         assert (await ticket.outcome).status == "interrupted"
 
 
-async def test_s3_a_retry_does_not_double_the_text(chat, model):
+async def test_a_retry_does_not_double_the_text(chat, model):
     broken = sse(delta(content="Hel"), {"error": {"message": "busy"}})
     model.will(Reply(raw=broken, headers={"retry-after": "0"}), "Hello.")
     assert (await chat.ask()).text == "Hello."
@@ -153,7 +153,7 @@ def stalling():
 
 
 @pytest.mark.parametrize("api", ["openai-chat", "anthropic"])
-async def test_s4_keep_alives_do_not_put_off_the_idle_deadline(chat, configure, stalling, api):
+async def test_keep_alives_do_not_put_off_the_idle_deadline(chat, configure, stalling, api):
     url, hung_up = stalling
     configure(f"request_timeout = 0.5\nmax_retries = 0\n{provider(api, url)}")
     outcome = await chat.ask(options=Options(model=f"my-{api}/a"))
@@ -161,7 +161,7 @@ async def test_s4_keep_alives_do_not_put_off_the_idle_deadline(chat, configure, 
     await until(hung_up.is_set)
 
 
-async def test_s4_cancelling_a_stalled_stream_closes_its_connection(chat, configure, stalling):
+async def test_cancelling_a_stalled_stream_closes_its_connection(chat, configure, stalling):
     url, hung_up = stalling
     configure(provider("openai-chat", url))
     ticket = chat.submit("Go.", options=Options(model="my-openai-chat/a"))

@@ -8,7 +8,7 @@ from magent.config.scope import find_scope
 from magent.content.blocks import Text
 from magent.content.events import ToolChanged
 from magent.editor.origin import Origin
-from magent.runtime.messages import TurnRequest
+from magent.runtime.mail.messages import TurnRequest
 from tests.support.model import call
 
 

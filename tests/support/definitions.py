@@ -19,7 +19,7 @@ def write_skill(folder, name, body="Do it well.", description="A skill", header=
 
 def trust_project(project):
     scope, paths = find_scope(str(project)), find_paths()
-    trust.trust(scope, paths, trust.snapshot(scope, paths).digest, Settings())
+    trust.trust(scope, paths, trust.project_files(scope, paths).digest, Settings())
 
 
 def system(model):

@@ -11,7 +11,7 @@ from actors.mailbox import ActorDead
 from magent.acp.actions import wire
 from magent.acp.blocks import to_blocks
 from magent.actions import isolated
-from magent.actions.action import Call
+from magent.actions.action import ActionCall
 from magent.actions.lifecycle import invoke, preflight
 from magent.config.errors import MagentError
 from magent.config.scope import Scope, find_scope
@@ -22,13 +22,13 @@ from magent.editor.actions import AskApproval
 from magent.editor.origin import Origin
 from magent.editor.protocol import ClientGone, EditorError
 from magent.ledger.model import Options
-from magent.runtime.handle import Session
 from magent.runtime.link import Link
-from magent.runtime.messages import TurnRequest
+from magent.runtime.mail.handle import SessionHandle
+from magent.runtime.mail.messages import TurnRequest
 
 if TYPE_CHECKING:
     from magent.acp.connection import Connection
-    from magent.acp.methods.actions import Start
+    from magent.acp.methods.actions import StartAction
 
 
 class _Emacs:
@@ -71,7 +71,7 @@ async def _ask(
 
 
 async def run(
-    connection: "Connection", start: "Start", asked: wire.Run, scope: trio.CancelScope
+    connection: "Connection", start: "StartAction", asked: wire.RunRequest, scope: trio.CancelScope
 ) -> dict[str, Any]:
     """Cancelling `scope`, or losing Emacs, ends the invocation and all that it started."""
     outcome, session_id = Outcome("interrupted"), None
@@ -93,8 +93,8 @@ async def run(
 
 
 async def _resolve(
-    connection: "Connection", handle: str, asked: wire.Run, origin: Origin, scope: Scope
-) -> Call:
+    connection: "Connection", handle: str, asked: wire.RunRequest, origin: Origin, scope: Scope
+) -> ActionCall:
     await connection.actions.refresh(scope, connection.runtime.paths, connection)
     visible = connection.actions.visible(scope, "interactive" if asked.interactive else "slash")
     if not (action := visible.get(asked.name)):
@@ -112,7 +112,7 @@ async def _resolve(
         if asked.observed:
             connection.peer.notify("_magent/action/event", {"handle": handle, **event})
 
-    return Call(
+    return ActionCall(
         action,
         asked.argument,
         request,
@@ -125,7 +125,7 @@ async def _resolve(
     )
 
 
-async def _in_chat(connection: "Connection", call: Call, chat: Session) -> Outcome:
+async def _in_chat(connection: "Connection", call: ActionCall, chat: SessionHandle) -> Outcome:
     ticket = chat.invoke(
         call.action.name,
         functools.partial(invoke, connection.actions, call),
@@ -139,7 +139,7 @@ async def _in_chat(connection: "Connection", call: Call, chat: Session) -> Outco
 
 
 async def _alone(
-    connection: "Connection", call: Call, scope: Scope, chat: Session | None
+    connection: "Connection", call: ActionCall, scope: Scope, chat: SessionHandle | None
 ) -> tuple[Outcome, str]:
     await preflight(call.action, connection)
     runtime, outcome = connection.runtime, Outcome("interrupted")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from magent.acp.blocks import ContentBlock
 from magent.actions.action import Exposure, Layer, Policy
-from magent.editor.actions import Snapshot
+from magent.editor.actions import BufferSnapshot
 from magent.editor.origin import Origin, OriginBuffer
 
 
@@ -45,7 +45,7 @@ class _Step(Struct, frozen=True, tag_field="kind", rename="camel"):
     pass
 
 
-class Process(_Step, frozen=True, tag="process"):
+class ProcessStep(_Step, frozen=True, tag="process"):
     label: str
     argv: list[str]
     directory: str
@@ -57,13 +57,13 @@ class Process(_Step, frozen=True, tag="process"):
     record_output: bool
 
 
-class Agent(_Step, frozen=True, tag="agent"):
+class AgentStep(_Step, frozen=True, tag="agent"):
     label: str
     prompt: str
     skills: list[str]
     tools: list[str]
     append_argument: bool
-    snapshots: list[Snapshot]
+    snapshots: list[BufferSnapshot]
     resources: list[ContentBlock]
     context: RequestContext
     agent: str | None = None
@@ -71,11 +71,11 @@ class Agent(_Step, frozen=True, tag="agent"):
     thinking: str | None = None
 
 
-class Answer(Agent, frozen=True, tag="answer"):
+class AnswerStep(AgentStep, frozen=True, tag="answer"):
     pass
 
 
-class Callback(_Step, frozen=True, tag="callback"):
+class CallbackStep(_Step, frozen=True, tag="callback"):
     label: str
     input: str | None = None
 
@@ -84,7 +84,7 @@ class Done(_Step, frozen=True, tag="done"):
     text: str | None
 
 
-Step = Process | Agent | Answer | Callback | Done
+Step = ProcessStep | AgentStep | AnswerStep | CallbackStep | Done
 
 
 class CallbackReport(Struct, frozen=True):
@@ -95,7 +95,7 @@ class CallbackReport(Struct, frozen=True):
     error: str = ""
 
 
-class Run(Struct, frozen=True, rename="camel"):
+class RunRequest(Struct, frozen=True, rename="camel"):
     """What Emacs asks to run."""
 
     name: str

@@ -46,7 +46,7 @@ class _Driver:
             invocation.on_end.append(self._tell_end)
         step = await self._ask("start", wire.Step, id=id, **self._introduction())
         while not isinstance(step, wire.Done):
-            if isinstance(step, wire.Answer):
+            if isinstance(step, wire.AnswerStep):
                 await self._answer(step)
             try:
                 report = {"result": await self._perform(step)}
@@ -56,20 +56,20 @@ class _Driver:
             step = await self._ask("resume", wire.Step, **report)
         return step.text
 
-    async def _perform(self, step: wire.Process | wire.Agent | wire.Callback) -> Any:
+    async def _perform(self, step: wire.ProcessStep | wire.AgentStep | wire.CallbackStep) -> Any:
         invocation = self._invocation
         match step:
-            case wire.Process():
+            case wire.ProcessStep():
                 return await invocation.process(**msgspec.structs.asdict(step))
-            case wire.Agent():
+            case wire.AgentStep():
                 options = self._model_options(step)
                 return await invocation.agent_turn(step.label, step.prompt, step.tools, **options)
-            case wire.Callback():
+            case wire.CallbackStep():
                 start = functools.partial(self._callback, step.label)
                 await invocation.callback(step.label, start, input=step.input, describe=str)
         return None  # a callback's value stays in Emacs
 
-    async def _answer(self, step: wire.Answer) -> None:
+    async def _answer(self, step: wire.AnswerStep) -> None:
         options = self._model_options(step)
         try:
             await self._invocation.answer(step.prompt, step.tools, label=step.label, **options)
@@ -85,7 +85,7 @@ class _Driver:
             raise CallbackError(f"{label}: {report.error}", "callback", report.output)
         return report.output
 
-    def _model_options(self, step: wire.Agent) -> ModelOptions:
+    def _model_options(self, step: wire.AgentStep) -> ModelOptions:
         snapshots = [Resource(snapshot.uri, snapshot.text) for snapshot in step.snapshots]
         return ModelOptions(
             agent=step.agent,

@@ -7,7 +7,7 @@ import msgspec
 import trio
 
 from magent.acp.mirroring import mirror_project
-from magent.acp.routing import Params, Request, method
+from magent.acp.routing import ClientRequest, Params, method
 from magent.actions.dispatch import parse
 from magent.config.errors import MagentError
 from magent.config.scope import Scope
@@ -19,7 +19,7 @@ class Publish(Params, frozen=True):
     enabled_builtins: frozenset[str]
 
 
-class Query(Params, frozen=True):
+class ActionQuery(Params, frozen=True):
     """The one or two parameters of each small method here."""
 
     root: str | None = None
@@ -29,7 +29,7 @@ class Query(Params, frozen=True):
     id: str = ""
 
 
-class Start(Params, frozen=True):
+class StartAction(Params, frozen=True):
     handle: str
     cwd: str
     call: Any
@@ -37,7 +37,7 @@ class Start(Params, frozen=True):
 
 
 @method("_magent/action/publish")
-def publish(request: Request, params: Publish) -> None:
+def publish(request: ClientRequest, params: Publish) -> None:
     from magent.acp.actions import wire, workflow
 
     rows = _decoded(params.actions, list[wire.Registration])
@@ -46,7 +46,7 @@ def publish(request: Request, params: Publish) -> None:
 
 
 @method("_magent/action/list")
-async def list_actions(request: Request, params: Query) -> dict[str, Any]:
+async def list_actions(request: ClientRequest, params: ActionQuery) -> dict[str, Any]:
     from magent.acp.actions.workflow import ElispWorkflow
 
     connection, scope = request.connection, Scope(params.root or "/", bool(params.root))
@@ -62,16 +62,16 @@ async def list_actions(request: Request, params: Query) -> dict[str, Any]:
 
 
 @method("_magent/action/parse")
-def parse_input(request: Request, params: Query) -> dict[str, str]:
+def parse_input(request: ClientRequest, params: ActionQuery) -> dict[str, str]:
     return dict(zip(("name", "argument"), parse(params.text) or (), strict=False))
 
 
 @method("_magent/action/run")
-def run(request: Request, params: Start) -> Awaitable[dict[str, Any]]:
+def run(request: ClientRequest, params: StartAction) -> Awaitable[dict[str, Any]]:
     from magent.acp.actions import interactive, wire
 
     connection, scope = request.connection, trio.CancelScope()
-    asked = _decoded(params.call, wire.Run)
+    asked = _decoded(params.call, wire.RunRequest)
     connection.actions.running[params.handle] = scope.cancel  # before a cancel can be read
 
     async def until_done() -> dict[str, Any]:
@@ -84,7 +84,7 @@ def run(request: Request, params: Start) -> Awaitable[dict[str, Any]]:
 
 
 @method("_magent/action/cancel")
-def cancel(request: Request, params: Query) -> None:
+def cancel(request: ClientRequest, params: ActionQuery) -> None:
     """`id` is an invocation's handle, or the id of its session."""
     connection = request.connection
     if stop := connection.actions.running.get(params.id):
@@ -95,13 +95,13 @@ def cancel(request: Request, params: Query) -> None:
 
 
 @method("_magent/action/progress")
-def progress(request: Request, params: Query) -> None:
+def progress(request: ClientRequest, params: ActionQuery) -> None:
     if invocation := request.connection.actions.invocations.get(params.handle):
         invocation.progress(params.text)
 
 
 @method("_magent/action/sessions")
-def sessions(request: Request, params: Query) -> dict[str, Any]:
+def sessions(request: ClientRequest, params: ActionQuery) -> dict[str, Any]:
     from magent.actions.history import list_runs
 
     _tell_of_next_change(request)
@@ -109,14 +109,14 @@ def sessions(request: Request, params: Query) -> dict[str, Any]:
 
 
 @method("_magent/action/session")
-def session(request: Request, params: Query) -> dict[str, Any]:
+def session(request: ClientRequest, params: ActionQuery) -> dict[str, Any]:
     from magent.actions.history import describe_run
 
     _tell_of_next_change(request)
     return describe_run(request.connection.runtime, params.id)
 
 
-def _tell_of_next_change(request: Request) -> None:
+def _tell_of_next_change(request: ClientRequest) -> None:
     connection = request.connection
 
     def tell() -> None:

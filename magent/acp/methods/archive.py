@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
-from magent.acp.routing import Params, Request, SessionParams, method
-from magent.ledger.activity import Activity
+from magent.acp.routing import ClientRequest, Params, SessionParams, method
+from magent.ledger.saves import SaveLog
 from magent.ledger.store import in_thread
 
 
@@ -11,7 +11,7 @@ class Export(SessionParams, frozen=True):
     format: Literal["markdown", "org", "json"]
 
 
-class Changes(SessionParams, frozen=True):
+class ShowChanges(SessionParams, frozen=True):
     whole_session: bool = False
 
 
@@ -20,7 +20,7 @@ class Saved(Params, frozen=True):
 
 
 @method("session/delete")
-async def delete_session(request: Request, params: SessionParams) -> None:
+async def delete_session(request: ClientRequest, params: SessionParams) -> None:
     from magent.ledger.archive import delete
 
     runtime = request.connection.runtime
@@ -31,7 +31,7 @@ async def delete_session(request: Request, params: SessionParams) -> None:
 
 
 @method("_magent/session/export")
-async def export_session(request: Request, params: Export) -> dict[str, str]:
+async def export_session(request: ClientRequest, params: Export) -> dict[str, str]:
     from magent.ledger.export import export_stored
 
     store = request.connection.runtime.store
@@ -39,8 +39,8 @@ async def export_session(request: Request, params: Export) -> dict[str, str]:
 
 
 @method("_magent/session/changes")
-async def session_changes(request: Request, params: Changes) -> dict[str, Any]:
-    from magent.runtime.undo import changes_as_patch
+async def session_changes(request: ClientRequest, params: ShowChanges) -> dict[str, Any]:
+    from magent.runtime.session.undo import changes_as_patch
 
     session = request.connection.shell(params.session_id).session
     patch, notes = await session.perform(lambda s: changes_as_patch(s, params.whole_session))
@@ -48,10 +48,10 @@ async def session_changes(request: Request, params: Changes) -> dict[str, Any]:
 
 
 @method("_magent/saved")
-def file_saved(request: Request, params: Saved) -> None:
-    Activity(request.connection.runtime.store).wrote("emacs", params.path)
+def file_saved(request: ClientRequest, params: Saved) -> None:
+    SaveLog(request.connection.runtime.store).wrote("emacs", params.path)
 
 
 @method("_magent/status")
-def status(request: Request, params: Params) -> dict[str, Any]:
+def status(request: ClientRequest, params: Params) -> dict[str, Any]:
     return {"tree": request.connection.runtime.tree()}

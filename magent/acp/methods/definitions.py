@@ -2,21 +2,21 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from magent.acp.routing import Params, Request, SessionParams, method
+from magent.acp.routing import ClientRequest, Params, SessionParams, method
 from magent.config.scope import Scope, find_scope
 from magent.config.settings import Settings
 from magent.content.events import MenusChanged
-from magent.definitions.agents import find_agent, roster
-from magent.definitions.folders import folder
-from magent.definitions.library import Library, open_library
+from magent.definitions.agents.roster import find_agent, roster
+from magent.definitions.files.folders import folder
+from magent.definitions.skills.library import Library, open_library
 from magent.editor.origin import Origin
-from magent.workspace.mirror import refresh_definitions
+from magent.workspace.mirror.root import refresh_definitions
 
 if TYPE_CHECKING:
     from magent.definitions.listings import Listing
 
 
-class Query(Params, frozen=True):
+class DefinitionQuery(Params, frozen=True):
     cwd: str
     session_id: str | None = None
     kind: Literal["agents", "skills", "capabilities"] = "capabilities"
@@ -29,7 +29,7 @@ class Override(SessionParams, frozen=True):
     name: str | None = None
 
 
-def _open(request: Request, query: Query) -> tuple[Scope, Settings, Library]:
+def _open(request: ClientRequest, query: DefinitionQuery) -> tuple[Scope, Settings, Library]:
     runtime, origin = request.connection.runtime, query.origin or Origin()
     scope = find_scope(query.cwd, origin.is_project)
     settings = runtime.settings.current(origin.settings)
@@ -37,7 +37,7 @@ def _open(request: Request, query: Query) -> tuple[Scope, Settings, Library]:
 
 
 @method("_magent/definitions/list")
-def list_definitions(request: Request, params: Query) -> "Listing":
+def list_definitions(request: ClientRequest, params: DefinitionQuery) -> "Listing":
     from magent.definitions import listings
 
     scope, settings, library = _open(request, params)
@@ -50,9 +50,9 @@ def list_definitions(request: Request, params: Query) -> "Listing":
 
 
 @method("_magent/definitions/describe")
-def describe(request: Request, params: Query) -> dict[str, str]:
+def describe(request: ClientRequest, params: DefinitionQuery) -> dict[str, str]:
     from magent.definitions import listings
-    from magent.definitions.agent_files import agent_text
+    from magent.definitions.agents.files import agent_text
 
     scope, _, library = _open(request, params)
     if params.kind == "agents":
@@ -66,7 +66,7 @@ def describe(request: Request, params: Query) -> dict[str, str]:
 
 
 @method("_magent/definitions/reload")
-async def reload(request: Request, params: Query) -> "Listing":
+async def reload(request: ClientRequest, params: DefinitionQuery) -> "Listing":
     connection = request.connection
     scope, settings, _ = _open(request, params)
     await refresh_definitions(scope, connection.runtime.paths, settings, connection.editor)
@@ -78,10 +78,10 @@ async def reload(request: Request, params: Query) -> "Listing":
 
 
 @method("_magent/capabilities/explain")
-async def explain(request: Request, params: Query) -> "Listing":
+async def explain(request: ClientRequest, params: DefinitionQuery) -> "Listing":
     from magent.definitions.listings import list_verdicts
     from magent.ledger.thread import Thread, new_header
-    from magent.runtime.capabilities import foresee
+    from magent.runtime.session.capabilities import foresee
 
     scope, settings, library = _open(request, params)
     runtime, origin = request.connection.runtime, params.origin or Origin()
@@ -97,17 +97,17 @@ async def explain(request: Request, params: Query) -> "Listing":
 
 
 @method("_magent/capabilities/active")
-async def active(request: Request, params: SessionParams) -> "Listing":
+async def active(request: ClientRequest, params: SessionParams) -> "Listing":
     from magent.definitions.listings import list_verdicts
-    from magent.runtime.capabilities import last_active
+    from magent.runtime.session.capabilities import last_active
 
     session = request.connection.shell(params.session_id).session
     return list_verdicts(await session.consult(lambda state: last_active(state.thread)))
 
 
 @method("_magent/capabilities/override")
-async def override(request: Request, params: Override) -> dict[str, bool]:
-    from magent.runtime.capabilities import toggle
+async def override(request: ClientRequest, params: Override) -> dict[str, bool]:
+    from magent.runtime.session.capabilities import toggle
 
     session = request.connection.shell(params.session_id).session
     return {"enabled": await session.consult(lambda state: toggle(state, params.name))}

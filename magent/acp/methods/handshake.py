@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from magent.acp.routing import Request, method
+from magent.acp.routing import ClientRequest, method
 from magent.config.errors import MagentError
-from magent.permissions.secret_names import CREDENTIALS
+from magent.permissions.guards.secret_names import CREDENTIALS
 from magent.version import EDITOR_PROTOCOL, VERSION
 
 
@@ -28,7 +28,7 @@ class Initialize(Struct, frozen=True):
 
 
 @method("initialize")
-def initialize(request: Request, params: Initialize) -> dict[str, Any]:
+def initialize(request: ClientRequest, params: Initialize) -> dict[str, Any]:
     if emacs := params.meta and params.meta.magent:
         if emacs.protocol != EDITOR_PROTOCOL:
             older = "magent program" if emacs.protocol > EDITOR_PROTOCOL else "Emacs package"

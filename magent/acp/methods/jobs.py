@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from magent.acp.routing import Params, Request, method
+from magent.acp.routing import ClientRequest, Params, method
 
 
 class JobParams(Struct, frozen=True):
@@ -11,21 +11,21 @@ class JobParams(Struct, frozen=True):
 
 
 @method("_magent/jobs/list")
-async def list_jobs(request: Request, params: Params) -> dict[str, object]:
-    from magent.runtime.job_tree import job_tree
+async def list_jobs(request: ClientRequest, params: Params) -> dict[str, object]:
+    from magent.runtime.jobs.tree import job_tree
 
     return {"rows": await job_tree(request.connection.runtime)}
 
 
 @method("_magent/jobs/output")
-async def job_output(request: Request, params: JobParams) -> dict[str, str]:
-    from magent.runtime.job_tree import output_of
+async def job_output(request: ClientRequest, params: JobParams) -> dict[str, str]:
+    from magent.runtime.jobs.tree import output_of
 
     return {"text": await output_of(request.connection.runtime, params.owner, params.id)}
 
 
 @method("_magent/jobs/cancel")
-async def cancel_job(request: Request, params: JobParams) -> None:
-    from magent.runtime.job_tree import cancel
+async def cancel_job(request: ClientRequest, params: JobParams) -> None:
+    from magent.runtime.jobs.tree import cancel
 
     await cancel(request.connection.runtime, params.owner, params.id)

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 import trio
 from msgspec import Meta
 
-from magent.acp.routing import Params, Request, method
+from magent.acp.routing import ClientRequest, Params, method
 from magent.config.scope import Scope, find_scope
 from magent.content.events import MenusChanged
 from magent.permissions import audit, trust
-from magent.workspace.mirror import refresh_definitions
+from magent.workspace.mirror.root import refresh_definitions
 
 
 class InProject(Params, frozen=True):
@@ -29,34 +29,34 @@ class ListRecords(Params, frozen=True):
 
 
 @method("_magent/trust/review")
-async def review_project(request: Request, params: InProject) -> dict[str, Any]:
+async def review_project(request: ClientRequest, params: InProject) -> dict[str, Any]:
     runtime, editor = request.connection.runtime, request.connection.editor
     await refresh_definitions(params.scope, runtime.paths, runtime.settings.current(), editor)
-    found = trust.snapshot(params.scope, runtime.paths)
+    found = trust.project_files(params.scope, runtime.paths)
     return {"digest": found.digest, "trusted": found.is_trusted, "review": found.review() or None}
 
 
 @method("_magent/trust/approve")
-def approve_project(request: Request, params: InProject) -> None:
+def approve_project(request: ClientRequest, params: InProject) -> None:
     runtime = request.connection.runtime
     trust.trust(params.scope, runtime.paths, params.digest, runtime.settings.current())
     _take_effect(request, params.scope)
 
 
 @method("_magent/trust/forget")
-def forget_project(request: Request, params: InProject) -> None:
+def forget_project(request: ClientRequest, params: InProject) -> None:
     runtime = request.connection.runtime
     trust.forget(params.scope, runtime.paths, runtime.settings.current())
     _take_effect(request, params.scope)
 
 
 @method("_magent/audit/list")
-async def list_records(request: Request, params: ListRecords) -> list[audit.Record]:
+async def list_records(request: ClientRequest, params: ListRecords) -> list[audit.Record]:
     records = audit.read(request.connection.runtime.paths, params.days, params.filters or {})
     return await trio.to_thread.run_sync(lambda: list(itertools.islice(records, params.limit)))
 
 
-def _take_effect(request: Request, scope: Scope) -> None:
+def _take_effect(request: ClientRequest, scope: Scope) -> None:
     """Load or drop the project's Actions, and redraw the menus of open chats."""
     connection = request.connection
     paths, editor = connection.runtime.paths, connection.editor

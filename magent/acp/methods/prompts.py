@@ -3,25 +3,25 @@
 from collections.abc import Awaitable
 
 from magent.acp.blocks import ContentBlock, to_blocks
-from magent.acp.routing import Request, SessionParams, method
-from magent.acp.shell import Shell
+from magent.acp.routing import ClientRequest, SessionParams, method
+from magent.acp.session_view import SessionView
 from magent.actions.dispatch import dispatch
 from magent.config.errors import MagentError
 from magent.content.blocks import Context
 from magent.content.events import Notice
 from magent.editor.origin import Origin
-from magent.runtime.handle import Ticket
-from magent.runtime.messages import TurnRequest
+from magent.runtime.mail.handle import Ticket
+from magent.runtime.mail.messages import TurnRequest
 
 _STOP_REASONS = {"stop": "end_turn", "length": "max_tokens"}
 
 
-class Prompt(SessionParams, frozen=True):
+class PromptParams(SessionParams, frozen=True):
     prompt: list[ContentBlock]
 
 
 @method("session/prompt")
-def prompt(request: Request, params: Prompt) -> Awaitable[dict[str, str]]:
+def prompt(request: ClientRequest, params: PromptParams) -> Awaitable[dict[str, str]]:
     shell = request.connection.shell(params.session_id)
     origin = params.origin or Origin()
     context = (Context(origin.buffer.describe()),) if origin.buffer else ()
@@ -31,7 +31,7 @@ def prompt(request: Request, params: Prompt) -> Awaitable[dict[str, str]]:
     return _stop_reason(shell, ticket)
 
 
-async def _stop_reason(shell: Shell, ticket: Ticket) -> dict[str, str]:
+async def _stop_reason(shell: SessionView, ticket: Ticket) -> dict[str, str]:
     try:
         outcome = await ticket.outcome
     finally:
@@ -46,7 +46,7 @@ async def _stop_reason(shell: Shell, ticket: Ticket) -> dict[str, str]:
 
 
 @method("_session/steering")
-async def steer(request: Request, params: Prompt) -> dict[str, str]:
+async def steer(request: ClientRequest, params: PromptParams) -> dict[str, str]:
     taken = await request.connection.shell(params.session_id).session.steer(
         to_blocks(params.prompt)
     )
@@ -54,5 +54,5 @@ async def steer(request: Request, params: Prompt) -> dict[str, str]:
 
 
 @method("session/cancel")
-def cancel(request: Request, params: SessionParams) -> None:
+def cancel(request: ClientRequest, params: SessionParams) -> None:
     request.connection.shell(params.session_id).cancel()

@@ -7,13 +7,13 @@ from typing import Any
 
 from magent.acp.mcp_servers import ClientServer, as_settings
 from magent.acp.mirroring import mirror_project
-from magent.acp.routing import Params, Request, SessionParams, method
-from magent.acp.shell import Shell
+from magent.acp.routing import ClientRequest, Params, SessionParams, method
+from magent.acp.session_view import SessionView
 from magent.config.errors import MagentError
 from magent.config.scope import Scope, find_scope
 from magent.editor.origin import Origin
 from magent.ledger.store import in_thread
-from magent.runtime.options import choose
+from magent.runtime.session.menus import choose
 
 PAGE = 100
 
@@ -36,7 +36,7 @@ class ListSessions(Params, frozen=True):
     cursor: str | None = None
 
 
-class SetOption(SessionParams, frozen=True):
+class SetConfigOption(SessionParams, frozen=True):
     config_id: str
     value: str
 
@@ -50,8 +50,8 @@ def _scope(cwd: str, params: Params) -> Scope:
 
 
 @method("session/new")
-async def new_session(request: Request, params: NewSession) -> dict[str, Any]:
-    servers, shell = as_settings(params.mcp_servers), Shell(request.connection)
+async def new_session(request: ClientRequest, params: NewSession) -> dict[str, Any]:
+    servers, shell = as_settings(params.mcp_servers), SessionView(request.connection)
     scope, origin = _scope(params.cwd, params), params.origin or Origin()
     await mirror_project(request, params, scope)
     shell.adopt(request.connection.runtime.new_session(scope, shell, origin))
@@ -63,9 +63,9 @@ async def new_session(request: Request, params: NewSession) -> dict[str, Any]:
         raise
 
 
-async def _reopen(request: Request, params: Reopen, id: str, replay: bool) -> dict[str, Any]:
+async def _reopen(request: ClientRequest, params: Reopen, id: str, replay: bool) -> dict[str, Any]:
     connection, servers = request.connection, as_settings(params.mcp_servers)
-    shell = connection.shells.get(id) or Shell(connection, id)
+    shell = connection.shells.get(id) or SessionView(connection, id)
     origin = params.origin or Origin()
     await connection.runtime.resume_session(id, shell, origin, replay, shell.adopt)
     await mirror_project(request, params, shell.session.scope, reopening=shell)
@@ -73,17 +73,17 @@ async def _reopen(request: Request, params: Reopen, id: str, replay: bool) -> di
 
 
 @method("session/load")
-async def load_session(request: Request, params: Reopen) -> dict[str, Any]:
+async def load_session(request: ClientRequest, params: Reopen) -> dict[str, Any]:
     return await _reopen(request, params, params.session_id, replay=True)
 
 
 @method("session/resume")
-async def resume_session(request: Request, params: Reopen) -> dict[str, Any]:
+async def resume_session(request: ClientRequest, params: Reopen) -> dict[str, Any]:
     return await _reopen(request, params, params.session_id, replay=False)
 
 
 @method("session/fork")
-async def fork_session(request: Request, params: Fork) -> dict[str, Any]:
+async def fork_session(request: ClientRequest, params: Fork) -> dict[str, Any]:
     from magent.ledger.archive import fork
 
     runtime = request.connection.runtime
@@ -92,13 +92,13 @@ async def fork_session(request: Request, params: Fork) -> dict[str, Any]:
 
 
 @method("session/close")
-async def close_session(request: Request, params: SessionParams) -> None:
+async def close_session(request: ClientRequest, params: SessionParams) -> None:
     if shell := request.connection.shells.pop(params.session_id, None):
         await shell.session.close()
 
 
 @method("session/list")
-def list_sessions(request: Request, params: ListSessions) -> dict[str, Any]:
+def list_sessions(request: ClientRequest, params: ListSessions) -> dict[str, Any]:
     try:
         before = float(params.cursor) if params.cursor else math.inf
     except ValueError:
@@ -119,7 +119,7 @@ def list_sessions(request: Request, params: ListSessions) -> dict[str, Any]:
 
 
 @method("session/set_config_option")
-def set_option(request: Request, params: SetOption) -> Awaitable[dict[str, Any]]:
+def set_option(request: ClientRequest, params: SetConfigOption) -> Awaitable[dict[str, Any]]:
     """The choice is sent to the session at once, so that a prompt right behind it sees it."""
     shell = request.connection.shell(params.session_id)
     chosen = shell.session.consult(lambda state: choose(state, params.config_id, params.value))
@@ -132,6 +132,6 @@ def set_option(request: Request, params: SetOption) -> Awaitable[dict[str, Any]]
 
 
 @method("session/set_mode")
-def set_mode(request: Request, params: SetMode) -> Awaitable[None]:
+def set_mode(request: ClientRequest, params: SetMode) -> Awaitable[None]:
     session = request.connection.shell(params.session_id).session
     return session.consult(lambda state: choose(state, "agent", params.mode_id))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from magent.acp.routing import Params, Request, method
+from magent.acp.routing import ClientRequest, Params, method
 from magent.config.errors import MagentError
 from magent.config.settings import Settings
 
@@ -25,26 +25,26 @@ class Source(Params, frozen=True):
     digest: str | None = None  # from the preview that the user confirmed
 
 
-def _settings(request: Request, params: Params) -> Settings:
+def _settings(request: ClientRequest, params: Params) -> Settings:
     overrides = params.origin.settings if params.origin else {}
     return request.connection.runtime.settings.current(overrides)
 
 
-def _manager(request: Request, params: Params) -> "SkillManager":
+def _manager(request: ClientRequest, params: Params) -> "SkillManager":
     from magent.definitions.manager.manager import SkillManager
 
     return SkillManager(request.connection.runtime.paths, _settings(request, params))
 
 
 @method("_magent/skill-manager/find")
-async def find(request: Request, params: Find) -> dict[str, Any]:
+async def find(request: ClientRequest, params: Find) -> dict[str, Any]:
     from magent.definitions.manager.remote import find_skills
 
     return {"skills": await find_skills(params.query, _settings(request, params))}
 
 
 @method("_magent/skill-manager/preview")
-async def preview(request: Request, params: Source) -> dict[str, Any]:
+async def preview(request: ClientRequest, params: Source) -> dict[str, Any]:
     from magent.definitions.manager.preflight import SeveralSkills
 
     try:
@@ -60,7 +60,7 @@ async def preview(request: Request, params: Source) -> dict[str, Any]:
 
 
 @method("_magent/skill-manager/install")
-async def install(request: Request, params: Source) -> dict[str, Any]:
+async def install(request: ClientRequest, params: Source) -> dict[str, Any]:
     manager = _manager(request, params)
     plan = await manager.plan(params.source, params.cwd, params.skill)
     if plan.provenance.digest != params.digest:
@@ -70,10 +70,10 @@ async def install(request: Request, params: Source) -> dict[str, Any]:
 
 
 @method("_magent/skill-manager/list")
-async def list_installed(request: Request, params: Params) -> dict[str, Any]:
+async def list_installed(request: ClientRequest, params: Params) -> dict[str, Any]:
     return {"skills": await _manager(request, params).installed()}
 
 
 @method("_magent/skill-manager/delete")
-async def delete(request: Request, params: Named) -> None:
+async def delete(request: ClientRequest, params: Named) -> None:
     await _manager(request, params).delete(params.name)

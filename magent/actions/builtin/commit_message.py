@@ -6,7 +6,7 @@ from magent.config.errors import MagentError
 from magent.content.blocks import Resource
 from magent.content.credentials import Masker
 from magent.content.text import shorten
-from magent.definitions.org import load_prompt
+from magent.definitions.files.org import load_prompt
 
 _MAX_DIFF = 60_000
 _DIFF = ("git", "diff", "--cached", "--no-color", "--no-ext-diff", "--stat", "--patch")

@@ -6,13 +6,13 @@ from magent.config.errors import MagentError
 from magent.content.credentials import Masker
 from magent.content.markdown import fenced
 from magent.content.text import printable, shorten
-from magent.definitions.agents import find_agent
+from magent.definitions.agents.roster import find_agent
 
 _SHOWN_DIFF = 60_000
 
 
 async def show_diff(invocation: Invocation) -> str:
-    from magent.runtime.undo import changes_as_patch
+    from magent.runtime.session.undo import changes_as_patch
 
     if invocation.argument not in ("", "turn", "session"):
         raise MagentError("Use /diff for the last turn, or /diff session.")
@@ -27,13 +27,13 @@ async def show_diff(invocation: Invocation) -> str:
 
 
 async def undo_turn(invocation: Invocation) -> None:
-    from magent.runtime.undo import undo
+    from magent.runtime.session.undo import undo
 
     await invocation.exclusively(lambda state, _: undo(state))
 
 
 async def redo_turn(invocation: Invocation) -> None:
-    from magent.runtime.undo import redo
+    from magent.runtime.session.undo import redo
 
     await invocation.exclusively(lambda state, _: redo(state))
 

@@ -6,17 +6,17 @@ from magent.actions.invocation import Invocation
 from magent.actions.registry import Action
 from magent.content.events import MenusChanged
 from magent.providers.choice import NO_MODEL
-from magent.runtime.options import choose, menus
+from magent.runtime.session.menus import choose, menus
 
 
 async def compact(invocation: Invocation) -> None:
-    from magent.runtime.compaction import compact_all
+    from magent.runtime.model.compaction import compact_all
 
     await invocation.exclusively(functools.partial(compact_all, instruction=invocation.argument))
 
 
 async def usage(invocation: Invocation) -> str:
-    from magent.runtime.usage_report import usage_report
+    from magent.runtime.model.usage_report import usage_report
 
     return usage_report(invocation.state)
 

@@ -10,17 +10,17 @@ from magent.content.messages import ToolUse
 from magent.content.tools import ToolCall
 from magent.permissions import trust
 from magent.permissions.grants import Grants
-from magent.runtime.preparation import prepare
-from magent.runtime.recording import recording_changes
-from magent.runtime.state import SessionState
-from magent.runtime.submission import Submission
-from magent.workspace.mirror import refresh_definitions
+from magent.runtime.session.recording import recording_changes
+from magent.runtime.session.state import SessionState
+from magent.runtime.turn.preparation import prepare
+from magent.runtime.turn.submission import QueuedTurn
+from magent.workspace.mirror.root import refresh_definitions
 
 
 async def show_authority(invocation: Invocation) -> None:
     from magent.tools import report
 
-    async def describe(state: SessionState, submission: Submission) -> str:
+    async def describe(state: SessionState, submission: QueuedTurn) -> str:
         async with recording_changes(state, submission) as changes:
             toolbox = (await prepare(state, submission, changes)).toolbox  # as for a prompt
         if invocation.argument:
@@ -49,7 +49,7 @@ async def trust_project(invocation: Invocation) -> str:
     if invocation.argument:
         raise MagentError("Say /trust, or /trust forget.", "invalid")
     await refresh_definitions(scope, paths, state.settings, state.link.editor)
-    found = trust.snapshot(scope, paths)
+    found = trust.project_files(scope, paths)
     if not (review := found.review()):
         return "This project has no files that need trust."
     if found.is_trusted:

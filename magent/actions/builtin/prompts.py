@@ -2,7 +2,7 @@
 
 from magent.actions.invocation import Invocation
 from magent.actions.registry import Action
-from magent.definitions.org import load_prompt
+from magent.definitions.files.org import load_prompt
 
 _LOOK = ("read_file", "grep", "glob", "bash", "read_tool_output")
 _INSPECT = ("emacs_read", "emacs_eval")

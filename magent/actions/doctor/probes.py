@@ -21,7 +21,7 @@ from magent.editor.doctor import ProbeInfo
 from magent.providers.choice import key_variables
 from magent.providers.request import Model
 from magent.version import VERSION
-from magent.workspace.environment import command_environment
+from magent.workspace.processes.environment import command_environment
 
 _PROGRAMS = ("bash", "git", "rg")
 _MARKERS = (

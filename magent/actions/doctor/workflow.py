@@ -19,16 +19,16 @@ from magent.content.ids import new_id
 from magent.content.messages import ToolUse
 from magent.content.text import printable
 from magent.content.tools import ToolCall
-from magent.definitions.agents import Agent
-from magent.definitions.org import load_prompt
+from magent.definitions.agents.roster import Agent
+from magent.definitions.files.org import load_prompt
 from magent.editor.doctor import ChooseProbes, Collect, ListProbes, Visit
 from magent.editor.protocol import Editor, EditorError
 from magent.providers.request import Model
-from magent.runtime.model_choice import session_model
+from magent.runtime.model.choice import session_model
 from magent.runtime.one_shot import ask_once
-from magent.runtime.preparation import session_authority
-from magent.runtime.state import SessionState
-from magent.tools.disclosure import Disclosure
+from magent.runtime.session.state import SessionState
+from magent.runtime.turn.preparation import session_authority
+from magent.tools.emacs.disclosure import Disclosure
 
 
 async def examine(invocation: Invocation) -> str:

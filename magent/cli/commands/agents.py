@@ -14,7 +14,7 @@ def main(arguments: argparse.Namespace) -> int:
     from magent.config.paths import find_paths
     from magent.config.scope import find_scope
     from magent.content.text import one_line
-    from magent.definitions.agents import roster
+    from magent.definitions.agents.roster import roster
     from magent.definitions.listings import list_agents
 
     paths = find_paths()

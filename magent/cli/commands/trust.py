@@ -28,7 +28,7 @@ def main(arguments: argparse.Namespace) -> int:
         trust.forget(scope, paths, settings)
         print("This project is no longer trusted.")
         return 0
-    found = trust.snapshot(scope, paths)
+    found = trust.project_files(scope, paths)
     if not (review := found.review()):
         print("This project has no files that need trust.")
     elif found.is_trusted:

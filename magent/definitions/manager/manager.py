@@ -13,9 +13,9 @@ from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.config.settings import Settings
 from magent.content.text import one_line, printable
-from magent.definitions.manager.library import (
+from magent.definitions.manager.installed import (
     Installed,
-    Library,
+    InstalledSkills,
     Provenance,
     keep_out_of_shared_skills,
 )
@@ -52,7 +52,7 @@ class Plan(Struct, frozen=True):
 
 class SkillManager:
     def __init__(self, paths: Paths, settings: Settings) -> None:
-        self._library, self._settings = Library(paths), settings
+        self._library, self._settings = InstalledSkills(paths), settings
 
     async def plan(self, text: str, cwd: str, skill: str | None = None) -> Plan:
         """Fetch and check the skill that `text` names. Nothing changes yet."""

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from magent.config.errors import MagentError
-from magent.definitions.folders import MAX_FILE, Problem
-from magent.definitions.frontmatter import DefinitionError
-from magent.definitions.manager.trees import Entry, Tree
-from magent.definitions.skills import Skill, read_skill
+from magent.definitions.files.folders import MAX_FILE, Problem
+from magent.definitions.files.frontmatter import DefinitionError
+from magent.definitions.manager.trees import Tree, TreeEntry
+from magent.definitions.skills.skill import Skill, read_skill
 
 MAX_FILES = 500
 MAX_BYTES = 10 * 2**20
@@ -64,7 +64,7 @@ def preflight(tree: Tree, under: str, wanted: str | None, source_name: str) -> P
     return Package(skill, folder, files, frozenset(p for p in files if entries[p].executable))
 
 
-def _below(tree: Tree, folder: str) -> dict[str, Entry]:
+def _below(tree: Tree, folder: str) -> dict[str, TreeEntry]:
     prefix = posixpath.join(folder, "")
     return {p.removeprefix(prefix): e for p, e in tree.entries.items() if p.startswith(prefix)}
 

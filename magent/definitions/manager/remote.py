@@ -16,7 +16,7 @@ MAX_ARCHIVE = 100 * 2**20
 _TOP = 10
 
 
-class Found(Struct, frozen=True):
+class SearchHit(Struct, frozen=True):
     name: str
     source: str  # as `install` takes it
     installs: int
@@ -33,7 +33,7 @@ class _Reply(Struct, frozen=True):
     skills: list[_Listed]
 
 
-async def find_skills(query: str, settings: Settings) -> list[Found]:
+async def find_skills(query: str, settings: Settings) -> list[SearchHit]:
     """The most installed skills that match."""
     if not query.strip():
         raise MagentError("Give some words to search for.", "invalid")
@@ -69,9 +69,9 @@ async def _get(url: httpx.URL, name: str, limit: int) -> bytes:
         return await read_body(response, limit, name)
 
 
-def _found(listed: _Listed) -> Found:
+def _found(listed: _Listed) -> SearchHit:
     repository = listed.source or "/".join((listed.id or "").split("/")[:2])
     name, source = (
         printable(one_line(t, 200)) for t in (listed.name, f"{repository}@{listed.name}")
     )
-    return Found(name, source, listed.installs or 0)
+    return SearchHit(name, source, listed.installs or 0)

@@ -21,19 +21,19 @@ MAX_UNPACKED = 500 * 2**20
 _LEFT_OUT = {".git", "__pycache__"}
 
 
-class Entry(Struct, frozen=True):
+class TreeEntry(Struct, frozen=True):
     size: int
     executable: bool
     read: Callable[[], bytes] | None  # None for a link or a special file
 
 
 class Tree(Struct, frozen=True):
-    entries: dict[str, Entry]  # by relative path
+    entries: dict[str, TreeEntry]  # by relative path
     commit: str | None = None
 
 
 def folder_tree(root: str) -> Tree:
-    entries: dict[str, Entry] = {}
+    entries: dict[str, TreeEntry] = {}
     folders = [Path(root)]
     while folders:
         for path in folders.pop().iterdir():
@@ -44,7 +44,7 @@ def folder_tree(root: str) -> Tree:
                 folders.append(path)
             else:
                 read = path.read_bytes if stat.S_ISREG(status.st_mode) else None
-                entry = Entry(status.st_size, bool(status.st_mode & 0o111), read)
+                entry = TreeEntry(status.st_size, bool(status.st_mode & 0o111), read)
                 entries[str(path.relative_to(root))] = entry
         _check_progress(len(entries))
     return Tree(entries)
@@ -67,12 +67,12 @@ def archive_tree(compressed: bytes) -> Iterator[Tree]:
         raise _refusal(f"is damaged ({error})") from None
 
 
-def _members(archive: tarfile.TarFile) -> dict[str, Entry]:
+def _members(archive: tarfile.TarFile) -> dict[str, TreeEntry]:
     def read(member: tarfile.TarInfo) -> bytes:
         file = archive.extractfile(member)
         return file.read() if file else b""
 
-    entries: dict[str, Entry] = {}
+    entries: dict[str, TreeEntry] = {}
     for count, member in enumerate(archive):
         _check_progress(count)
         parts = member.name.split("/")
@@ -80,7 +80,7 @@ def _members(archive: tarfile.TarFile) -> dict[str, Entry]:
             raise _refusal(f"holds the escaping path {member.name[:200]!r}")
         if parts[1:] and not member.isdir() and _LEFT_OUT.isdisjoint(map(str.lower, parts)):
             reader = functools.partial(read, member) if member.isfile() else None
-            entries["/".join(parts[1:])] = Entry(member.size, bool(member.mode & 0o111), reader)
+            entries["/".join(parts[1:])] = TreeEntry(member.size, bool(member.mode & 0o111), reader)
     return entries
 
 

@@ -13,7 +13,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from magent.config.errors import MagentError
 from magent.content.tools import ToolResult, ToolSpec
 from magent.tools.mcp.launch import Launch
-from magent.tools.mcp.program import Program
+from magent.tools.mcp.program import ServerProcess
 from magent.tools.mcp.translation import to_result, to_spec
 from magent.tools.mcp.transports import open_transport
 from magent.version import VERSION
@@ -23,7 +23,7 @@ _MAX_PAGES = 100
 Listing = dict[str, ToolSpec]  # by the server's own name for each tool
 
 
-class Connection:
+class McpConnection:
     def __init__(
         self, launch: Launch, client: Client, on_listing: Callable[[Listing], None]
     ) -> None:
@@ -51,8 +51,8 @@ class Connection:
 
 @contextlib.asynccontextmanager
 async def connect(
-    launch: Launch, program: Program | None, on_listing: Callable[[Listing], None]
-) -> AsyncIterator[Connection]:
+    launch: Launch, program: ServerProcess | None, on_listing: Callable[[Listing], None]
+) -> AsyncIterator[McpConnection]:
     """`on_listing` gets the server's tools before this yields, and whenever they change."""
     announce_change, changes = trio.open_memory_channel[None](1)
 
@@ -83,7 +83,7 @@ async def connect(
         validate_tool_results=False,
         cache=None,
     )
-    connection = Connection(launch, client, on_listing)
+    connection = McpConnection(launch, client, on_listing)
     with trio.move_on_after(launch.config.startup_timeout) as starting:
         async with client, trio.open_nursery() as nursery:
             if (tools := client.server_capabilities.tools) and tools.list_changed:

@@ -9,14 +9,14 @@ import trio
 from magent.config.errors import MagentError
 from magent.content.text import plain_output
 from magent.tools.mcp.launch import Launch
-from magent.workspace.process import run_process
+from magent.workspace.processes.local import run_process
 from magent.workspace.protocol import Sink
 
 MAX_MESSAGE = 32 * 2**20
 _LAST_WORDS = 2000
 
 
-class Program:
+class ServerProcess:
     """Not the SDK's own, which outlives a killed Magent and leaves the server's children."""
 
     def __init__(self, launch: Launch) -> None:
@@ -62,10 +62,10 @@ class Program:
 
 
 @contextlib.asynccontextmanager
-async def start_program(launch: Launch) -> AsyncIterator[Program | None]:
+async def start_program(launch: Launch) -> AsyncIterator[ServerProcess | None]:
     """None for a server that is reached over HTTP."""
     async with trio.open_nursery() as nursery:
-        if program := None if launch.config.url else Program(launch):
+        if program := None if launch.config.url else ServerProcess(launch):
             nursery.start_soon(program.run)
         yield program
         nursery.cancel_scope.cancel()

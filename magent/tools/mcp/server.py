@@ -15,12 +15,12 @@ from actors.tree import Name
 from magent.config.errors import MagentError, first_cause
 from magent.content.tools import ToolResult, ToolSpec
 from magent.tools.catalog import Tools
+from magent.tools.kit.tool import RawTool
 from magent.tools.mcp.launch import Launch
 from magent.tools.mcp.program import start_program
-from magent.tools.tool import RawTool
 
 if TYPE_CHECKING:
-    from magent.tools.mcp.connection import Connection
+    from magent.tools.mcp.connection import McpConnection
 
 _PROBE_SECONDS = 5
 _MAX_SCHEMA = 50_000  # bytes; it goes with every request
@@ -30,7 +30,7 @@ class Start(Struct, frozen=True):
     """Connect, unless that is done."""
 
 
-class Probe(Struct, frozen=True):
+class CheckAlive(Struct, frozen=True):
     """A call timed out. If the whole server hangs, end it."""
 
 
@@ -41,7 +41,7 @@ class CallTool(Struct, frozen=True):
     reply: Reply[ToolResult]
 
 
-Message = Start | Probe | CallTool
+Message = Start | CheckAlive | CallTool
 
 
 class Server:
@@ -90,7 +90,7 @@ class Server:
             raise MagentError(f"{why}\nThe call may have had effects.", "mcp_stopped") from None
         finally:
             scope.cancel()
-        self._tell(Probe())
+        self._tell(CheckAlive())
         raise MagentError(
             f"{self.title} did not answer in {seconds:g} s. The call may have had effects.",
             "timeout",
@@ -123,7 +123,7 @@ class Server:
             raise MagentError(self.problem or why) from None
 
     @contextlib.asynccontextmanager
-    async def _connected(self) -> AsyncIterator["Connection"]:
+    async def _connected(self) -> AsyncIterator["McpConnection"]:
         async with start_program(self.launch) as program:
             await trio.to_thread.run_sync(
                 importlib.import_module, "magent.tools.mcp.connection", abandon_on_cancel=True
@@ -133,11 +133,11 @@ class Server:
             async with connect(self.launch, program, self._adopt) as connection:
                 yield connection
 
-    async def _handle(self, message: Message, connection: "Connection") -> None:
+    async def _handle(self, message: Message, connection: "McpConnection") -> None:
         if isinstance(message, CallTool) and not message.scope.cancel_called:
             with message.scope:
                 message.reply.resolve(await connection.call(message.name, message.arguments))
-        elif isinstance(message, Probe):
+        elif isinstance(message, CheckAlive):
             with trio.move_on_after(min(_PROBE_SECONDS, self.launch.config.call_timeout)) as wait:
                 await connection.list_tools()
             if wait.cancelled_caught:

@@ -13,7 +13,7 @@ from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
 from magent.tools.mcp.launch import Launch
-from magent.tools.mcp.program import MAX_MESSAGE, Program, check_size
+from magent.tools.mcp.program import MAX_MESSAGE, ServerProcess, check_size
 
 _MAX_UNREAD = 4096
 
@@ -21,7 +21,7 @@ Streams = tuple[Any, Any]
 
 
 def open_transport(
-    launch: Launch, program: Program | None
+    launch: Launch, program: ServerProcess | None
 ) -> contextlib.AbstractAsyncContextManager[Streams]:
     return _over_stdio(program) if program else _over_http(launch)
 
@@ -76,7 +76,7 @@ class _Bounded(httpx2.AsyncByteStream):
 
 
 @contextlib.asynccontextmanager
-async def _over_stdio(program: Program) -> AsyncIterator[Streams]:
+async def _over_stdio(program: ServerProcess) -> AsyncIterator[Streams]:
     heard, incoming = anyio.create_memory_object_stream[SessionMessage](_MAX_UNREAD)
     outgoing, to_say = anyio.create_memory_object_stream[SessionMessage]()
 

@@ -9,20 +9,20 @@ import trio
 
 from magent.config.errors import MagentError
 from magent.permissions.grants import Grant
-from magent.tools.approvals import confirm
-from magent.tools.context import Call
+from magent.tools.calls.approvals import confirm
+from magent.tools.kit.context import Call
 from magent.tools.web.fetch import Download, fetch
-from magent.tools.web.snapshots import Snapshot, Snapshots
+from magent.tools.web.snapshots import StoredPage, StoredPages
 from magent.tools.web.transfer import time_limit, web_url
-from magent.workspace.process import run_process
+from magent.workspace.processes.local import run_process
 
 PART = 8_000
 MAX_MATCHES = 20
 _AROUND = 120
 
 
-def snapshots_of(call: Call) -> Snapshots:
-    return Snapshots(call.context.paths.session_folder(call.context.thread.header.id))
+def snapshots_of(call: Call) -> StoredPages:
+    return StoredPages(call.context.paths.session_folder(call.context.thread.header.id))
 
 
 async def open_page(target: str, start: int, call: Call) -> str:
@@ -64,7 +64,7 @@ async def _extract(download: Download) -> bytes:
     return bytes(output)
 
 
-def _part(page: Snapshot, start: int) -> str:
+def _part(page: StoredPage, start: int) -> str:
     total = len(page.text)
     if start > total:
         raise MagentError(f"{page.id} has only {total} characters.", "invalid_arguments")
@@ -74,7 +74,7 @@ def _part(page: Snapshot, start: int) -> str:
     return f"{header}\n\n{page.text[start - 1 : end]}"
 
 
-def _found(page: Snapshot, phrase: str, start: int) -> str:
+def _found(page: StoredPage, phrase: str, start: int) -> str:
     spans = (span for span in page.matches(phrase) if span[0] >= start - 1)
     rows = [
         f"{first + 1}: {' '.join(page.text[max(first - _AROUND, 0) : last + _AROUND].split())}"

@@ -7,12 +7,12 @@ import trio
 from magent.config.errors import MagentError, SettingsError
 from magent.config.web import BUILT_IN_SOURCES, SearchSource
 from magent.content.text import one_line, printable
-from magent.tools.context import Call
+from magent.tools.kit.context import Call
 from magent.tools.web.pages import snapshots_of
 from magent.tools.web.search_formats import Hit, build_request, read_hits
-from magent.tools.web.snapshots import Snapshots
+from magent.tools.web.snapshots import StoredPages
 from magent.tools.web.transfer import check_status, exchange, read_body, time_limit
-from magent.workspace.process import run_process
+from magent.workspace.processes.local import run_process
 
 _MAX_BYTES = 2 * 2**20
 _CURE = "The user can choose another source with web_search_source."
@@ -80,6 +80,6 @@ def _text(body: bytes) -> str:
     return body.decode(errors="replace")
 
 
-def _listing(hits: list[Hit], snapshots: Snapshots) -> str:
+def _listing(hits: list[Hit], snapshots: StoredPages) -> str:
     entries = (f"[{snapshots.add_result(h.url)}] {h.title}\n{h.url}\n{h.content}" for h in hits)
     return "\n\n".join(entry.strip() for entry in entries) or "No results."

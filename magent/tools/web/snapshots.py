@@ -16,7 +16,7 @@ _NAME = re.compile(r"(page|result)-[0-9a-f]{10}")
 _SEARCH_WINDOW = 2**17  # a regex holds the interpreter lock for as long as it runs
 
 
-class Snapshot(Struct, frozen=True):
+class StoredPage(Struct, frozen=True):
     id: str
     url: str
     title: str
@@ -36,19 +36,19 @@ class Snapshot(Struct, frozen=True):
                 start = edge
 
 
-class Snapshots:
+class StoredPages:
     """A file is named by its contents, so what an id stands for never changes."""
 
     def __init__(self, session_folder: Path, quota: int = 256 * 2**20) -> None:
         self._folder, self._quota = session_folder / "web", quota
 
-    def add_page(self, url: str, title_and_text: bytes) -> Snapshot:
+    def add_page(self, url: str, title_and_text: bytes) -> StoredPage:
         id = self._add("page", url.encode() + b"\n" + title_and_text)
         self._trim(keep=id)
         return self.page(id)
 
-    def page(self, id: str) -> Snapshot:
-        return Snapshot(id, *self._read("page", id).split("\n", 2))
+    def page(self, id: str) -> StoredPage:
+        return StoredPage(id, *self._read("page", id).split("\n", 2))
 
     def add_result(self, url: str) -> str:
         """A short reference to a search result."""

@@ -13,7 +13,7 @@ from magent.config.paths import Paths
 from magent.config.scope import Scope
 from magent.content.text import valid_unicode
 from magent.editor.protocol import EditorError
-from magent.ledger.activity import Activity
+from magent.ledger.saves import SaveLog
 from magent.ledger.thread import Thread
 from magent.workspace.undo.baseline import Baseline, Difference
 from magent.workspace.undo.contents import Contents
@@ -32,7 +32,7 @@ class Recorder:
         turn: int,
         scope: Scope,
         paths: Paths,
-        activity: Activity,
+        activity: SaveLog,
         environment: Callable[[], Mapping[str, str]],
     ) -> None:
         self._thread, self._paths = thread, paths

@@ -18,7 +18,7 @@ import trio
 
 from magent.config.errors import MagentError
 from magent.content.ids import new_id
-from magent.workspace.process import run_process
+from magent.workspace.processes.local import run_process
 
 CHECKPOINTS, LOCK_SUFFIX = "undo/checkpoints", ".lock"  # in the state folder
 _CONFIG = "[core]\nfsmonitor = false\nignoreStat = false\nfsync = none\ncompression = 1\n"

@@ -25,7 +25,7 @@ TWO_CALLS = {
 
 
 @pytest.mark.parametrize("shape", TWO_CALLS)
-async def test_s1_parallel_calls_keep_their_own_arguments(chat, model, shape):
+async def test_parallel_calls_keep_their_own_arguments(chat, model, shape):
     model.will(Reply(raw=sse(*TWO_CALLS[shape], "[DONE]")))
     await chat.ask()
     calls = model.messages("assistant")[0]["tool_calls"]
@@ -33,7 +33,7 @@ async def test_s1_parallel_calls_keep_their_own_arguments(chat, model, shape):
     assert len({call["id"] for call in calls}) == 2
 
 
-async def test_s6_framing_ignores_unicode_line_ends_comments_and_empty_chunks(chat, model):
+async def test_framing_ignores_unicode_line_ends_comments_and_empty_chunks(chat, model):
     text = "a\u2028b\u0085" + "€" * 100_000  # long enough for reads to end inside a character
     events = [
         ": ping",

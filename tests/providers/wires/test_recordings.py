@@ -177,7 +177,7 @@ def replayed(api, reply):
 
 
 @pytest.mark.parametrize("name", REPLIES)
-async def test_h3_whatever_a_recording_signed_goes_back_unchanged(name):
+async def test_whatever_a_recording_signed_goes_back_unchanged(name):
     api, body = recording(name)
     events = [
         e for e in events_in(body) if "output_item.done" in str(e) or api != "openai-responses"

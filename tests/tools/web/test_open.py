@@ -11,7 +11,7 @@ from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from magent.config.errors import MagentError
 from magent.editor.origin import Origin
-from magent.tools.web.snapshots import Snapshot, Snapshots
+from magent.tools.web.snapshots import StoredPage, StoredPages
 from tests.support.model import call
 from tests.support.site import Page, Site
 from tests.support.waiting import is_dead, until
@@ -181,7 +181,7 @@ async def test_an_abort_kills_the_extractor(chat, site):
 
 
 def test_the_oldest_snapshots_go_when_the_quota_is_passed(tmp_path):
-    snapshots = Snapshots(tmp_path, quota=150)
+    snapshots = StoredPages(tmp_path, quota=150)
     old, new = (snapshots.add_page("u", b"\n" + letter * 100) for letter in (b"a", b"b"))
     assert snapshots.page(new.id) == new
     with pytest.raises(MagentError, match="Call web_open"):
@@ -189,5 +189,5 @@ def test_the_oldest_snapshots_go_when_the_quota_is_passed(tmp_path):
 
 
 def test_a_match_across_the_edge_of_a_search_window_is_found_once():
-    page = Snapshot("", "", "", "." * (2**17 - 3) + "a (b) c")
+    page = StoredPage("", "", "", "." * (2**17 - 3) + "a (b) c")
     assert list(page.matches("A (B)")) == [(2**17 - 3, 2**17 + 2)]

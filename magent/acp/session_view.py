@@ -1,0 +1,192 @@
+"""One session as one ACP client sees it."""
+
+import contextlib
+import math
+from typing import TYPE_CHECKING, Any, assert_never
+
+import trio
+
+from actors.mailbox import ActorDead, MailboxFull
+from magent.acp import updates
+from magent.acp.coalescer import Coalescer, Stream
+from magent.acp.transport.peer import OpenRequest
+from magent.acp.updates import Json
+from magent.actions.dispatch import commands
+from magent.config.errors import MagentError
+from magent.config.mcp import McpServer
+from magent.content import events
+from magent.content.ids import new_id
+from magent.editor.protocol import ClientGone, Editor, EditorError
+from magent.runtime.mail.handle import SessionHandle
+from magent.runtime.session.menus import menus
+from magent.runtime.session.state import SessionState
+
+if TYPE_CHECKING:
+    from magent.acp.connection import Connection
+
+_ASK = "session/request_permission"
+_REJECT_ECHO_SECONDS = 1
+_MAX_CHUNK = 8_000  # Emacs takes no key while it draws one
+_TEXT, _THOUGHT, _OUTPUT = "agent_message_chunk", "agent_thought_chunk", "tool_output"
+_ANSWERS: dict[str, events.Answer] = {
+    "allow_once": "once",
+    "allow_always": "always",
+    "reject_once": "reject",
+}
+
+
+class SessionView:
+    session: SessionHandle
+
+    def __init__(self, connection: "Connection", session_id: str = "") -> None:
+        self._connection, self._session_id = connection, session_id
+        self._streams = Coalescer(self._send_stream, connection.nursery)
+        self.flush = self._streams.flush
+        self._introduced = trio.Event()
+        self._spared_until = -math.inf
+        self._described: Json = {}  # the menus and commands that the client has
+        self._listed: Json = {}
+        self._drawn_live: set[str] = set()
+
+    @property
+    def editor(self) -> Editor | None:
+        return self._connection.editor
+
+    def adopt(self, session: SessionHandle) -> None:
+        self.session, self._session_id = session, session.id
+        self._connection.shells[session.id] = self
+        self._connection.adopted.add(self)
+
+    async def describe(self) -> Json:
+        self._described = updates.session_menus(await self.session.consult(menus))
+        return self._described
+
+    async def introduce(self, exchange: OpenRequest, servers: dict[str, McpServer]) -> Json:
+        """The answer to a request that opens the session. Its commands follow that answer."""
+        connection = self._connection
+
+        def look(state: SessionState) -> tuple[Json, Json]:
+            if state.link.client is self:  # another client may have had it for an instant
+                self.adopt(state.handle)
+            state.use_mcp_servers(servers)
+            return self._look(state)
+
+        described, listed = self._described, self._listed = await self.session.consult(look)
+
+        def afterwards() -> None:
+            self._update(listed)
+            self._introduced.set()
+            place = self.session.scope, connection.runtime.paths
+            connection.nursery.start_soon(connection.actions.discover, *place, self.editor)
+
+        exchange.afterwards = afterwards
+        self.flush()
+        return described
+
+    def cancel(self) -> None:
+        spared, self._spared_until = trio.current_time() < self._spared_until, -math.inf
+        if not spared:
+            self.session.abort()
+
+    def show(self, event: events.Event) -> None:
+        match event:
+            case events.TextDelta():
+                self._streams.add(Stream(_TEXT, event.message_id), event.text)
+            case events.ReasoningDelta():
+                self._streams.add(Stream(_THOUGHT, event.message_id), event.text)
+            case events.ToolOutput():
+                self._streams.add(Stream(_OUTPUT, event.call_id), event.text, at_once=False)
+            case events.Notice():
+                quoted = event.text.replace("\n", "\n> ")
+                self._update(updates.chunk(_TEXT, f"\n> {quoted}\n\n", new_id()))
+            case events.UserSaid():
+                self._update(updates.user_chunk(event.message))
+            case events.ToolChanged():
+                self._show_tool(event)
+            case events.PlanChanged():
+                self._update(updates.plan(event))
+            case events.ContextMeasured():
+                self._update(updates.usage(event))
+            case events.TitleChanged():
+                self._update({"sessionUpdate": "session_info_update", "title": event.title})
+            case events.MenusChanged():
+                if not self._connection.nursery.cancel_scope.cancel_called:
+                    self._connection.nursery.start_soon(self._refresh_menus)
+            case events.TakenOver():
+                self.show(events.Notice("This session continues in another client."))
+                self._connection.shells.pop(self._session_id, None)
+                if self.editor:
+                    detached = {"sessionId": self._session_id}
+                    self._connection.peer.notify("_magent/session/detached", detached)
+            case _:
+                assert_never(event)
+
+    async def approve(self, approval: events.Approval) -> events.Answer:
+        await self._introduced.wait()  # a client cannot show a question until it has the session
+        self.flush()
+        params = {"sessionId": self._session_id, **updates.permission_request(approval)}
+
+        def on_answer(result: Any) -> None:
+            # agent-shell follows Reject with a cancel, which would end the child's whole family.
+            is_childs_rejection = approval.asker and _answer(result, approval) == "reject"
+            if is_childs_rejection and self._connection.is_agent_shell:
+                self._spared_until = trio.current_time() + _REJECT_ECHO_SECONDS
+            # An interrupt answers first and cancels later. The model must not be asked between.
+            elif result == {"outcome": {"outcome": "cancelled"}}:
+                self.session.abort()
+
+        try:
+            peer = self._connection.peer
+            return _answer(await peer.request(_ASK, params, on_answer), approval)
+        except ClientGone:
+            raise
+        except EditorError:
+            return "cancelled"
+
+    def _look(self, state: SessionState) -> tuple[Json, Json]:
+        listed = commands(self._connection.actions, state)
+        return updates.session_menus(menus(state)), updates.commands_update(listed)
+
+    async def _refresh_menus(self) -> None:
+        with contextlib.suppress(ActorDead, MailboxFull, MagentError):
+            described, listed = await self.session.consult(self._look)
+            if listed != self._listed:
+                self._update(listed)
+            if described != self._described:
+                options = described["configOptions"]
+                self._update({"sessionUpdate": "config_option_update", "configOptions": options})
+            self._described, self._listed = described, listed
+
+    def _show_tool(self, event: events.ToolChanged) -> None:
+        """agent-shell draws live output above a result, so a command gets only one of them."""
+        id, was_watched = event.use.call.id, False
+        if event.use.result and id in self._drawn_live:
+            self._drawn_live.remove(id)
+            was_watched = event.use.kind == "execute" and bool(self.editor)
+        elif event.use.result and event.use.kind == "execute":
+            self._streams.discard(Stream(_OUTPUT, id))
+        self._update(updates.tool_update(event, was_watched))
+
+    def _update(self, update: Json | None) -> None:
+        if update:
+            self.flush()
+            self._send(update)
+
+    def _send_stream(self, stream: Stream, text: str) -> None:
+        if stream.kind == _OUTPUT:
+            self._drawn_live.add(stream.id)
+            self._send(updates.tool_output(stream.id, text))
+            return
+        for start in range(0, len(text), _MAX_CHUNK):
+            self._send(updates.chunk(stream.kind, text[start : start + _MAX_CHUNK], stream.id))
+
+    def _send(self, update: Json) -> None:
+        params = {"sessionId": self._session_id, "update": update}
+        self._connection.peer.notify("session/update", params)
+
+
+def _answer(result: Any, approval: events.Approval) -> events.Answer:
+    match result:
+        case {"outcome": {"outcome": "selected", "optionId": str(option)}}:
+            return approval.as_offered(_ANSWERS.get(option, "reject"))
+    return "cancelled"

@@ -1,0 +1,133 @@
+"""The agents that a session can use: built in, the user's, then the project's."""
+
+import functools
+import os
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from magent.config.errors import SettingsError
+from magent.config.paths import Paths
+from magent.config.permissions import Rules
+from magent.config.scope import Scope
+from magent.definitions.files.folders import Found, Problem, folder
+from magent.definitions.files.org import load_prompt
+from magent.ledger.model import Options
+from magent.permissions.trust import trusted_files
+from magent.workspace.mirror.root import definitions_root
+
+Mode = Literal["primary", "subagent", "all"]
+
+LOOK_ONLY: Rules = {"read": "allow", "grep": "allow", "glob": "allow", "bash": "ask", "*": "deny"}
+_PLANS = ".magent/plan/*.md"
+PLAN_ONLY: Rules = {
+    **LOOK_ONLY,
+    "edit": {_PLANS: "allow", "*": "deny"},
+    "write": {_PLANS: "allow", "*": "deny"},
+    "emacs_eval_live": "deny",
+    "agent": "allow",
+    "update_plan": "allow",
+    "web_search": "allow",
+    "*": "ask",
+}
+
+
+class Agent(Struct, frozen=True):
+    name: str
+    description: str = ""
+    mode: Mode = "all"
+    hidden: bool = False
+    prompt: str = ""
+    permissions: Rules = {}  # laid over the default table
+    restrictions: tuple[Rules, ...] = ()  # each can only make a decision stricter
+    options: Options = Options()
+    request_options: dict[str, Any] = {}  # merged into each request's body
+    steps: int | None = None  # the most requests in one turn
+    disabled: bool = False
+    path: str | None = None  # None if built in
+    source: bytes = b""
+    warnings: tuple[str, ...] = ()
+
+    def system_alone(self) -> str:
+        """Its system message outside a turn, where it has no tools and no project."""
+        return f"{self.prompt}\n\n{load_prompt('trust')}"
+
+
+class Roster(Struct, frozen=True):
+    agents: dict[str, Agent]
+    problems: tuple[Problem, ...]
+    untrusted: tuple[str, ...]  # project files that wait for trust, and till then only tighten
+    changed_at: float
+
+
+def roster(scope: Scope, paths: Paths) -> Roster:
+    user: Found[Agent] = folder(f"{paths.config}/agent", None, _read, None).look()
+    project: Found[Agent] = Found()
+    if root := definitions_root(scope, paths):
+        project = folder(f"{root}/.magent/agent", None, _read, str(root)).look()
+    known = _built_in() | {agent.name: agent for agent in user.items}
+    trusted = (trusted_files(scope, paths) if project.items else None) or {}
+    untrusted = []
+    for agent in project.items:
+        if trusted.get(f"agent/{agent.name}.md") == agent.source:
+            known[agent.name] = agent
+            continue
+        untrusted.append(str(agent.path))
+        if base := known.get(agent.name):
+            tighter = (*base.restrictions, agent.permissions, *agent.restrictions)
+            known[agent.name] = replace(base, restrictions=tighter)
+    return Roster(
+        {name: agent for name, agent in known.items() if not agent.disabled},
+        user.problems + project.problems,
+        tuple(untrusted),
+        max(user.changed_at, project.changed_at),
+    )
+
+
+def agents(scope: Scope, paths: Paths) -> dict[str, Agent]:
+    return roster(scope, paths).agents
+
+
+def find_agent(name: str, scope: Scope, paths: Paths) -> Agent:
+    known = roster(scope, paths)
+    for problem in known.problems:
+        # To go on with another agent of that name would drop the file's restrictions.
+        if name_of(problem.path) == name:
+            raise SettingsError(f"Cannot use the agent {name!r}. {problem}.")
+    if agent := known.agents.get(name):
+        return agent
+    if name in map(name_of, known.untrusted):
+        raise SettingsError(f"The agent {name!r} is this project's own. Allow it with /trust.")
+    visible = ", ".join(agent.name for agent in known.agents.values() if not agent.hidden)
+    raise SettingsError(f"There is no agent {name!r}. Choose from: {visible}.")
+
+
+def name_of(path: str) -> str:
+    return os.path.basename(path).removesuffix(".md")
+
+
+def _read(path: str, data: bytes) -> Agent:
+    from magent.definitions.agents.files import read_agent
+
+    return read_agent(path, data)
+
+
+@functools.cache
+def _built_in() -> dict[str, Agent]:
+    def role(name: str, description: str, mode: Mode, limits: Rules, **fields: Any) -> Agent:
+        prompt = load_prompt(f"agents/{name}")
+        return Agent(name, description, mode, prompt=prompt, restrictions=(limits,), **fields)
+
+    no_tools: Rules = {"*": "deny"}
+    may_write_plans = {"write": {_PLANS: "allow"}}
+    built_in = (
+        Agent("build", "Reads, edits and runs", "primary"),
+        role("plan", "Plans without changing", "primary", PLAN_ONLY, permissions=may_write_plans),
+        role("explore", "Searches and reads code; changes nothing", "subagent", LOOK_ONLY),
+        role("general", "Does any task, with edits", "subagent", {"agent": "deny"}, hidden=True),
+        role("compaction", "Condenses a long conversation", "primary", no_tools, hidden=True),
+        role("title", "Names a conversation", "primary", no_tools, hidden=True),
+        role("summary", "Sums up a conversation", "primary", no_tools, hidden=True),
+    )
+    return {agent.name: agent for agent in built_in}

@@ -1,0 +1,145 @@
+"""Folders of definition files, followed without a restart. Only a changed file is read again."""
+
+import functools
+import os
+import time
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
+
+from magent.config.errors import MagentError
+from magent.content.text import printable
+from magent.definitions.files.frontmatter import DefinitionError
+from magent.permissions.guards.places import is_within
+from magent.workspace.disk import open_regular
+
+T = TypeVar("T")
+Reader = Callable[[str, bytes], T]
+_Stamp = tuple[int, int] | None
+
+MAX_FILE, MAX_ENTRIES = 2**20, 5_000
+_CLOCK_TICK_NS = 50_000_000
+_UNSETTLED = (0, 0)
+_QUICK_LOOK = 100
+
+
+class Problem(Struct, frozen=True):
+    path: str
+    reason: str
+
+    def __str__(self) -> str:
+        return printable(f"{self.path}: {self.reason}")
+
+
+class Found(Struct, Generic[T], frozen=True, eq=False):
+    """A folder's contents. It is the same object until they change, so it can key a cache."""
+
+    items: tuple[T, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    changed_at: float = 0  # 0 until it has changed under a running Magent
+
+
+class Folder(Generic[T]):
+    """The files `ROOT/NAME` and `ROOT/*/NAME`; or with no `name`, `ROOT/*.md`.
+
+    A file whose real place is outside `inside` is refused.
+    """
+
+    def __init__(self, root: str, name: str | None, read: Reader[T], inside: str | None) -> None:
+        self._root, self._name, self._read, self._inside = root, name, read, inside
+        self._root_stamp: _Stamp = None
+        self._paths: list[str] = []
+        self._stamps: list[_Stamp] = []
+        self._loaded: dict[tuple[str, _Stamp], T | Problem] = {}
+        self._found: Found[T] = Found()
+        self._looked = False
+        self._next = 0
+        self._unsure: list[int] = []  # files that are not there yet, or have only just changed
+
+    def look(self, quick: bool = False) -> Found[T]:
+        """A `quick` look sees every new or removed file, but in a big folder it checks only the
+        next hundred for edits."""
+        paths = self._paths
+        root_stamp = _stamp(self._root) if os.access(self._root, os.F_OK) else None
+        if root_stamp != self._root_stamp:
+            try:
+                paths = self._list() if root_stamp else []
+            except (MagentError, OSError) as error:
+                return Found((), (Problem(self._root, reason(error)),))
+            self._root_stamp = _settled(root_stamp)
+        if paths != self._paths or (paths and self._has_changed(quick)):
+            self._load(paths)
+        self._looked = True
+        return self._found
+
+    def _has_changed(self, quick: bool) -> bool:
+        paths, stamps = self._paths, self._stamps
+        start, end = (self._next, self._next + _QUICK_LOOK) if quick else (0, len(paths))
+        if quick:
+            self._next = end if end < len(paths) else 0
+        return list(map(_stamp, paths[start:end])) != stamps[start:end] or any(
+            _stamp(paths[at]) != stamps[at] for at in self._unsure
+        )
+
+    def _list(self) -> list[str]:
+        names = sorted(name for name in os.listdir(self._root) if not name.startswith("."))
+        if len(names) > MAX_ENTRIES:
+            raise DefinitionError(f"it holds over {MAX_ENTRIES:,} entries; move some away")
+        if not self._name:
+            return [f"{self._root}/{name}" for name in names if name.endswith(".md")]
+        return [f"{self._root}/{self._name}", *(f"{self._root}/{n}/{self._name}" for n in names)]
+
+    def _load(self, paths: list[str]) -> None:
+        stamps = list(map(_stamp, paths))
+        self._paths, self._stamps = paths, list(map(_settled, stamps))
+        self._unsure = [at for at, stamp in enumerate(self._stamps) if stamp in (None, _UNSETTLED)]
+        self._loaded = {
+            (path, kept): self._loaded.get((path, stamp)) or self._load_one(path)
+            for path, stamp, kept in zip(paths, stamps, self._stamps, strict=True)
+            if stamp
+        }
+        results = self._loaded.values()
+        items = tuple(each for each in results if not isinstance(each, Problem))
+        problems = tuple(each for each in results if isinstance(each, Problem))
+        if (items, problems) != (self._found.items, self._found.problems):
+            self._found = Found(items, problems, time.time() if self._looked else 0)
+
+    def _load_one(self, path: str) -> T | Problem:
+        try:
+            return self._read(path, read_definition(path, self._inside))
+        except (MagentError, OSError) as error:
+            return Problem(path, reason(error))
+
+
+@functools.lru_cache(1024)
+def folder(root: str, name: str | None, read: Reader[Any], inside: str | None, /) -> Folder[Any]:
+    return Folder(root, name, read, inside)
+
+
+def read_definition(path: str, inside: str | None = None) -> bytes:
+    if inside and not is_within(os.path.realpath(path), os.path.realpath(inside)):
+        raise DefinitionError("it is a link that leaves the project; copy the file in")
+    with open_regular(path) as file:
+        if os.fstat(file.fileno()).st_size > MAX_FILE:
+            raise DefinitionError(f"it is over {MAX_FILE // 2**20} MB; shorten it")
+        return file.read()
+
+
+def reason(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
+
+
+def _stamp(path: str) -> _Stamp:
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError:
+        return (1, 0)  # something is there; reading it will say what is wrong
+    return status.st_ctime_ns, status.st_ino
+
+
+def _settled(stamp: _Stamp) -> _Stamp:
+    """A file changed within this tick of the clock could change again and keep its stamp."""
+    return _UNSETTLED if stamp and abs(time.time_ns() - stamp[0]) < _CLOCK_TICK_NS else stamp

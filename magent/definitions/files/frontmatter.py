@@ -1,0 +1,167 @@
+"""Markdown with frontmatter, as people really write it.
+
+Each top-level entry is read alone, and only when it is asked for. So a sloppy description cannot
+take a tool restriction down with it, and a file of one-line values never imports PyYAML.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import msgspec
+
+from magent.config.errors import MagentError
+from magent.content.text import valid_unicode
+
+T = TypeVar("T")
+
+MAX_HEADER = 64 * 1024
+_YAML_SIGNS = "\"'[]{}|>&!#"
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class DefinitionError(MagentError):
+    """A definition file cannot be used. Whoever reports it adds the file's name."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "bad_definition")
+
+
+class Document:
+    """Keys match whatever their case and joints: `top-p`, `top_p` and `topP` are one key."""
+
+    def __init__(self, header: str | None, body: str) -> None:
+        self.header, self.body = header, body
+        self._entries = _entries(header or "")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __contains__(self, key: str) -> bool:
+        return _canonical(key) in self._entries
+
+    def value(self, key: str) -> Any:
+        """Text, a list or a map; None if the key is missing or empty."""
+        source = self._source(key)
+        if "\n" not in source and (simple := _simple(source.strip())) is not None:
+            return None if simple in ("", "null", "~") else simple
+        from magent.definitions.files.strict_yaml import load_value
+
+        return load_value(key, source)
+
+    def text(self, key: str) -> str:
+        """Prose, which is taken as it stands when it is not valid YAML."""
+        try:
+            if isinstance(value := self.value(key), str | None):
+                return valid_unicode(value or "").strip()
+        except DefinitionError:
+            pass
+        prose = " ".join(self._source(key).split())
+        quote = prose[:1] if prose.startswith(('"', "'")) else ""
+        is_wrapped = prose.endswith(quote) or prose.count(quote) == 1
+        return prose.removeprefix(quote).removesuffix(quote) if is_wrapped else prose
+
+    def word(self, key: str) -> str:
+        return self.text(key).partition(" #")[0].strip()
+
+    def words(self, key: str) -> tuple[str, ...]:
+        """A list, or a line of items with commas between them."""
+        value = self.value(key)
+        items = _split(value.partition(" #")[0]) if isinstance(value, str) else value or ()
+        if not isinstance(items, list | tuple) or any(isinstance(i, list | dict) for i in items):
+            raise DefinitionError(f"`{key}` must be a list of names")
+        return tuple(valid_unicode(str(item)) for item in items if item not in ("", None))
+
+    def switch(self, key: str, default: bool = False) -> bool:
+        word = self.word(key)
+        return switch(word, key) if word else default
+
+    def typed(self, key: str, kind: type[T] | Any) -> T | None:
+        """The value as a `kind`, which is any type that msgspec can check."""
+        if (value := self.value(key)) is None:
+            return None
+        try:
+            converted: T = msgspec.convert(value, kind, strict=False)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise DefinitionError(f"`{key}` cannot be {value!r:.60}: {error}") from None
+        return converted
+
+    def _source(self, key: str) -> str:
+        first, *others = self._entries.get(_canonical(key), [""])
+        if any(other.strip() != first.strip() for other in others):
+            raise DefinitionError(f"`{key}` is given twice; keep one")
+        return first
+
+
+def parse(data: bytes) -> Document:
+    """Split a file into frontmatter and body. Without frontmatter it is all body."""
+    text = decode(data).strip()
+    fence, _, rest = text.partition("\n")
+    if fence.rstrip() != "---":
+        return Document(None, text)
+    if not (closing := re.search(r"^(?:-{3,}|\.\.\.)[ \t]*$", rest, re.M)):
+        raise DefinitionError("the frontmatter never ends; close it with a line of ---")
+    if closing.start() > MAX_HEADER:
+        raise DefinitionError(f"the frontmatter is over {MAX_HEADER // 1024} KB; shorten it")
+    return Document(rest[: closing.start()], rest[closing.end() :].strip())
+
+
+def decode(data: bytes) -> str:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise DefinitionError(f"line {line} is not UTF-8; save the file as UTF-8") from None
+    if "\0" in text:
+        raise DefinitionError("it holds NUL bytes; save the file as UTF-8 text")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def switch(value: object, key: str) -> bool:
+    if (word := str(value).lower()) not in _SWITCHES:
+        raise DefinitionError(f"`{key}` is true or false, not {value!r:.60}")
+    return _SWITCHES[word]
+
+
+def _canonical(key: str) -> str:
+    return key.lower().replace("-", "").replace("_", "")
+
+
+def _entries(header: str) -> dict[str, list[str]]:
+    """What follows each top-level key's colon, up to the next such key."""
+    lines = textwrap.dedent(header).split("\n")
+    entries: list[tuple[str, list[str]]] = []
+    for line in lines:
+        key, colon, rest = line.partition(":")
+        name = _canonical(key.rstrip().strip("\"'"))
+        if colon and (name.isalnum() or name == "*") and not line.startswith("-"):
+            entries.append((name, [rest]))
+        elif entries and not line.startswith("#"):
+            entries[-1][1].append(line)
+        elif line.strip() and not line.lstrip().startswith("#"):
+            raise DefinitionError(f"the frontmatter must be `key: value` lines, not {line!r:.60}")
+    found: dict[str, list[str]] = {}
+    for name, source in entries:
+        found.setdefault(name, []).append("\n".join(source).rstrip())
+    return found
+
+
+def _simple(line: str) -> str | list[str] | None:
+    """A one-line value that means the same without a YAML parser, or else None."""
+    if not line or line[0] not in _YAML_SIGNS:
+        return line.partition(" # ")[0].rstrip()
+    inner = line[1:-1]
+    if len(line) > 1 and line[0] == line[-1] in "\"'" and not {line[0], "\\"} & set(inner):
+        return inner
+    if line[0] + line[-1] == "[]" and not set("[]{}#") & set(inner):
+        items = [_simple(item) for item in _split(inner)]
+        texts = [item for item in items if isinstance(item, str)]
+        return texts if texts == items else None
+    return None
+
+
+def _split(line: str) -> list[str]:
+    """Split at commas, except those in parentheses, as in `Task(one, two)`."""
+    items = re.findall(r"(?:\([^()]*\)|[^,])+", line) if "(" in line else line.split(",")
+    return [item.strip() for item in items if item.strip()]

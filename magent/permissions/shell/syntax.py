@@ -1,0 +1,126 @@
+"""Reads a shell line with tree-sitter-bash.
+
+That grammar is made for editors, and parts from bash in corners: it takes a backslash and a
+newline inside a word for a space, for one. So a line counts as clear only if each word is
+literal by a stricter test, and all between the words is blank to bash as well.
+"""
+
+import re
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from magent.permissions.shell.commands import KEYWORDS, Command, CommandLine
+
+MAX_LENGTH, MAX_COMMANDS = 32_000, 100
+
+_BASH = Language(tree_sitter_bash.language())
+_GROUPS = {"program", "list", "pipeline", "redirected_statement", "subshell", "negated_command"}
+_OPERATORS = {"&&", "||", ";", "&", "|", "|&", "(", ")", "!"}
+_UNREADABLE = "it holds syntax that Magent cannot check"
+_TOO_LONG = "it is too long to check"
+_REASONS = {
+    "command_substitution": "it holds a substitution",
+    "process_substitution": "it holds a substitution",
+    "heredoc_redirect": "it holds a here-document",
+}
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+_QUOTED = re.compile(r"""\\([^\n])|'([^']*)'|"((?:[^"\\$`]|\\[^\n])*+)\"""")
+_LITERAL = re.compile(rf"""(?!#)(?:[^\s'"\\$`*?\[\]{{}}()<>|&;!]|{_QUOTED.pattern})++""")
+_ESCAPED_IN_QUOTES = re.compile(r'\\([$`"\\])')
+_HARMLESS_REDIRECTION = re.compile(r"[12]?>&[12]|[12&]?>>? */dev/null")
+_ENDS_IN_A_NUMBER = re.compile(r"(^|\s)\d+$")
+_BETWEEN_WORDS = re.compile(rb"(?:[ \t](?:\\\n)?)+")
+_BETWEEN_COMMANDS = re.compile(rb"(?:[ \t](?:\\\n)?|\n)*")
+
+
+def parse_line(text: str) -> CommandLine:
+    if len(text) > MAX_LENGTH:
+        return CommandLine(text, (), unclear=_TOO_LONG)
+    reader = _Reader(text.encode())
+    if _CONTROL.search(text) or not reader.commands:
+        reader.doubts.append(_UNREADABLE)
+    if len(reader.commands) > MAX_COMMANDS:
+        reader.doubts.append(_TOO_LONG)
+    known = (doubt for doubt in reader.doubts if doubt in _REASONS.values())
+    unclear = next(known, reader.doubts[0]) if reader.doubts else None
+    return CommandLine(text, tuple(reader.commands[:MAX_COMMANDS]), tuple(reader.inputs), unclear)
+
+
+class _Reader:
+    """Finds every command, however deeply it is nested, and notes each reason for doubt."""
+
+    def __init__(self, source: bytes) -> None:
+        self.commands: list[Command] = []
+        self.inputs: list[str] = []
+        self.doubts: list[str] = []
+        self._source = source
+        root = Parser(_BASH).parse(source).root_node
+        self._expect(not root.has_error)
+        self._expect(not (source[: root.start_byte] + source[root.end_byte :]).strip(b" \t\n"))
+        pending = [(root, True)]
+        while pending:
+            node, is_statement = pending.pop()
+            if node.type == "command":
+                self._command(node)
+            elif is_statement:
+                self._statement(node)
+            elif node.type in _REASONS:
+                self.doubts.append(_REASONS[node.type])
+            pending += [(child, node.type in _GROUPS) for child in reversed(node.children)]
+
+    def _statement(self, node: Node) -> None:
+        if node.type == "file_redirect":
+            self._redirection(node)
+        elif node.type in _GROUPS:
+            is_one_command = node.type in ("redirected_statement", "negated_command")
+            self._check_gaps(node, _BETWEEN_WORDS if is_one_command else _BETWEEN_COMMANDS)
+        elif node.type == "comment":
+            self._expect(self._source[: node.start_byte][-1:] in b" \t\n")
+        elif node.type not in _OPERATORS:
+            self.doubts.append(_REASONS.get(node.type, _UNREADABLE))
+
+    def _command(self, node: Node) -> None:
+        self._check_gaps(node, _BETWEEN_WORDS)
+        words = []
+        for child in node.children:
+            if child.type == "file_redirect":
+                self._redirection(child)
+            else:
+                words.append(self._word(child))
+        if words:
+            self._expect(words[0] not in KEYWORDS and words[:2] != ["cd", "-"])
+            self.commands.append(Command(tuple(words)))
+
+    def _redirection(self, node: Node) -> None:
+        if [child.type for child in node.children[:-1]] == ["<"]:
+            self._expect(b"\n" not in self._source[node.start_byte : node.end_byte])
+            self.inputs.append(self._word(node.children[-1]))
+        elif not _HARMLESS_REDIRECTION.fullmatch(self._text(node)):
+            self.doubts.append("it redirects to a file")
+
+    def _word(self, node: Node) -> str:
+        if not _LITERAL.fullmatch(text := self._text(node)):
+            self.doubts.append("it holds a variable or a wildcard")
+        return _QUOTED.sub(_unquoted, text)
+
+    def _check_gaps(self, node: Node, blank: re.Pattern[bytes]) -> None:
+        for left, right in zip(node.children, node.children[1:], strict=False):
+            gap = self._source[left.end_byte : right.start_byte]
+            is_joined = not gap and self._text(right).startswith(("<", ">", "&>"))
+            if is_joined:  # to bash, the 2 in `2>&1` is no argument
+                self._expect(not _ENDS_IN_A_NUMBER.search(self._text(left)[-20:]))
+            else:
+                self._expect(bool(blank.fullmatch(gap)))
+
+    def _text(self, node: Node) -> str:
+        return self._source[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def _expect(self, condition: bool) -> None:
+        if not condition:
+            self.doubts.append(_UNREADABLE)
+
+
+def _unquoted(match: re.Match[str]) -> str:
+    return match[1] or match[2] or _ESCAPED_IN_QUOTES.sub(r"\1", match[3] or "")

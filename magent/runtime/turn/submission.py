@@ -1,0 +1,40 @@
+"""One queued or running turn."""
+
+import trio
+from msgspec import Struct, field
+
+from actors.mailbox import Reply
+from magent.content.events import Outcome
+from magent.content.messages import UserMessage
+from magent.ledger.model import Options, Turn
+from magent.runtime.mail.messages import TurnRequest
+from magent.runtime.model.draft import Draft
+
+
+class QueuedTurn(Struct, eq=False):
+    id: str
+    request: TurnRequest
+    options: Options  # as they stood when it was queued
+    turn: Turn
+    reply: Reply[Outcome]
+    draft: Draft
+    # Made when the turn is queued, so that an early abort is not lost.
+    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+    steering: list[UserMessage] = []
+    _steered: trio.Event = field(default_factory=trio.Event)
+
+    @property
+    def lineage(self) -> tuple[str, ...]:
+        return (self.id, self.request.part_of) if self.request.part_of else (self.id,)
+
+    def steer(self, message: UserMessage) -> None:
+        self.steering.append(message)
+        self._steered.set()
+
+    def take_steering(self) -> list[UserMessage]:
+        taken, self.steering, self._steered = self.steering, [], trio.Event()
+        return taken
+
+    async def until_steered(self) -> None:
+        """Return once there is a message that the model has not read."""
+        await self._steered.wait()

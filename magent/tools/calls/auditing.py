@@ -1,0 +1,52 @@
+"""Audit records for what happens in a turn."""
+
+import hashlib
+from typing import Any
+
+from msgspec import Struct
+
+from magent.content.text import valid_unicode
+from magent.permissions import audit as log
+from magent.permissions.guards.places import is_within
+from magent.tools.kit.context import Call, TurnContext
+
+_KEPT_WHOLE = ("source", "operation", "agent", "job_id", "result_id")
+_MAX_KEPT = 120
+
+
+def audit(context: TurnContext, event: log.AuditEvent, **fields: Any) -> None:
+    """Record `event`, unless the log is off. `fields` are a Record's, and hold no content."""
+    session = context.authority.session
+    who = {
+        "agent": context.agent,
+        "session_id": session.id,
+        "subagent_id": None if context.thread is session else context.thread.id,
+        "turn_id": context.turn.id,
+    }
+    log.write(context.paths, context.settings, session.header.scope, event, **who | fields)
+
+
+def audit_call(call: Call, event: log.AuditEvent, **fields: Any) -> None:
+    audit(call.context, event, call_id=call.use.call.id, tool_name=call.use.call.name, **fields)
+
+
+def without_content(arguments: Struct, root: str) -> dict[str, Any]:
+    """Ids, numbers and project paths stay. Of other text there is only the length."""
+    preview: dict[str, Any] = {}
+    for name in arguments.__struct_fields__:
+        match value := getattr(arguments, name):
+            case str() if name == "path":
+                preview[name] = _path(valid_unicode(value), root)
+            case str() if name in _KEPT_WHOLE:
+                preview[name] = value[:_MAX_KEPT]
+            case str() | list() | tuple() | dict():
+                preview[f"{name}_length"] = len(value)
+            case int() | float():
+                preview[name] = value
+    return preview
+
+
+def _path(path: str, root: str) -> str:
+    if is_within(path, root):
+        return f"$PROJECT{path.removeprefix(root)}"[:_MAX_KEPT]
+    return f"sha256:{hashlib.sha256(path.encode()).hexdigest()[:16]}"

@@ -1,1 +1,0 @@
-"""One file for each family of tools. Each lists its own in `TOOLS`."""

@@ -1,0 +1,187 @@
+"""A session's jobs: its child agents and background commands."""
+
+import contextlib
+import functools
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+import msgspec
+import trio
+from msgspec import Struct
+from msgspec.structs import replace
+
+from magent.config.errors import MagentError, explain
+from magent.content.events import Outcome
+from magent.ledger.store import Store
+from magent.ledger.thread import Thread
+from magent.tools.kit.output import LiveOutput
+from magent.tools.kit.spill import Spill
+
+if TYPE_CHECKING:
+    from magent.tools.kit.context import Call, TurnContext
+
+Status = Literal["running", "completed", "failed", "cancelled", "closed"]
+_NOTE = "job/"
+_ENDINGS: dict[str, Status] = {"completed": "completed", "failed": "failed"}
+
+
+class Job(Struct, frozen=True, omit_defaults=True):
+    """What the ledger keeps. A command has no `agent` and no `session_id`."""
+
+    id: str
+    owner: str
+    name: str
+    status: Status
+    started_at: float
+    ended_at: float | None = None
+    agent: str | None = None
+    session_id: str | None = None
+    result: str | None = None
+    error: str | None = None
+    isolated: bool = False  # whether it works in a git worktree of its own
+
+    def summary(self) -> dict[str, str]:
+        what = (
+            {"agent": self.agent, "task_name": self.name} if self.agent else {"command": self.name}
+        )
+        return {"id": self.id, **what, "status": self.status}
+
+
+class RunningJob:
+    """A job while it runs."""
+
+    scope: trio.CancelScope
+
+    def __init__(self, new_output: Callable[[], LiveOutput]) -> None:
+        self.ended = trio.Event()
+        self.activity = ""  # what a child is doing now
+        self.started_with: object = None  # a child's authority, in a form that can be compared
+        self._new_output, self._unread = new_output, new_output()
+        self._watchers: list[Callable[[bytes], None]] = []
+
+    def write(self, data: bytes) -> None:
+        """Output that the model has yet to read."""
+        self._unread.write(data)
+        self.tell_watchers(data)
+
+    def unread(self) -> str:
+        return self._unread.text()
+
+    def read(self) -> str:
+        text, self._unread = self.unread(), self._new_output()
+        return text
+
+    def tell_watchers(self, data: bytes) -> None:
+        for watcher in self._watchers:
+            watcher(data)
+
+    @contextlib.contextmanager
+    def watched_by(self, watcher: Callable[[bytes], None]) -> Iterator[None]:
+        self._watchers.append(watcher)
+        try:
+            yield
+        finally:
+            self._watchers.remove(watcher)
+
+
+class Children(Protocol):
+    """The runtime's side of child agents, for one turn."""
+
+    def agents(self) -> dict[str, str]:
+        """Those that can be spawned, with their descriptions."""
+
+    def has_job_tools(self, call: "Call") -> bool: ...
+
+    async def spawn(
+        self, call: "Call", agent: str, prompt: str, name: str, isolated: bool
+    ) -> Job: ...
+
+    async def send(self, call: "Call", job: Job, message: str) -> Literal["steered", "resumed"]: ...
+
+
+class Jobs:
+    def __init__(self, thread: Thread) -> None:
+        self._thread = thread
+        self.runs: dict[str, RunningJob] = {}
+        self.reported: set[str] = set()  # jobs whose ending the model has read
+        self.descendants: set[str] = set()  # in a root session: every live child agent below it
+
+    def all(self) -> list[Job]:
+        return list(self._jobs.values())
+
+    def get(self, id: str) -> Job:
+        if id not in self._jobs:
+            known = ", ".join(job.id for job in self.all() if job.status != "closed") or "none"
+            raise MagentError(f"There is no job {id!r}. Open jobs: {known}.", "not_found")
+        return self._jobs[id]
+
+    def new(self, name: str, **fields: Any) -> Job:
+        id = f"job-{len(self._jobs) + 1}"
+        return Job(id, self._thread.id, name, "running", time.time(), **fields)
+
+    def start(
+        self, job: Job, context: "TurnContext", work: Callable[[RunningJob], Awaitable[Outcome]]
+    ) -> RunningJob:
+        """Run a new job, or an ended one again."""
+        job = replace(job, ended_at=None, result=None, error=None)
+        self._store(replace(job, status="running", started_at=time.time()))
+        self.reported.discard(job.id)
+        run = self.runs[job.id] = RunningJob(
+            lambda: LiveOutput(context.masker, Spill(context.paths, job.owner))
+        )
+        run.scope = context.start_work(
+            f"{job.id} {job.name}", lambda: self._settle(job.id, run, work)
+        )
+        return run
+
+    def cancel(self, id: str) -> RunningJob | None:
+        """Its run, if it had one. That ends once all that it started has ended."""
+        if run := self.runs.get(id):
+            run.scope.cancel()
+        return run
+
+    def close(self, id: str) -> None:
+        self._store(replace(self._jobs[id], status="closed"))
+
+    async def _settle(
+        self, id: str, run: RunningJob, work: Callable[[RunningJob], Awaitable[Outcome]]
+    ) -> None:
+        outcome = Outcome("interrupted")
+        try:
+            outcome = await work(run)
+        except Exception as error:  # the crash boundary: this job fails, and the others go on
+            outcome = Outcome("failed", str(explain(error)))
+        finally:
+            del self.runs[id]
+            run.ended.set()
+            status = status_after(outcome)
+            answer, error_text = ("", outcome.text) if status == "failed" else (outcome.text, None)
+            job = replace(self._jobs[id], result=answer or run.read(), error=error_text)
+            job = self._jobs[id] = replace(job, status=status, ended_at=time.time())
+            if status != "cancelled" or job.result:  # a stored "running" reads as cancelled
+                self._store(job)
+
+    def _store(self, job: Job) -> None:
+        self._jobs[job.id] = job
+        self._thread.set_note(_NOTE + job.id, job)
+
+    @functools.cached_property
+    def _jobs(self) -> dict[str, Job]:
+        return {job.id: job for job in _revived(self._thread.notes(_NOTE, Job), self._thread.id)}
+
+
+def status_after(outcome: Outcome) -> Status:
+    return _ENDINGS.get(outcome.status, "cancelled")
+
+
+def stored_jobs(store: Store, owner: str) -> list[Job]:
+    """The jobs of a session that is not running."""
+    notes = (note for key, note in store.notes(owner).items() if key.startswith(_NOTE))
+    return _revived((msgspec.json.decode(note, type=Job) for note in notes), owner)
+
+
+def _revived(stored: Iterable[Job], owner: str) -> list[Job]:
+    """A fork's copies are not its own, and whatever was running ended with its session."""
+    jobs = (replace(j, status="cancelled") if j.status == "running" else j for j in stored)
+    return sorted((job for job in jobs if job.owner == owner), key=lambda j: (len(j.id), j.id))

@@ -1,0 +1,56 @@
+"""Writes a worktree's merged changes into the project: all or none, and nothing but the changes."""
+
+import posixpath
+
+import trio
+
+from magent.config.errors import MagentError
+from magent.workspace.protocol import Workspace
+from magent.workspace.undo.recorder import Recorder
+from magent.workspace.worktrees.worktree import Worktree
+
+
+async def write_merge(
+    worktree: Worktree, ours: str, merged: str, workspace: Workspace, recorder: Recorder
+) -> None:
+    """Regular files are written as an edit writes them, which keeps their modes and links."""
+    changes = await worktree.changed(ours, merged)
+    files = {name: change for name, change in changes.items() if change.is_regular_file}
+    blobs = await worktree.blobs({id for c in files.values() for id in (c.old_id, c.new_id)})
+    for name in changes:
+        await workspace.check_buffers(posixpath.join(worktree.top, name))
+
+    written: list[str] = []
+
+    async def write(name: str, old_id: str, new_id: str) -> None:
+        path, old, new = posixpath.join(worktree.top, name), blobs.get(old_id), blobs.get(new_id)
+
+        async def put() -> bytes | None:
+            await workspace.put_back(path, new, old)
+            return new
+
+        await recorder.write(path, old, new, put)
+
+    async def write_all(names: list[str]) -> None:
+        for name in names:
+            await write(name, files[name].old_id, files[name].new_id)
+            written.append(name)
+
+    deleted = [name for name, change in files.items() if change.letter == "D"]
+    others = [name for name, c in files.items() if c.letter != "D" and c.old_id != c.new_id]
+    async with recorder.command(None):  # which records the modes
+        with trio.CancelScope(shield=True):
+            try:
+                await write_all(deleted)  # first, as something else may take a deleted name
+                if folders := set(filter(None, map(posixpath.dirname, deleted))):
+                    await worktree.remove_empty_folders(*folders)
+                if links := changes.keys() - files.keys():
+                    await worktree.apply(ours, merged, *links)
+                await write_all(others)
+            except (MagentError, OSError):
+                for name in reversed(written):
+                    await write(name, files[name].new_id, files[name].old_id)
+                raise
+            for mode in ("+x", "a-x"):
+                if names := [name for name, change in files.items() if change.chmod == mode]:
+                    await worktree.chmod(mode, *names)

@@ -1,0 +1,141 @@
+import pytest
+
+from magent.content.events import Notice
+from magent.definitions.agents.roster import Agent
+from magent.ledger.model import Options
+from magent.runtime.one_shot import ask_once
+from magent.runtime.session.menus import choose
+from tests.support.acp import AcpError
+from tests.support.cli import magent
+from tests.support.model import Reply, call
+from tests.support.wires import provider, refused, reply
+
+
+@pytest.fixture
+def agent(home):
+    def write(name, *lines):
+        (home / "agent").mkdir(exist_ok=True)
+        (home / "agent" / f"{name}.md").write_text("\n".join(("---", *lines, "---", f"Be {name}.")))
+
+    return write
+
+
+def set_default(home, name):
+    file = home / "config.toml"
+    file.write_text(f'model = "{name}"\n' + file.read_text().partition("\n")[2])
+
+
+def used(model):
+    return [request["model"] for request in model.requests]
+
+
+async def test_a_step_beats_the_session_which_beats_the_agent_and_the_settings(chat, model, agent):
+    agent("own", "model: test/agents")
+    await chat.ask()
+    await chat.session.consult(lambda state: choose(state, "agent", "own"))
+    await chat.ask()
+    await chat.ask("/model test/sessions")
+    await chat.ask()
+    await chat.ask(options=Options(model="test/steps"))
+    assert used(model) == ["scripted", "agents", "sessions", "steps"]
+
+
+async def test_a_session_keeps_the_first_model_that_answered(chat, model, home):
+    set_default(home, "test/mistyped")
+    model.will(refused("No such model.", 404))
+    await chat.ask()
+    set_default(home, "test/first")
+    await chat.ask()
+    set_default(home, "test/later")
+    await chat.session.close()
+    await chat.reopen()
+    await chat.ask()
+    assert used(model) == ["mistyped", "first", "first"]
+
+
+def test_a_key_in_the_environment_is_the_last_resort(home, model, project, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", model.url.removesuffix("/v1"))
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "secret-vendor-key")
+    magent("run", "Hi.", cwd=project)
+    (home / "config.toml").unlink()
+    model.will(reply("anthropic", calls=[("a", "bash", {"command": "env"})]))
+    model.will(refused("secret-vendor-key is wrong", 401))
+    result = magent("run", "--yes", "Hi.", cwd=project)
+    assert model.paths == ["/v1/chat/completions", "/v1/messages", "/v1/messages"]
+    assert model.headers[-1]["x-api-key"] == "secret-vendor-key" and b"PATH=" in model.bodies[-1]
+    assert "<key> is wrong" in result.stderr
+    stored = [file.read_bytes() for file in home.rglob("*") if file.is_file()]
+    assert not any(b"secret-vendor-key" in data for data in (*stored, *model.bodies))
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [("inherit", "parents"), ("fast", "parents"), ("test/own", "own")],
+)
+async def test_a_child_has_its_own_model_or_its_parents(chat, model, agent, written, expected):
+    agent("helper", "mode: subagent", f"model: {written}")
+    steps = [call("spawn_agent", agent="helper", prompt="Help."), call("wait_agent"), "Done."]
+    model.script = lambda body: "Helped." if "Be helper." in str(body) else steps.pop(0)
+    assert (await chat.ask(options=Options(model="test/parents"))).text == "Done."
+    assert [r["model"] for r in model.requests if "Be helper." in str(r)] == [expected]
+
+
+async def test_an_agents_bare_model_id_is_of_the_same_provider(chat, model, configure, agent):
+    configure(f'providers.two = {{ base_url = "{model.url}", models.small = {{}} }}')
+    agent("small", "model: small")
+    agent("odd", "model: fast")
+    set_default(chat.runtime.paths.config, "two/large")
+    for name in ("small", "odd", "odd"):
+        await chat.ask(options=Options(agent=name))
+    assert used(model) == ["small", "large", "large"]
+    assert sum("'fast' is not known" in e.text for e in chat.events if isinstance(e, Notice)) == 1
+
+
+async def test_an_agents_sampling_settings_reach_the_request(chat, model, agent):
+    agent("tuned", "temperature: 0", "top_p: 0.5", "effort: low", "options: {seed: 7}")
+    await chat.ask()
+    await chat.ask(options=Options(agent="tuned"))
+    plain, tuned = model.requests
+    expected = {"temperature": 0, "top_p": 0.5, "reasoning_effort": "low", "seed": 7}
+    assert expected.items() <= tuned.items() and not expected.keys() & plain.keys()
+
+
+async def test_thinking_that_cannot_be_disabled_fails_before_dispatch(chat, model):
+    outcome = await chat.ask(options=Options(thinking="disabled"))
+    assert "no sure way" in outcome.text and not model.requests
+
+
+async def test_a_side_question_goes_where_the_conversation_went(chat, model, agent):
+    agent("private", "model: test/local")
+    await chat.session.consult(lambda state: choose(state, "agent", "private"))
+    await chat.ask()
+    model.will(Reply(reasoning="Not an answer."))
+    state = await chat.session.consult(lambda state: state)
+    assert await ask_once(state, Agent("namer", prompt="Name it."), "Hi.") == ""
+    assert used(model) == ["local", "local"] and "tools" not in model.requests[-1]
+
+
+async def test_options_are_offered_over_acp_and_saved(daemon, model, configure, project):
+    configure(provider("openai-chat", model.url, "deepseek"))
+    chosen = {"model": "deepseek/deepseek-v4-flash", "effort": "high", "thinking": "disabled"}
+    async with daemon.connect() as client:
+        session = await client.new_session(project)
+        for name, value in chosen.items():
+            await client.call(
+                "session/set_config_option", sessionId=session, configId=name, value=value
+            )
+        with pytest.raises(AcpError, match="OPENAI_API_KEY"):
+            await client.call(
+                "session/set_config_option", sessionId=session, configId="model", value="openai/a"
+            )
+    daemon.kill()
+    async with daemon.connect() as client:
+        loaded = await client.call(
+            "session/load", sessionId=session, cwd=str(project), mcpServers=[]
+        )
+        await client.prompt(session, "Hi.")
+    menus = {menu["id"]: menu for menu in loaded["configOptions"]}
+    assert {name: menus[name]["currentValue"] for name in chosen} == chosen
+    assert "test/scripted" in [option["value"] for option in menus["model"]["options"]]
+    (request,) = model.requests
+    assert request["thinking"] == {"type": "disabled"} and "reasoning_effort" not in request

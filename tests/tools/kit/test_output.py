@@ -1,0 +1,94 @@
+import os
+import re
+import tracemalloc
+
+import pytest
+
+from magent.config.paths import find_paths
+from magent.content.credentials import Masker
+from magent.content.events import ToolOutput
+from magent.content.tools import ToolResult
+from magent.tools.kit import spill
+from magent.tools.kit.output import MAX_RESULT, LiveOutput, capped
+from tests.support.chat import Chat
+
+
+def id_in(text):
+    return re.search(r"result_id=(\w+)", text)[1]
+
+
+def spilled(home):
+    return list(home.glob("sessions/*/spill/*"))
+
+
+async def test_a_long_line_can_be_read_back_whole_in_pages(chat):
+    result = await chat.use("bash", command="printf 'é%s' $(seq 6000)")
+    assert len(result.text) <= MAX_RESULT
+    id, whole, header = id_in(result.text), "", "has_more=true"
+    while "has_more=true" in header:
+        page = await chat.use("read_tool_output", result_id=id, start_character=len(whole) + 1)
+        header, _, text = page.text.partition("\n")
+        whole += text
+    assert whole == "".join(f"é{number}" for number in range(1, 6001))
+
+
+async def test_a_spill_is_private_to_its_session(chat, home, project):
+    id = id_in((await chat.use("bash", command="seq 9000")).text)
+    assert spilled(home)[0].stat().st_mode & 0o777 == 0o600
+    other = Chat(chat.runtime, chat.model, project)
+    for guess in (id, f"../../{chat.session.id}/spill/{id}", str(home / "config.toml"), "\0"):
+        assert (await other.use("read_tool_output", result_id=guess)).error == "not_found"
+
+
+async def test_a_spill_expires(chat, home):
+    id = id_in((await chat.use("bash", command="seq 9000")).text)
+    os.utime(spilled(home)[0], (0, 0))
+    assert "expired" in (await chat.use("read_tool_output", result_id=id)).text
+    spill.remove_expired(find_paths(home))
+    assert not spilled(home)
+
+
+def test_the_oldest_spills_make_room_within_the_quota(home):
+    for _ in range(6):
+        newest = spill.Spill(find_paths(home), "one")
+        newest.write("x" * (spill.MAX_BYTES - 1))
+    assert sum(file.stat().st_size for file in spilled(home)) <= spill.QUOTA
+    assert id_in(newest.pointer) in [file.name for file in spilled(home)]
+
+
+@pytest.mark.parametrize(("error", "keeps_end"), [(None, False), ("exit_status", True)])
+def test_a_success_keeps_its_start_and_a_failure_both_ends(home, error, keeps_end):
+    result = ToolResult(f"start{'.' * 50_000}finish", error)
+    text = capped(result, spill.Spill(find_paths(home), "one")).text
+    assert text.startswith("start") and ("finish" in text) == keeps_end
+    assert spilled(home)[0].read_text() == result.text
+
+
+def test_a_spill_that_cannot_be_written_costs_only_the_overflow(home):
+    (home / "sessions").write_text("in the way")
+    text = capped(ToolResult("x" * 50_000), spill.Spill(find_paths(home), "one")).text
+    assert text.startswith("x" * 10_000) and "could not be stored" in text
+
+
+async def test_a_flood_is_capped_in_the_result_the_spill_and_the_updates(chat, home):
+    result = await chat.use("bash", command="echo first; yes | head -c 200000000; echo last")
+    assert result.text.startswith("first") and result.text.endswith("last\n")
+    assert "199,990,011 characters left out" in result.text
+    assert [file.stat().st_size for file in spilled(home)] == [spill.MAX_BYTES]
+    assert sum(len(event.text) for event in chat.events if isinstance(event, ToolOutput)) < 100_000
+
+
+async def test_the_timeout_still_fires_during_a_flood(chat, configure):
+    configure("bash_timeout = 0.5")
+    result = await chat.use("bash", command="yes")
+    assert result.error == "timeout" and len(result.text) <= MAX_RESULT
+
+
+def test_memory_does_not_grow_with_the_output(home):
+    output = LiveOutput(Masker(), spill.Spill(find_paths(home), "one"), lambda text: None)
+    tracemalloc.start()
+    for _ in range(1000):
+        output.write(b"y\n" * 2**15)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**20

@@ -12,6 +12,7 @@ import trio
 from bench.harness import scratch
 from magent.api import Magent, allow_all, open_magent
 from magent.cli.main import GC_THRESHOLD
+from magent.runtime.mail.questions import ListJobs
 from tests.support.model import Reply, call
 from tests.support.waiting import is_dead, until
 
@@ -40,7 +41,7 @@ async def children(magent: Magent, project: Path, count: int) -> float:
         began = time.perf_counter()
         await session.ask(f"read {count}")
         took = time.perf_counter() - began
-        jobs = await magent.runtime.sessions[session.id].consult(lambda state: state.jobs.all())
+        jobs = [each.job for each in await magent.runtime.sessions[session.id].ask(ListJobs())]
         assert [job.result for job in jobs] == [f"Read {CALLS}."] * count, jobs[:1]
         return took
 

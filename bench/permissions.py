@@ -18,8 +18,8 @@ from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
 from magent.permissions import audit
 from magent.permissions.authority import Authority
-from magent.permissions.grants import Grant
-from magent.permissions.shell import commands
+from magent.permissions.grants import Grant, Grants
+from magent.permissions.shell import commands, syntax
 from magent.permissions.verdict import Access
 from magent.workspace.host import open_workspace
 from tests.support.daemon import Daemon
@@ -60,12 +60,14 @@ async def decision(home: Path, project: Path, text: str) -> str:
     """Parsing, path checks, the verdict and three audit records: all that a granted call pays."""
     paths, scope, settings = find_paths(home), Scope(str(project), True), Settings()
     thread = Thread(Store(paths.ledger), new_header(scope))
-    authority = Authority({}, settings, paths, str(project), thread)
+    authority = Authority(
+        {}, settings, paths, str(project), Grants(paths, thread.header.scope, thread)
+    )
     authority.grants.add(*(Grant("bash", each, True) for each in ("cat", "git diff", "head")))
     workspace, times = open_workspace(scope, None), []
     for _ in range(500):
         began = time.perf_counter()
-        line = await commands.parse(text)
+        line = await syntax.parse(text)
         access = Access("bash", None, line, await commands.named_paths(line, workspace))
         assert authority.verdict(access).decision == "allow"
         for event in ("permission-decision", "tool-call-start", "tool-call-end"):

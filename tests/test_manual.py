@@ -3,13 +3,17 @@
 import re
 import subprocess
 import sys
+from typing import get_args
 
 import pytest
 
-from magent.acp.routing import routes
-from magent.cli import commands
-from magent.config.discovery import module_names
+from magent.acp.serving import routes
+from magent.actions.invocation import InvocationMessage
+from magent.cli.parser import command_names
 from magent.config.settings import Settings, SettingsFile
+from magent.runtime.mail.messages import SessionMessage
+from magent.runtime.mail.questions import QuickQuestion, SlowQuestion
+from magent.runtime.mail.requests import Chore
 from tests.support.data import ROOT
 
 PAGES = {page: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -39,8 +43,18 @@ def test_every_setting_command_and_method_is_in_the_manual():
     manual = "\n".join(PAGES.values())
     names = [
         *Settings.__struct_fields__,
-        *(f"magent {command}" for command in module_names(commands)),
+        *(f"magent {command}" for command in command_names()),
     ]
     # A table may give a family's prefix once.
     names += [method for method in routes() if f"`{method.rpartition('/')[2]}`" not in manual]
     assert [name for name in names if name not in manual] == []
+
+
+def test_the_architecture_page_lists_every_message_and_names_real_files():
+    page = (ROOT / "docs/architecture.md").read_text()
+    unions = (SessionMessage, QuickQuestion, SlowQuestion, Chore, InvocationMessage)
+    assert not [
+        kind for union in unions for kind in get_args(union) if f"`{kind.__name__}`" not in page
+    ]
+    files = re.findall(r"`(\w+/[\w/]+\.py)`", page)
+    assert files and not [name for name in files if not (ROOT / "magent" / name).exists()]

@@ -1,78 +1,54 @@
-"""One connected client: its sessions, and its Emacs if it is one."""
+"""One connected client, with its sessions and its Actions."""
 
-import weakref
 from collections.abc import Callable
-from typing import Any, TypeVar
 
-import msgspec
 import trio
 
-from magent.acp.routing import ClientRequest, find_route
+from magent.acp.client import AcpClient
 from magent.acp.session_view import SessionView
-from magent.acp.transport.peer import OpenRequest, Peer, Transport
-from magent.actions.registry import Registry
+from magent.acp.transport.peer import Peer
+from magent.actions.dispatch import Dispatcher
 from magent.config.errors import MagentError
 from magent.content.events import MenusChanged
-from magent.editor.protocol import Editor, EditorError, EditorRequest
+from magent.runtime.mail.handle import SessionHandle
 from magent.runtime.runtime import Runtime
 
-R = TypeVar("R")
 
-
-class Connection:
-    def __init__(self, runtime: Runtime, transport: Transport, nursery: trio.Nursery) -> None:
+class Connection(AcpClient):
+    def __init__(self, runtime: Runtime, peer: Peer, nursery: trio.Nursery) -> None:
+        super().__init__(peer, nursery)
         self.runtime = runtime
-        self.actions = Registry(on_change=self._menus_changed)  # Elisp Actions are this client's
-        self.peer = Peer(transport)
-        self.nursery = nursery  # its tasks end with the connection
-        self.editor: Editor | None = None
-        self.is_agent_shell = False
-        self.shells: dict[str, SessionView] = {}
-        self.adopted: weakref.WeakSet[SessionView] = (
-            weakref.WeakSet()
-        )  # all that a session may hold
+        self.actions = Dispatcher(runtime, on_change=self.redraw_menus)
+        self.views: dict[str, SessionView] = {}  # also of sessions that another client has taken
         self.on_close: list[Callable[[], None]] = []
 
-    def shell(self, session_id: str) -> SessionView:
-        if not (shell := self.shells.get(session_id)):
+    def find_view(self, session_id: str | None) -> SessionView | None:
+        view = self.views.get(session_id or "")
+        return view if view and view.is_owner else None
+
+    def view(self, session_id: str) -> SessionView:
+        if not (view := self.find_view(session_id)):
             raise MagentError(
                 f"Session {session_id} is not open on this connection. Load or resume it first.",
                 "not_found",
             )
-        return shell
+        return view
 
-    async def ask(self, request: EditorRequest[R], seconds: float = 10) -> R:
-        with trio.move_on_after(seconds):
-            result = await self.peer.request(request.method, request)
-            try:
-                answer: R = msgspec.convert(result, request.returns)
-            except msgspec.ValidationError as error:
-                raise EditorError(f"Emacs's answer to {request.method} is wrong: {error}") from None
-            return answer
-        raise EditorError(f"Emacs did not answer in {seconds:g} s. It may be busy.", "editor_busy")
+    def new_view(self) -> SessionView:
+        return SessionView(self, self.actions)
 
-    def handle(self, method: str, params: Any, exchange: OpenRequest) -> Any:
-        route = find_route(method)
-        try:
-            arguments: Any = msgspec.convert(params or {}, route.params)
-        except msgspec.ValidationError as error:
-            raise MagentError(f"Bad parameters for {method}: {error}", "invalid") from None
-        return route.handler(ClientRequest(self, exchange), arguments)
+    def adopt(self, view: SessionView, session: SessionHandle) -> None:
+        view.session, view.is_owner = session, True
+        self.views[session.id] = view
 
-    def _menus_changed(self) -> None:
-        for shell in self.shells.values():
-            shell.show(MenusChanged())
+    def redraw_menus(self) -> None:
+        for view in self.views.values():
+            if view.is_owner:
+                view.show(MenusChanged())
 
-
-async def serve_connection(runtime: Runtime, transport: Transport) -> None:
-    """Serve one client until it leaves. Its sessions go on without it."""
-    async with trio.open_nursery() as nursery:
-        connection = Connection(runtime, transport, nursery)
-        try:
-            await connection.peer.serve(connection.handle)
-        finally:
-            for shell in connection.adopted:
-                shell.session.detach(shell)
-            for clean_up in connection.on_close:
-                clean_up()
-            nursery.cancel_scope.cancel()
+    def close(self) -> None:
+        """Its sessions go on without it."""
+        for view in self.views.values():
+            view.session.detach(view)
+        for clean_up in self.on_close:
+            clean_up()

@@ -15,7 +15,7 @@ async def mirror_project(
     if not scope.remote:
         return
     runtime = request.connection.runtime
-    settings = runtime.settings.current(params.origin.settings if params.origin else {})
+    settings = runtime.settings_for(params.origin)
     try:
         await refresh_definitions(scope, runtime.paths, settings, request.connection.editor)
     except MagentError as error:

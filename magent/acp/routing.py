@@ -1,24 +1,18 @@
-"""The table of methods that clients can call."""
+"""What a method that clients can call is written with."""
 
-import functools
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct, field
 
-from magent.acp import methods
+from magent.acp.connection import Connection
 from magent.acp.transport.peer import OpenRequest
-from magent.config.discovery import import_all
-from magent.config.errors import MagentError
 from magent.editor.origin import Origin
-
-if TYPE_CHECKING:
-    from magent.acp.connection import Connection
 
 
 class ClientRequest(Struct, frozen=True):
-    connection: "Connection"
+    connection: Connection
     exchange: OpenRequest
 
 
@@ -54,15 +48,3 @@ def method(name: str) -> Callable[[Callable[[ClientRequest, Any], Any]], Route]:
         return Route(name, inspect.get_annotations(handler)["params"], handler)
 
     return route
-
-
-def find_route(name: str) -> Route:
-    if name not in routes():
-        raise MagentError(f"Magent has no method {name}.", "unknown_method")
-    return routes()[name]
-
-
-@functools.cache
-def routes() -> dict[str, Route]:
-    values = (value for module in import_all(methods) for value in vars(module).values())
-    return {value.method: value for value in values if isinstance(value, Route)}

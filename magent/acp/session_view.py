@@ -2,27 +2,24 @@
 
 import contextlib
 import math
-from typing import TYPE_CHECKING, Any, assert_never
+from typing import Any, assert_never
 
 import trio
 
 from actors.mailbox import ActorDead, MailboxFull
 from magent.acp import updates
+from magent.acp.client import AcpClient
 from magent.acp.coalescer import Coalescer, Stream
 from magent.acp.transport.peer import OpenRequest
 from magent.acp.updates import Json
-from magent.actions.dispatch import commands
+from magent.actions.dispatch import Dispatcher
 from magent.config.errors import MagentError
 from magent.config.mcp import McpServer
 from magent.content import events
 from magent.content.ids import new_id
 from magent.editor.protocol import ClientGone, Editor, EditorError
 from magent.runtime.mail.handle import SessionHandle
-from magent.runtime.session.menus import menus
-from magent.runtime.session.state import SessionState
-
-if TYPE_CHECKING:
-    from magent.acp.connection import Connection
+from magent.runtime.mail.questions import IsOwnedBy, ListMenus, UseMcpServers
 
 _ASK = "session/request_permission"
 _REJECT_ECHO_SECONDS = 1
@@ -38,9 +35,11 @@ _ANSWERS: dict[str, events.Answer] = {
 class SessionView:
     session: SessionHandle
 
-    def __init__(self, connection: "Connection", session_id: str = "") -> None:
-        self._connection, self._session_id = connection, session_id
-        self._streams = Coalescer(self._send_stream, connection.nursery)
+    def __init__(self, client: AcpClient, actions: Dispatcher) -> None:
+        self._client, self._actions = client, actions
+        self.is_owner = False  # whether this client has the session, as far as it has heard
+        self._takeovers = 0
+        self._streams = Coalescer(self._send_stream, client.nursery)
         self.flush = self._streams.flush
         self._introduced = trio.Event()
         self._spared_until = -math.inf
@@ -50,34 +49,25 @@ class SessionView:
 
     @property
     def editor(self) -> Editor | None:
-        return self._connection.editor
-
-    def adopt(self, session: SessionHandle) -> None:
-        self.session, self._session_id = session, session.id
-        self._connection.shells[session.id] = self
-        self._connection.adopted.add(self)
+        return self._client.editor
 
     async def describe(self) -> Json:
-        self._described = updates.session_menus(await self.session.consult(menus))
+        self._described = updates.session_menus(await self.session.ask(ListMenus()))
         return self._described
 
     async def introduce(self, exchange: OpenRequest, servers: dict[str, McpServer]) -> Json:
         """The answer to a request that opens the session. Its commands follow that answer."""
-        connection = self._connection
-
-        def look(state: SessionState) -> tuple[Json, Json]:
-            if state.link.client is self:  # another client may have had it for an instant
-                self.adopt(state.handle)
-            state.use_mcp_servers(servers)
-            return self._look(state)
-
-        described, listed = self._described, self._listed = await self.session.consult(look)
+        takeovers = self._takeovers  # another client may have had it for an instant
+        if await self.session.ask(IsOwnedBy(self)) and takeovers == self._takeovers:
+            self.is_owner = True
+        await self.session.ask(UseMcpServers(servers))
+        described, listed = self._described, self._listed = await self._look()
 
         def afterwards() -> None:
             self._update(listed)
             self._introduced.set()
-            place = self.session.scope, connection.runtime.paths
-            connection.nursery.start_soon(connection.actions.discover, *place, self.editor)
+            place = self.session.scope, self._actions.runtime.paths
+            self._client.nursery.start_soon(self._actions.registry.discover, *place, self.editor)
 
         exchange.afterwards = afterwards
         self.flush()
@@ -110,46 +100,46 @@ class SessionView:
             case events.TitleChanged():
                 self._update({"sessionUpdate": "session_info_update", "title": event.title})
             case events.MenusChanged():
-                if not self._connection.nursery.cancel_scope.cancel_called:
-                    self._connection.nursery.start_soon(self._refresh_menus)
+                if not self._client.nursery.cancel_scope.cancel_called:
+                    self._client.nursery.start_soon(self._refresh_menus)
             case events.TakenOver():
                 self.show(events.Notice("This session continues in another client."))
-                self._connection.shells.pop(self._session_id, None)
+                self.is_owner, self._takeovers = False, self._takeovers + 1
                 if self.editor:
-                    detached = {"sessionId": self._session_id}
-                    self._connection.peer.notify("_magent/session/detached", detached)
+                    detached = {"sessionId": self.session.id}
+                    self._client.peer.notify("_magent/session/detached", detached)
             case _:
                 assert_never(event)
 
     async def approve(self, approval: events.Approval) -> events.Answer:
         await self._introduced.wait()  # a client cannot show a question until it has the session
         self.flush()
-        params = {"sessionId": self._session_id, **updates.permission_request(approval)}
+        params = {"sessionId": self.session.id, **updates.permission_request(approval)}
 
         def on_answer(result: Any) -> None:
             # agent-shell follows Reject with a cancel, which would end the child's whole family.
             is_childs_rejection = approval.asker and _answer(result, approval) == "reject"
-            if is_childs_rejection and self._connection.is_agent_shell:
+            if is_childs_rejection and self._client.is_agent_shell:
                 self._spared_until = trio.current_time() + _REJECT_ECHO_SECONDS
             # An interrupt answers first and cancels later. The model must not be asked between.
             elif result == {"outcome": {"outcome": "cancelled"}}:
                 self.session.abort()
 
         try:
-            peer = self._connection.peer
+            peer = self._client.peer
             return _answer(await peer.request(_ASK, params, on_answer), approval)
         except ClientGone:
             raise
         except EditorError:
             return "cancelled"
 
-    def _look(self, state: SessionState) -> tuple[Json, Json]:
-        listed = commands(self._connection.actions, state)
-        return updates.session_menus(menus(state)), updates.commands_update(listed)
+    async def _look(self) -> tuple[Json, Json]:
+        menus = updates.session_menus(await self.session.ask(ListMenus()))
+        return menus, updates.commands_update(await self._actions.commands(self.session))
 
     async def _refresh_menus(self) -> None:
         with contextlib.suppress(ActorDead, MailboxFull, MagentError):
-            described, listed = await self.session.consult(self._look)
+            described, listed = await self._look()
             if listed != self._listed:
                 self._update(listed)
             if described != self._described:
@@ -181,8 +171,8 @@ class SessionView:
             self._send(updates.chunk(stream.kind, text[start : start + _MAX_CHUNK], stream.id))
 
     def _send(self, update: Json) -> None:
-        params = {"sessionId": self._session_id, "update": update}
-        self._connection.peer.notify("session/update", params)
+        params = {"sessionId": self.session.id, "update": update}
+        self._client.peer.notify("session/update", params)
 
 
 def _answer(result: Any, approval: events.Approval) -> events.Answer:

@@ -11,7 +11,7 @@ from magent.content.markdown import fenced
 from magent.content.messages import ToolUse, UserMessage
 from magent.content.text import printable, shorten, unambiguous
 from magent.content.tools import Diff
-from magent.runtime.session.menus import Menu
+from magent.runtime.mail.answers import Menu
 
 Json = dict[str, Any]
 

@@ -1,14 +1,11 @@
 """What an Action is, and one call of it."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from magent.runtime.mail.messages import TurnRequest
-
-if TYPE_CHECKING:
-    from magent.actions.invocation import Invocation
+from magent.runtime.mail.requests import TurnRequest
 
 Layer = Literal["builtin", "package", "user", "project", "core"]  # a later one wins
 Exposure = Literal["slash", "interactive"]
@@ -19,7 +16,7 @@ NAME = r"[A-Za-z0-9_-]+"
 class Action(Struct, frozen=True):
     name: str
     description: str
-    workflow: "Callable[[Invocation], Awaitable[str | None]]"
+    workflow: Callable[[Any], Awaitable[str | None]]  # it is given an Invocation
     layer: Layer = "package"
     root: str | None = None  # the project that it belongs to
     title: str = ""

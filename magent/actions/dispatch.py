@@ -1,17 +1,30 @@
-"""Sends what a user typed to an Action or to the model."""
+"""Sends what a user typed to an Action or to the model, and starts Actions."""
 
+import functools
 import re
+from collections.abc import Awaitable, Callable
 
+from msgspec import Struct
 from msgspec.structs import replace
 
+from magent.actions import builtin, isolated
 from magent.actions.action import NAME, ActionCall
+from magent.actions.lifecycle import perform, preflight
 from magent.actions.registry import Registry
+from magent.actions.running import RunningActions
+from magent.actions.venue import Venue
+from magent.config.discovery import import_all
 from magent.content.blocks import typed_text
-from magent.content.events import Outcome
-from magent.runtime.knowledge import library_of, skill_called
+from magent.content.events import Notice, Outcome
+from magent.definitions.skills.skill import is_skill_name
+from magent.runtime.action_log import ActionLog
+from magent.runtime.jobs.hosting import open_child
+from magent.runtime.link import SubmissionLink
 from magent.runtime.mail.handle import SessionHandle, Ticket
-from magent.runtime.mail.messages import TurnRequest
-from magent.runtime.session.state import SessionState
+from magent.runtime.mail.parent import Parent
+from magent.runtime.mail.questions import Describe, ListSkillCommands, Occupy
+from magent.runtime.mail.requests import TurnRequest
+from magent.runtime.runtime import Runtime
 
 
 def parse(text: str) -> tuple[str, str] | None:
@@ -22,33 +35,94 @@ def parse(text: str) -> tuple[str, str] | None:
     return None
 
 
-def dispatch(registry: Registry, session: SessionHandle, request: TurnRequest) -> Ticket:
-    """Unknown slash input is an ordinary prompt."""
-    text = typed_text(request.blocks)
-    if skill := skill_called(text):
-        return session.submit(replace(request, skills=(*request.skills, skill)))
-    if not (parsed := parse(text)):
-        return session.submit(request)
-    (name, argument), scope = parsed, session.scope
-    known = registry.visible(scope).get(name)
-    if not known and registry.is_complete(scope):
-        return session.submit(request)
+class Dispatcher:
+    """One client's way in. Its Emacs's Actions, and those that it has running, are its own."""
 
-    async def run(state: SessionState, id: str) -> Outcome:
-        from magent.actions.lifecycle import cancellable, invoke
+    def __init__(self, runtime: Runtime, on_change: Callable[[], None] = lambda: None) -> None:
+        built_in = (action for module in import_all(builtin) for action in module.ACTIONS)
+        self.runtime, self.registry = runtime, Registry(built_in, on_change)
+        self.running = RunningActions()
 
-        state.link.origin = request.origin or state.link.origin
+    def dispatch(self, session: SessionHandle, request: TurnRequest) -> Ticket:
+        """Unknown slash input is an ordinary prompt."""
+        text = typed_text(request.blocks)
+        if skill := _skill_called(text):
+            return session.submit(replace(request, skills=(*request.skills, skill)))
+        if not (parsed := parse(text)):
+            return session.submit(request)
+        known = self.registry.visible(session.scope).get(parsed[0])
+        if not known and self.registry.is_complete(session.scope):
+            return session.submit(request)
+        typed = _Pending(self, session, functools.partial(self._run_typed, *parsed, request))
+        return session.invoke(parsed[0], typed, request.origin, bool(known and known.keeps_place))
+
+    def start_in_chat(self, chat: SessionHandle, call: ActionCall) -> Ticket:
+        pending = _Pending(self, chat, functools.partial(self._run_in_chat, call))
+        return chat.invoke(call.action.name, pending, keeps_place=call.action.keeps_place)
+
+    async def run_alone(self, session: SessionHandle, call: ActionCall) -> Outcome:
+        """Carry out `call` in `session`, which was made for it."""
+        work = functools.partial(isolated.perform_recorded, call, running=self.running)
+        return await session.invoke(
+            call.action.name, _Pending(self, session, work)
+        ).outcome_or_crash()
+
+    async def commands(self, session: SessionHandle) -> dict[str, str]:
+        """What can follow a slash in this session, with a description of each."""
+        skills = await session.ask(ListSkillCommands())
+        actions = self.registry.visible(session.scope)
+        return {name: action.description for name, action in actions.items()} | skills
+
+    async def _run_typed(
+        self, name: str, argument: str, request: TurnRequest, venue: Venue
+    ) -> Outcome:
+        known = self.registry.visible(venue.session.scope).get(name)
         if not known or known.layer != "core":  # nothing can override a core Action
-            await registry.refresh(scope, state.runtime.paths, state.link.editor)
-        if not (action := registry.visible(scope).get(name)):
-            return await session.submit(replace(request, part_of=id)).outcome
-        with cancellable(registry, id, lambda: session.abort(id)):
-            return await invoke(registry, ActionCall(action, argument, request, id), state, id)
+            await venue.refresh_registry()
+        if not (action := self.registry.visible(venue.session.scope).get(name)):
+            return await venue.session.submit(replace(request, part_of=venue.id)).outcome
+        return await self._run_in_chat(ActionCall(action, argument, request, venue.id), venue)
 
-    return session.invoke(name, run, keeps_place=bool(known and known.keeps_place))
+    async def _run_in_chat(self, call: ActionCall, venue: Venue) -> Outcome:
+        action = call.action
+        # A chat runs one Action at a time, but those that are only a turn wait like a prompt.
+        if not (action.keeps_place and action.layer == "core"):
+            await venue.session.ask(Occupy(venue.id, action.name))
+        await preflight(action, venue.user.editor)
+        if action.policy == "current":
+            return await perform(call, venue, self.running)
+        return await self._run_beside(call, venue)
+
+    async def _run_beside(self, call: ActionCall, venue: Venue) -> Outcome:
+        """Run isolated, in sight of the chat's client. The chat keeps only a pointer."""
+        chat, outcome = (await venue.session.ask(Describe())).header, Outcome("interrupted")
+        thread = isolated.new_thread(self.runtime.store, call, chat.scope, chat)
+        listener = isolated.watched(self.running, venue.user.show)
+        parent = Parent(venue.session, venue.user.link, call.action.name, listener)
+        try:
+            async with open_child(self.runtime, parent, thread) as session:
+                outcome = await self.run_alone(session, call)
+        finally:
+            pointer = isolated.pointer_to(thread.header, outcome)
+            venue.log.add_exchange(call.request.blocks, pointer)
+            venue.user.show(Notice(pointer))
+        return outcome
 
 
-def commands(registry: Registry, state: SessionState) -> dict[str, str]:
-    """What can follow a slash in this session, with a description of each."""
-    actions = {name: action.description for name, action in registry.visible(state.scope).items()}
-    return actions | library_of(state).commands()
+class _Pending(Struct, frozen=True):
+    """An invocation on its way to the session that will own it."""
+
+    dispatcher: Dispatcher
+    session: SessionHandle
+    work: Callable[[Venue], Awaitable[Outcome]]
+
+    async def run(self, id: str, user: SubmissionLink, log: ActionLog) -> Outcome:
+        runtime, registry = self.dispatcher.runtime, self.dispatcher.registry
+        return await self.work(Venue(runtime, registry, self.session, id, user, log))
+
+
+def _skill_called(text: str) -> str | None:
+    """The name in a prompt that starts with `/$name`."""
+    words = text.split(maxsplit=1)
+    name = words[0].removeprefix("/$") if words and words[0].startswith("/$") else ""
+    return name if is_skill_name(name) else None

@@ -3,8 +3,6 @@
 import shlex
 from typing import Any
 
-import msgspec
-
 from magent.actions.isolated import NOTE, ActionRecord, Status
 from magent.config.errors import MagentError
 from magent.content.messages import StepRecord, ToolUse
@@ -37,8 +35,7 @@ def describe_run(runtime: Runtime, session_id: str) -> dict[str, Any]:
 
 
 def _run(runtime: Runtime, session_id: str) -> ActionRecord | None:
-    stored = runtime.store.notes(session_id).get(NOTE)
-    return msgspec.json.decode(stored, type=ActionRecord) if stored else None
+    return runtime.store.note(session_id, NOTE, ActionRecord)
 
 
 def _row(runtime: Runtime, header: Header, run: ActionRecord) -> dict[str, Any]:

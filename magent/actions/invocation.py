@@ -1,42 +1,58 @@
-"""One run of an Action: what its Workflow is given, and the Steps that it can take.
-
-Every start-up imports this file, so each kind of Step imports its machinery at first use.
-"""
+"""One run of an Action: what its Workflow is given, and the Steps that it can take."""
 
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NoReturn, TypeVar, Unpack
+from contextlib import AbstractContextManager
+from typing import Any, NoReturn, TypeVar, Unpack, assert_never
 
 import trio
+from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.actions.action import ActionCall
-from magent.actions.activity import Activity
+from magent.actions.agent_step import ModelOptions, turn_request
+from magent.actions.process_step import failure, run_argv
+from magent.actions.step_reports import StepReports
 from magent.actions.steps import AgentError, CallbackError, Ended, ProcessResult, StepError
+from magent.actions.venue import Venue
 from magent.content.events import Notice, Outcome
-from magent.runtime.mail.messages import TurnRequest
-from magent.runtime.session.state import SessionState
-from magent.runtime.turn.submission import QueuedTurn
-
-if TYPE_CHECKING:
-    from magent.actions.agent_step import ModelOptions
-    from magent.actions.registry import Registry
+from magent.runtime.jobs.hosting import new_child, open_child
+from magent.runtime.mail.parent import Parent
+from magent.runtime.mail.questions import Describe
+from magent.runtime.mail.requests import Chore, TurnRequest
 
 T = TypeVar("T")
 
 
+class Cancel(Struct, frozen=True):
+    """End it, and all that it started."""
+
+
+class ReportProgress(Struct, frozen=True):
+    text: str
+
+
+InvocationMessage = Cancel | ReportProgress
+
+
 class Invocation:
-    def __init__(
-        self, id: str, call: ActionCall, state: SessionState, registry: "Registry"
-    ) -> None:
-        self.id, self.call, self.state, self.registry = id, call, state, registry
+    def __init__(self, call: ActionCall, venue: Venue) -> None:
+        self.call, self.venue, self.session, self.user = call, venue, venue.session, venue.user
         self.action, self.argument, self.request = call.action, call.argument, call.request
-        self.directory = call.directory or state.scope.directory
-        self.activity = Activity(state, call)
+        self.directory = call.directory or venue.session.scope.directory
+        self.origin = call.request.origin or venue.user.origin
         self.outcome: Outcome | None = None
         self.on_end: list[Callable[[Outcome], None]] = []
-        self.origin = call.request.origin or state.origin
         self._task = trio.lowlevel.current_task()
+
+    def receive(self, message: InvocationMessage) -> None:
+        match message:
+            case Cancel():
+                self.session.abort(self.venue.id)
+            case ReportProgress(text):
+                self.progress(text)
+            case _:
+                assert_never(message)
 
     def claim(self, outcome: Outcome) -> Outcome:
         """Settle the result, unless it is settled already. Return the one that stands."""
@@ -48,7 +64,7 @@ class Invocation:
         raise Ended
 
     def progress(self, message: str) -> None:
-        self.state.link.show(Notice(message))
+        self.user.show(Notice(message))
         self.call.observer({"type": "progress", "text": message})
 
     async def process(
@@ -65,16 +81,14 @@ class Invocation:
         record_output: bool = True,
     ) -> ProcessResult:
         """Run `argv` on this host. `environment` overrides `inherited`, and None unsets."""
-        from magent.actions.process_step import failure, run_argv
-
         self._check_open()
-        settings, directory = self.state.settings, os.path.join(self.directory, directory)
+        settings, directory = self.venue.settings, os.path.join(self.directory, directory)
         if inherited is None:
-            inherited = self.state.command_environment(settings)
+            inherited = self.venue.runtime.command_environment(self.user.origin, settings)
         merged = {k: v for k, v in {**inherited, **environment}.items() if v is not None}
         seconds = settings.action_process_timeout if timeout is None else timeout
         command = {"argv": list(argv)} if record_command else {}
-        with self.activity.step(label, "process", **command, variables=list(environment)) as record:
+        with self._step(label, "process", **command, variables=list(environment)) as record:
             result = await run_argv(label, argv, directory, merged, seconds)
             record |= {"exit_status": result.exit_status, "duration_ms": result.duration_ms}
             if record_output:
@@ -93,7 +107,7 @@ class Invocation:
     ) -> T:
         """Await other work as a Step. Of its value, only what `describe` returns is stored."""
         self._check_open()
-        with self.activity.step(label, "callback", **({"input": input} if input else {})) as record:
+        with self._step(label, "callback", **({"input": input} if input else {})) as record:
             try:
                 value = await start()
             except StepError as error:
@@ -107,22 +121,19 @@ class Invocation:
         return value
 
     async def agent_turn(
-        self, label: str, prompt: str, tools: Sequence[str] = (), **options: "Unpack[ModelOptions]"
+        self, label: str, prompt: str, tools: Sequence[str] = (), **options: Unpack[ModelOptions]
     ) -> str:
         """A model turn that is not streamed, and that later turns do not see.
 
         From a task of the Workflow's own nursery it gets a child session, and runs in parallel.
         """
-        from magent.actions.agent_step import turn_request
-        from magent.runtime.jobs.hosting import run_in_child
-
         self._check_open()
-        with self.activity.step(label, "agent") as record:
-            request = await turn_request(self, label, prompt, tools, options)
+        with self._step(label, "agent") as record:
+            request = await turn_request(self.venue, self.call, label, prompt, tools, options)
             if trio.lowlevel.current_task() is self._task:
                 outcome = await self._submit(replace(request, hidden=True, in_context=False))
             else:
-                outcome = await run_in_child(self.state, label, request)
+                outcome = await self._run_in_child(label, request)
             if outcome.status == "failed":
                 raise AgentError(f"{label}: {outcome.text}", outcome.code or "agent", outcome)
             if outcome.status != "completed":
@@ -136,23 +147,38 @@ class Invocation:
         tools: Sequence[str] = (),
         *,
         label: str = "Answer",
-        **options: "Unpack[ModelOptions]",
+        **options: Unpack[ModelOptions],
     ) -> NoReturn:
         """End with a model turn, streamed to the user. The Workflow does not go on."""
-        from magent.actions.agent_step import turn_request
-
         self._check_open()
-        self.claim(await self._submit(await turn_request(self, label, prompt, tools, options)))
+        self.claim(
+            await self._submit(
+                await turn_request(self.venue, self.call, label, prompt, tools, options)
+            )
+        )
         raise Ended
 
-    async def exclusively(self, work: Callable[[SessionState, QueuedTurn], Awaitable[str]]) -> None:
-        """End with the text that `work` returns. It runs as a turn, with no other beside it."""
+    async def end_with(self, chore: Chore) -> None:
+        """End with the chore's answer. It runs as a turn, with no other beside it."""
         self._check_open()
-        self.claim(await self._submit(replace(self.request, instead=work, in_context=False)))
+        self.claim(await self._submit(replace(self.request, chore=chore, in_context=False)))
+
+    async def _run_in_child(self, label: str, request: TurnRequest) -> Outcome:
+        """One turn in a session of its own, with empty history. Cancelling ends it."""
+        runtime, facts = self.venue.runtime, await self.session.ask(Describe())
+        thread = new_child(runtime.store, facts.header, label)
+        async with open_child(
+            runtime, Parent(self.session, self.user.link, label), thread
+        ) as child:
+            return await child.submit(request).outcome_or_crash()
+
+    def _step(self, label: str, kind: str, **known: Any) -> AbstractContextManager[dict[str, Any]]:
+        room = self.venue.settings.action_step_output_max_chars
+        return StepReports(self.call, self.venue.log, self.user, room).step(label, kind, **known)
 
     async def _submit(self, request: TurnRequest) -> Outcome:
-        session = self.state.handle
-        ticket = session.submit(replace(request, part_of=self.id))
+        session = self.session
+        ticket = session.submit(replace(request, part_of=self.venue.id))
         outcome = Outcome("interrupted")
         try:
             outcome = await ticket.outcome

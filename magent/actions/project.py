@@ -8,6 +8,7 @@ import msgspec
 from magent.config.paths import Paths
 from magent.config.scope import Scope
 from magent.content.text import valid_unicode
+from magent.editor.actions import LoadProject
 from magent.editor.protocol import Editor
 from magent.permissions.trust import trusted_files
 
@@ -29,6 +30,4 @@ async def load_changes(scope: Scope, paths: Paths, editor: Editor, loaded: str |
     ]
     digest = hashlib.sha256(msgspec.json.encode(files)).hexdigest() if files else None
     if digest != loaded:
-        from magent.editor.actions import LoadProject
-
         await editor.ask(LoadProject(scope.directory, digest, files), _LOAD_SECONDS)

@@ -5,11 +5,9 @@ from typing import get_args
 
 import trio
 
-from magent.actions import builtin
-from magent.actions.action import Action as Action
-from magent.actions.action import Exposure, Layer
-from magent.actions.invocation import Invocation
-from magent.config.discovery import import_all
+from magent.actions.action import Action, Exposure, Layer
+from magent.actions.packages import installed_actions
+from magent.actions.project import load_changes, may_have_files
 from magent.config.errors import explain
 from magent.config.paths import Paths
 from magent.config.scope import Scope
@@ -22,13 +20,10 @@ _SCAN_DELAY = 0.5  # so that reading package metadata does not compete with a fi
 class Registry:
     """What one client can invoke: Magent's Actions, installed packages', and its Emacs's."""
 
-    def __init__(self, on_change: Callable[[], None] = lambda: None) -> None:
-        self.running: dict[str, Callable[[], None]] = {}  # what cancels each call, by handle
-        self.invocations: dict[str, Invocation] = {}  # those that have begun, by handle
-        self.on_activity: Callable[[], None] = lambda: None  # an isolated session has changed
+    def __init__(self, built_in: Iterable[Action], on_change: Callable[[], None]) -> None:
         self.project_digests: Mapping[str, str] = {}  # of the files that Emacs loaded, by root
         self._on_change = on_change
-        self._built_in = [action for module in import_all(builtin) for action in module.ACTIONS]
+        self._built_in = tuple(built_in)
         self._packaged: tuple[Action, ...] | None = None
         self._published: tuple[Action, ...] = ()
         self._enabled_builtins: Collection[str] | None = None
@@ -59,8 +54,6 @@ class Registry:
 
     def is_complete(self, scope: Scope) -> bool:
         """Whether `refresh` could not add a name."""
-        from magent.actions.project import may_have_files
-
         return self._packaged is not None and not may_have_files(scope)
 
     async def refresh(self, scope: Scope, paths: Paths, editor: Editor | None) -> None:
@@ -80,14 +73,10 @@ class Registry:
 
     async def _load_project(self, scope: Scope, paths: Paths, editor: Editor | None) -> None:
         if editor and scope.root:
-            from magent.actions.project import load_changes
-
             await load_changes(scope, paths, editor, self.project_digests.get(scope.root))
 
     async def _load_packages(self) -> None:
         if self._packaged is None:
-            from magent.actions.packages import installed_actions
-
             self._packaged = await trio.to_thread.run_sync(
                 installed_actions, abandon_on_cancel=True
             )

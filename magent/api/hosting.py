@@ -9,21 +9,23 @@ from collections.abc import Callable
 import trio
 
 from actors.tree import Name
-from magent.acp.connection import serve_connection
+from magent.acp.serving import serve_connection
 from magent.acp.transport.peer import Transport
+from magent.acp.transport.stdio import StdioTransport
+from magent.acp.transport.websocket import PATH, serve_websocket
 from magent.api.lifetime import outlived, tidy_up
 from magent.config.paths import Paths
 from magent.runtime.runtime import open_runtime
 
+Announce = Callable[[str, str], contextlib.AbstractContextManager[None]]
 
-async def serve_daemon(
-    paths: Paths,
-    announce: Callable[[str, str], contextlib.AbstractContextManager[None]],
-    detached: bool,
-) -> None:
+
+def serve_daemon(paths: Paths, announce: Announce, detached: bool) -> None:
     """Serve until a signal comes. `announce` publishes the URL and the token meanwhile."""
-    from magent.acp.transport.websocket import PATH, serve_websocket
+    trio.run(_serve_websocket, paths, announce, detached)
 
+
+async def _serve_websocket(paths: Paths, announce: Announce, detached: bool) -> None:
     async with open_runtime(paths) as runtime, trio.open_nursery() as nursery:
         clients: set[Transport] = set()
 
@@ -45,8 +47,6 @@ async def serve_daemon(
 
 
 async def serve_stdio(paths: Paths) -> None:
-    from magent.acp.transport.stdio import StdioTransport
-
     async with (
         open_runtime(paths) as runtime,
         contextlib.aclosing(StdioTransport()) as transport,

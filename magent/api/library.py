@@ -2,8 +2,6 @@
 
 import contextlib
 import inspect
-import os
-from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, get_args, overload
@@ -11,22 +9,20 @@ from typing import Any, TypeVar, get_args, overload
 import msgspec
 import trio
 
-from magent.actions.dispatch import dispatch
-from magent.actions.registry import Registry
-from magent.api import answers
+from magent.actions.dispatch import Dispatcher
+from magent.api.answers import decode, instructions
+from magent.api.opening import open_session
 from magent.api.submission import Submission
 from magent.config.errors import MagentError, SettingsError
 from magent.config.paths import find_paths
-from magent.config.scope import find_scope
 from magent.config.settings import Effort
 from magent.content.blocks import Block, Text
 from magent.content.events import Answer, Approval, Event
 from magent.content.text import valid_unicode
 from magent.content.usage import Usage
-from magent.editor.origin import Origin
 from magent.ledger.model import Options
 from magent.runtime.mail import handle
-from magent.runtime.mail.messages import TurnRequest
+from magent.runtime.mail.requests import TurnRequest
 from magent.runtime.model.usage import total_usage
 from magent.runtime.runtime import Runtime, open_runtime
 
@@ -48,14 +44,20 @@ class _Program:
 
     def __init__(self, policy: Policy | None) -> None:
         self._policy = policy
-        self.submissions: deque[Submission] = deque()
+        self._open: dict[str | None, Submission] = {}
+
+    def follow(self, id: str, submission: Submission) -> None:
+        self._open = {each: other for each, other in self._open.items() if not other.done}
+        self._open[id] = submission
 
     def show(self, event: Event) -> None:
-        """Submissions run in order, so an event belongs to the oldest that has not ended."""
-        while self.submissions and self.submissions[0].done:
-            self.submissions.popleft()
-        if self.submissions:
-            self.submissions[0].deliver(event)
+        """News of the session itself, which names no submission, goes to all that are open."""
+        named = (
+            self._open.values() if event.submission is None else [self._open.get(event.submission)]
+        )
+        for submission in named:
+            if submission and not submission.done:
+                submission.deliver(event)
 
     async def approve(self, approval: Approval) -> Answer:
         given = self._policy(approval) if self._policy else "cancelled"
@@ -91,9 +93,9 @@ class Session:
         if kind is None:
             return await self._answer(prompt, tools)
         for _ in range(1 + CORRECTIONS):
-            text = await self._answer(prompt, tools, answers.instructions(kind))
+            text = await self._answer(prompt, tools, instructions(kind))
             try:
-                return answers.decode(text, kind)
+                return decode(text, kind)
             except msgspec.DecodeError as error:
                 prompt = f"The answer does not fit the schema: {error}."
         raise MagentError(f"{prompt} It was asked {1 + CORRECTIONS} times.", "invalid_answer")
@@ -113,8 +115,8 @@ class Session:
             raise MagentError(f"Session {self.id} is closed. Open it again to go on.", "closed")
         blocks = (Text(valid_unicode(prompt)), *more)
         request = TurnRequest(blocks, tools=None if tools is None else tuple(tools))
-        ticket = dispatch(self._magent.actions, self._session, request)
-        self._program.submissions.append(submission := Submission(self._session, ticket))
+        ticket = self._magent.actions.dispatch(self._session, request)
+        self._program.follow(ticket.id, submission := Submission(self._session, ticket))
         return submission
 
     async def _answer(self, prompt: str, tools: Sequence[str] | None, *more: Block) -> str:
@@ -128,7 +130,7 @@ class Session:
 
 class Magent:
     def __init__(self, runtime: Runtime) -> None:
-        self.runtime, self.actions = runtime, Registry()
+        self.runtime, self.actions = runtime, Dispatcher(runtime)
 
     @contextlib.asynccontextmanager
     async def session(
@@ -151,12 +153,7 @@ class Magent:
         except msgspec.ValidationError as error:
             raise SettingsError(f"Cannot open the session: {error}.") from None
         program = _Program(approve)
-        if resume:
-            session = await self.runtime.resume_session(resume, program, Origin())
-            await session.consult(lambda state: state.thread.choose(options))
-        else:
-            scope = find_scope(os.path.abspath(os.path.expanduser(directory)))
-            session = self.runtime.new_session(scope, program, Origin(), options)
+        session = await open_session(self.runtime, program, directory, options, resume)
         try:
             yield Session(self, session, program)
         finally:

@@ -9,6 +9,7 @@ import trio
 from actors.mailbox import ActorDead, MailboxFull
 from magent.config.errors import MagentError
 from magent.config.installation import installation
+from magent.runtime.mail.questions import Describe
 from magent.runtime.runtime import Runtime
 from magent.tools.kit.spill import remove_expired
 from magent.workspace.undo.expiry import expire_if_due
@@ -46,6 +47,6 @@ async def tidy_up(runtime: Runtime) -> None:
 async def _is_busy(runtime: Runtime) -> bool:
     for session in list(runtime.sessions.values()):
         with contextlib.suppress(ActorDead, MailboxFull):
-            if await session.consult(lambda s: s.thread.header.status == "active" or len(s.work)):
+            if (await session.ask(Describe())).is_busy:
                 return True
     return False

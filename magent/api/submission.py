@@ -7,7 +7,6 @@ import trio
 
 from magent.config.errors import MagentError
 from magent.content.events import Event, Outcome
-from magent.runtime.jobs.hosting import outcome_of
 from magent.runtime.mail.handle import SessionHandle, Ticket
 
 MAX_UNREAD = 100_000
@@ -33,7 +32,7 @@ class Submission:
     async def outcome(self) -> Outcome:
         """How it ended. A failure is an Outcome too."""
         try:
-            return await outcome_of(self._ticket)
+            return await self._ticket.outcome_or_crash()
         except MagentError as refusal:
             return Outcome("failed", str(refusal), refusal.code)
 

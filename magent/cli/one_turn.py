@@ -8,8 +8,8 @@ import sys
 
 import trio
 
-from magent.actions.dispatch import dispatch
-from magent.actions.registry import Registry
+from magent.actions.dispatch import Dispatcher
+from magent.api.opening import open_session
 from magent.cli.terminal import Terminal
 from magent.config.errors import MagentError, SettingsError
 from magent.config.logs import log_to_file
@@ -19,10 +19,9 @@ from magent.content.blocks import Text
 from magent.content.events import Outcome
 from magent.content.text import printable, valid_unicode
 from magent.definitions.agents.roster import find_agent
-from magent.editor.origin import Origin
 from magent.ledger.model import Options
 from magent.runtime.mail.handle import SessionHandle
-from magent.runtime.mail.messages import TurnRequest
+from magent.runtime.mail.requests import TurnRequest
 from magent.runtime.runtime import Runtime, open_runtime
 
 
@@ -38,7 +37,9 @@ async def run_one_turn(prompt: str, arguments: argparse.Namespace) -> int:
                 async for _ in signals:
                     session.abort()
 
-            ticket = dispatch(Registry(), session, TurnRequest((Text(valid_unicode(prompt)),)))
+            ticket = Dispatcher(runtime).dispatch(
+                session, TurnRequest((Text(valid_unicode(prompt)),))
+            )
             nursery.start_soon(abort_on_signal)
             nursery.start_soon(terminal.status.keep_drawn)
             outcome = await ticket.outcome
@@ -59,14 +60,10 @@ async def _open_session(
         if not (latest := runtime.store.headers(scope.directory, limit=1)):
             raise SettingsError(f"There is no session to continue in {scope.directory}.")
         session_id = latest[0].id
-    if not session_id:
-        return runtime.new_session(scope, terminal, Origin(), options)
     try:
-        session = await runtime.resume_session(session_id, terminal, Origin())
+        return await open_session(runtime, terminal, scope.directory, options, session_id)
     except MagentError as error:
         raise SettingsError(str(error)) if error.code == "not_found" else error from None
-    await session.consult(lambda state: state.thread.choose(options))
-    return session
 
 
 def _report(session: SessionHandle, outcome: Outcome, as_json: bool) -> int:

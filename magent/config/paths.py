@@ -6,6 +6,8 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
+import platformdirs
+
 from magent.config.errors import SettingsError
 
 _PACKAGE = Path(__file__).parents[1]
@@ -51,8 +53,6 @@ def find_paths(home: str | Path | None = None) -> Paths:
     if home := home or os.environ.get("MAGENT_HOME"):
         folder = Path(home).expanduser().resolve()
         return Paths(folder, folder)
-    import platformdirs
-
     return Paths(
         platformdirs.user_config_path("magent").resolve(),
         platformdirs.user_state_path("magent").resolve(),

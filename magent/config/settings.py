@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from magent.config.errors import SettingsError
 from magent.config.hooks import HookPoint, Hooks
 from magent.config.mcp import McpServer
+from magent.config.mistakes import describe
 from magent.config.permissions import Rules
 from magent.config.providers import ProviderSettings
 from magent.config.web import SearchSource
@@ -108,8 +109,6 @@ class SettingsFile:
             table = tomllib.loads(data.decode("utf-8-sig"))
             return msgspec.convert(table | dict(overrides), Settings)
         except (ValueError, RecursionError, msgspec.ValidationError) as error:
-            from magent.config.mistakes import describe
-
             source = str(self.path)
             if overrides:
                 self._decode(data, {})  # raises if the file is to blame

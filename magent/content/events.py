@@ -11,35 +11,40 @@ from magent.content.tools import Diff
 ItemStatus = Literal["pending", "in-progress", "completed", "failed", "cancelled"]
 
 
-class UserSaid(Struct, frozen=True, tag="user"):
+class _Event(Struct, frozen=True, kw_only=True):
+    # The id of the prompt or command that led to it. None in a replay, and for news of the session.
+    submission: str | None = None
+
+
+class UserSaid(_Event, frozen=True, tag="user"):
     """Only in replays: a live client knows what it sent."""
 
     message: UserMessage
 
 
-class TextDelta(Struct, frozen=True, tag="text"):
+class TextDelta(_Event, frozen=True, tag="text"):
     message_id: str
     text: str
 
 
-class ReasoningDelta(Struct, frozen=True, tag="reasoning"):
+class ReasoningDelta(_Event, frozen=True, tag="reasoning"):
     message_id: str
     text: str
 
 
-class Notice(Struct, frozen=True, tag="notice"):
+class Notice(_Event, frozen=True, tag="notice"):
     """A word from Magent itself, such as a retry or a limit."""
 
     text: str
 
 
-class ToolChanged(Struct, frozen=True, tag="tool"):
+class ToolChanged(_Event, frozen=True, tag="tool"):
     use: ToolUse
     status: ItemStatus
     is_new: bool = False
 
 
-class ToolOutput(Struct, frozen=True, tag="tool-output"):
+class ToolOutput(_Event, frozen=True, tag="tool-output"):
     """More live output from a call."""
 
     call_id: str
@@ -51,25 +56,25 @@ class PlanStep(Struct, frozen=True):
     status: Literal["pending", "in_progress", "completed"]
 
 
-class PlanChanged(Struct, frozen=True, tag="plan"):
+class PlanChanged(_Event, frozen=True, tag="plan"):
     steps: tuple[PlanStep, ...]
 
 
-class ContextMeasured(Struct, frozen=True, tag="usage"):
+class ContextMeasured(_Event, frozen=True, tag="usage"):
     used: int
     size: int
     cost: float | None = None
 
 
-class TitleChanged(Struct, frozen=True, tag="title"):
+class TitleChanged(_Event, frozen=True, tag="title"):
     title: str
 
 
-class MenusChanged(Struct, frozen=True, tag="menus"):
+class MenusChanged(_Event, frozen=True, tag="menus"):
     """The session's commands or options may differ from those that the client shows."""
 
 
-class TakenOver(Struct, frozen=True, tag="taken-over"):
+class TakenOver(_Event, frozen=True, tag="taken-over"):
     """Another client now owns the session."""
 
 

@@ -1,5 +1,6 @@
 """A model's tool call, and what came of it."""
 
+import difflib
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -32,8 +33,6 @@ class Diff(Struct, frozen=True):
     new: str
 
     def unified(self) -> str:
-        import difflib
-
         old, new = (self.old or "").split("\n"), self.new.split("\n")
         if old[-1] == new[-1] == "":  # what follows a final newline is not a line
             old, new = old[:-1], new[:-1]

@@ -7,7 +7,8 @@ from msgspec import Struct
 from magent.config.paths import Paths
 from magent.config.settings import Settings
 from magent.content.text import one_line, printable
-from magent.definitions.agents.roster import Agent, Roster, name_of
+from magent.definitions.agents.agent import Agent, name_of
+from magent.definitions.agents.roster import Roster
 from magent.definitions.files.folders import Problem
 from magent.definitions.skills.activation import disabled_by
 from magent.definitions.skills.capabilities import Activation, Capability

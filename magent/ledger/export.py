@@ -60,7 +60,7 @@ def _markdown(thread: Thread) -> Iterator[str]:
 
 
 def _org(thread: Thread) -> Iterator[str]:
-    from magent.content.org import markdown_to_org, org_example, org_line
+    from magent.content.org import markdown_to_org, org_example, org_line  # noqa: PLC0415
 
     yield f"# Magent session {thread.id}"
     yield f"#+title: {org_line(thread.header.title)}"

@@ -7,6 +7,7 @@ wait for another process that is writing: our writes queue up until it has finis
 
 import contextlib
 import fcntl
+import functools
 import logging
 import math
 import os
@@ -64,6 +65,11 @@ class Store:
                     if not damage.mark_if_damaged(path, error):
                         raise
             self._repair()
+
+    def take_notice(self) -> str | None:
+        """What the user must be told about this ledger, once."""
+        notice, self.notice = self.notice, None
+        return notice
 
     def close(self) -> None:
         self._database.execute(f"PRAGMA busy_timeout = {_BLOCKING_SECONDS * 1000}")
@@ -158,6 +164,11 @@ class Store:
     def notes(self, thread: str) -> dict[str, bytes]:
         rows = self.query("SELECT key, value FROM notes WHERE thread_id = ?", thread)
         return {key: note for key, note in rows if list(_sound(msgspec.json.decode, [(note,)]))}
+
+    def note(self, thread: str, key: str, kind: type[T]) -> T | None:
+        """One note of a thread that someone else may have open."""
+        rows = self.query("SELECT value FROM notes WHERE thread_id = ? AND key = ?", thread, key)
+        return next(_sound(functools.partial(msgspec.json.decode, type=kind), rows), None)
 
     def journal(self, thread: str) -> list[JournalEntry]:
         rows = self.query("SELECT * FROM journal WHERE thread_id = ? ORDER BY seq", thread)

@@ -53,6 +53,7 @@ class Thread:
         self._notes: dict[str, bytes] = {}
         self._last_item_id = 0
         self._running: set[int] = set()  # an Action's record is a turn beside the user's
+        self._submissions: dict[int, str | None] = {}  # what each open turn's events name
         self._unsaved = Changes()
         self._unannounced: list[Event] = []
         self._is_save_queued = False
@@ -77,7 +78,11 @@ class Thread:
                 self.end_turn(turn, Outcome("interrupted"))
 
     def queue_turn(
-        self, prompt: UserMessage, in_context: bool = True, metadata: dict[str, Any] | None = None
+        self,
+        prompt: UserMessage,
+        in_context: bool = True,
+        metadata: dict[str, Any] | None = None,
+        submission: str | None = None,
     ) -> Turn:
         """Add a turn. It is stored by the next save, which at the latest is when it starts."""
         if not self.turns:
@@ -87,6 +92,7 @@ class Thread:
             )
         turn = Turn(len(self.turns) + 1, "queued", time.time(), in_context, dict(metadata or {}))
         self.turns.append(turn)
+        self._submissions[turn.id] = submission
         self._turn_changed(turn, "turn-queued")
         self._add(turn, prompt, "completed")
         return turn
@@ -111,13 +117,15 @@ class Thread:
         for body in leftovers:
             self._add(turn, body, "completed")
         self._running.discard(turn.id)
+        self._submissions.pop(turn.id, None)
         if turn.status == "in-progress" and not self._running:
             self._set_status("system-error" if status == "failed" else "idle")
         turn.status = status
         if status == "failed":
             turn.metadata |= {"error": outcome.text, "code": outcome.code}
         self._turn_changed(turn, f"turn-{status}")
-        # Children are aborted by the hundred, and recovery would end their turns just so.
+        # One abort may end a hundred children, and a commit for each is slow. So these share the
+        # next commit. If that never comes, recovery marks them as interrupted all the same.
         self.save(commit=self.header.kind != "child" or status != "interrupted")
         self._store.sync_soon()
 
@@ -232,7 +240,10 @@ class Thread:
         else:
             self._journal(f"item-{item.status}", item.turn_id, item.id)
         if isinstance(item.body, ToolUse):
-            self._unannounced.append(ToolChanged(item.body, item.status, is_new))
+            submission = self._submissions.get(item.turn_id)
+            self._unannounced.append(
+                ToolChanged(item.body, item.status, is_new, submission=submission)
+            )
 
     def _turn_changed(self, turn: Turn, event: str) -> None:
         self.header.updated_at = time.time()

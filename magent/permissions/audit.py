@@ -71,6 +71,25 @@ def write(paths: Paths, settings: Settings, scope: Scope, event: AuditEvent, **f
         logging.getLogger(__name__).exception("could not write to the audit log")
 
 
+class Auditor(Struct, frozen=True):
+    """Writes the records of one turn."""
+
+    paths: Paths
+    settings: Settings
+    scope: Scope
+    agent: str
+    session_id: str | None
+    subagent_id: str | None
+    turn_id: int
+
+    def record(self, event: AuditEvent, **fields: Any) -> None:
+        """`fields` are a Record's, and hold no content."""
+        who = {
+            name: getattr(self, name) for name in ("agent", "session_id", "subagent_id", "turn_id")
+        }
+        write(self.paths, self.settings, self.scope, event, **who | fields)
+
+
 def read(paths: Paths, days: float, wanted: Mapping[Any, str]) -> Iterator[Record]:
     """The records of the last `days` whose fields are as `wanted`, newest first."""
     start = max(time.time() - days * 86_400, 0)

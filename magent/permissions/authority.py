@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,13 +10,13 @@ from msgspec.structs import replace
 from magent.config.paths import Paths
 from magent.config.permissions import DEFAULT_RULES, Rules, check_keys
 from magent.config.settings import Settings
-from magent.ledger.thread import Thread
 from magent.permissions.grants import Grant, Grants
 from magent.permissions.guards.places import PRIVATE, Guard, Places, home_folder
 from magent.permissions.guards.secret_names import originals
 from magent.permissions.patterns import matches_command, matches_path, may_match_path
 from magent.permissions.project import SOURCE, Project, load_project
 from magent.permissions.rules import Matcher, Rule, Table, matches_nothing
+from magent.permissions.shell.commands import Command, CommandLine
 from magent.permissions.verdict import (
     BYPASSED,
     GRANTED,
@@ -27,9 +26,6 @@ from magent.permissions.verdict import (
     of_all_parts,
     strictest,
 )
-
-if TYPE_CHECKING:
-    from magent.permissions.shell.commands import Command, CommandLine
 
 ONCE_ONLY_KEYS = ("emacs_eval", "emacs_eval_live")
 
@@ -43,11 +39,10 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
     settings: Settings
     paths: Paths
     root: str
-    thread: Thread
+    grants: Grants
     ceiling: "Authority | None" = None
     restrictions: tuple[Rules, ...] = ()  # the agent's too, but they can only tighten
     is_skill_file: Callable[[str], bool] | None = None  # those may be read unasked
-    user_thread: Thread | None = None  # for a Step that runs in a child session with no ceiling
     approved_folder: str | None = None  # one that the user let the running call search
 
     def __post_init__(self) -> None:
@@ -86,24 +81,15 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
         own = [rule for table in tables for rule in table.rules_for(key) if not rule.is_blanket]
         return list(dict.fromkeys(own + (self.ceiling.patterns(key) if self.ceiling else [])))
 
-    @cached_property
-    def session(self) -> Thread:
-        """The session that the user talks to, which holds the grants."""
-        return self.ceiling.session if self.ceiling else self.user_thread or self.thread
-
     @property
     def is_bypassed(self) -> bool:
         return self.ceiling.is_bypassed if self.ceiling else self.settings.bypass_permission
 
     @cached_property
-    def grants(self) -> Grants:
-        return Grants(self.paths, self.session.header.scope, self.session)
-
-    @cached_property
     def project(self) -> Project:
         if self.ceiling:
             return self.ceiling.project
-        return load_project(self.thread.header.scope, self.paths)
+        return load_project(self.grants.scope, self.paths)
 
     @property
     def _has_rules(self) -> bool:
@@ -130,7 +116,7 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def _places(self) -> Places:
-        is_remote = bool(self.thread.header.scope.remote)
+        is_remote = bool(self.grants.scope.remote)
         is_skill_file = (not is_remote and self.is_skill_file) or matches_nothing
         home = home_folder(self.root, is_remote)
         return Places(self.root, home, self.paths, is_skill_file, self.approved_folder)
@@ -187,7 +173,7 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
                 verdicts.append(other)
         return strictest(verdicts)
 
-    def _on_line(self, line: "CommandLine", named_paths: tuple[str, ...] | None) -> Verdict:
+    def _on_line(self, line: CommandLine, named_paths: tuple[str, ...] | None) -> Verdict:
         parts = [self._on_command(command) for command in line.commands]
         if unclear := line.unclear or (named_paths is None and "it names too many files to check"):
             parts = [part for part in parts if part.decision == "deny"]
@@ -209,7 +195,7 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
                     parts.append(Verdict("ask", "named-path", reason, (), True, use.is_once_only))
         return of_all_parts(parts)
 
-    def _on_command(self, command: "Command") -> Verdict:
+    def _on_command(self, command: Command) -> Verdict:
         text = str(command)
         verdicts = [self._by_rules("bash", functools.partial(matches_command, command=text))]
         for other in {str(disguise) for disguise in command.disguises()} - {text}:

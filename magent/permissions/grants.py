@@ -9,6 +9,8 @@ from magent.config.scope import Scope
 from magent.ledger.thread import Thread
 from magent.permissions import storage
 
+NOTE = "grants"
+
 
 class Grant(Struct, frozen=True, omit_defaults=True):
     key: str
@@ -25,19 +27,20 @@ class Grant(Struct, frozen=True, omit_defaults=True):
         return f"{self.key} {self.subject or in_project}".strip()
 
 
-class Grants(Struct, frozen=True):
+class Grants:
     """Those of one session, which its children share, and those kept for its project."""
 
-    paths: Paths
-    scope: Scope
-    thread: Thread | None = None
+    def __init__(self, paths: Paths, scope: Scope, thread: Thread | None = None) -> None:
+        self.paths, self.scope = paths, scope
+        self.session_id = thread.id if thread else None
+        self._thread = thread
 
     def holds(self, *wanted: Grant) -> bool:
         stores = (self.of_session, self.of_project)
         return any(grant in wanted for store in stores for grant in store())
 
     def of_session(self) -> list[Grant]:
-        return (self.thread and self.thread.note("grants", list[Grant])) or []
+        return (self._thread and self._thread.note(NOTE, list[Grant])) or []
 
     def of_project(self) -> list[Grant]:
         stored = storage.load(self.paths, self.scope.directory, "grants")
@@ -65,8 +68,8 @@ class Grants(Struct, frozen=True):
         self._set_session([grant for grant in self.of_session() if grant not in grants])
 
     def _set_session(self, grants: list[Grant]) -> None:
-        if self.thread:
-            self.thread.set_note("grants", list(dict.fromkeys(grants)))
+        if self._thread:
+            self._thread.set_note(NOTE, list(dict.fromkeys(grants)))
 
     def _set_project(self, grants: list[Grant]) -> None:
         data = msgspec.json.encode(list(dict.fromkeys(grants))) if grants else None

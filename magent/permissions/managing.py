@@ -16,9 +16,8 @@ def carry_out(words: list[str], grants: Grants, settings: Settings) -> str:
             chosen = _chosen(numbers, grants.listed())
             (grants.keep if verb == "keep" else grants.revoke)(*chosen)
             event: audit.AuditEvent = "grant-kept" if verb == "keep" else "approval-cleared"
-            session_id = grants.thread.id if grants.thread else None
             for grant in chosen:
-                fields = {"perm_key": grant.key, "session_id": session_id}
+                fields = {"perm_key": grant.key, "session_id": grants.session_id}
                 audit.write(grants.paths, settings, grants.scope, event, **fields)
         case _:
             raise MagentError("Say `list`, `keep` or `revoke`.", "invalid")

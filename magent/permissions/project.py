@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from magent.config.errors import SettingsError
 from magent.config.hooks import Hooks
+from magent.config.mistakes import describe
 from magent.config.paths import Paths
 from magent.config.permissions import Rules, check_keys
 from magent.config.scope import Scope
@@ -53,8 +54,6 @@ def _decode(data: bytes) -> tuple[_File, str]:
         table = tomllib.loads(data.decode("utf-8-sig"))
         file = msgspec.convert(table, _File)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        from magent.config.mistakes import describe
-
         raise SettingsError(f"Fix {SOURCE}: {describe(error, data, _File)}") from error
     check_keys(file.permissions, SOURCE)
     others = ", ".join(name for name in table if name not in _File.__struct_fields__)

@@ -1,7 +1,6 @@
 """What a call wants, and what it is told."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,9 +9,7 @@ from magent.config.permissions import Decision
 from magent.permissions.grants import Grant
 from magent.permissions.guards.places import Guard
 from magent.permissions.rules import STRICTNESS, Rule
-
-if TYPE_CHECKING:
-    from magent.permissions.shell.commands import CommandLine
+from magent.permissions.shell.commands import CommandLine
 
 
 class Access(Struct, frozen=True):
@@ -20,7 +17,7 @@ class Access(Struct, frozen=True):
 
     key: str
     path: str | None = None
-    line: "CommandLine | None" = None
+    line: CommandLine | None = None
     named_paths: tuple[str, ...] | None = ()  # by the line's arguments; None if too many
     tool: str | None = None
     runs_later: Guard | None = None  # if only the project's own set-up shows that the path does

@@ -5,6 +5,7 @@ import math
 import re
 import time
 from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 from urllib.parse import parse_qsl, urlsplit
 
@@ -132,7 +133,5 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     with contextlib.suppress(KeyError, ValueError):
         return float(headers["retry-after"])
     with contextlib.suppress(KeyError, ValueError, OverflowError):
-        from email.utils import parsedate_to_datetime
-
         return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
     return None

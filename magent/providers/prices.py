@@ -53,7 +53,7 @@ def _cost(usage: Usage, price: Price) -> float:
 
 
 def _listed_cost(usage: Usage, provider: "Provider", info: "ModelInfo") -> float | None:
-    import genai_prices
+    import genai_prices  # noqa: PLC0415
 
     counts = genai_prices.Usage(
         input_tokens=usage.input,
@@ -82,7 +82,7 @@ async def _listing(model: Model) -> "tuple[Provider, ModelInfo] | None":
 
 def _look_up(url: str, model_id: str) -> "tuple[Provider, ModelInfo] | None":
     _start_loading().join()
-    from genai_prices.data_snapshot import get_snapshot
+    from genai_prices.data_snapshot import get_snapshot  # noqa: PLC0415
 
     try:
         return get_snapshot().find_provider_model(model_id, None, None, url)

@@ -15,6 +15,7 @@ from magent.editor.protocol import Editor
 from magent.providers import failures, prices
 from magent.providers.failures import ProviderError
 from magent.providers.http import Clients, new_post
+from magent.providers.relay import relay
 from magent.providers.request import RELAY, Listener, Model, Request
 from magent.providers.retries import Patience, persist
 from magent.providers.wire import Decoder, find_wire
@@ -48,8 +49,6 @@ class Sampler:
         async def attempt() -> AssistantMessage:
             try:
                 if model.api == RELAY:
-                    from magent.providers.relay import relay
-
                     return await relay(request, listener, patience.idle, editor)
                 return await self._post(request, listener, patience.idle)
             except ProviderError as error:

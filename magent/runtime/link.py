@@ -1,9 +1,9 @@
 """A session's tie to its client. Clients come and go; the session waits for the next one."""
 
-from collections.abc import Awaitable, Callable
 from typing import Protocol, TypeVar
 
 import trio
+from msgspec.structs import replace
 
 from magent.config.mcp import McpServer
 from magent.content.events import Answer, Approval, Event, TakenOver
@@ -11,7 +11,10 @@ from magent.editor.origin import Origin
 from magent.editor.protocol import ClientGone, Editor, EditorRequest
 
 R = TypeVar("R")
-Approver = Callable[[Approval], Awaitable[Answer]]
+
+
+class Approver(Protocol):
+    async def approve(self, approval: Approval) -> Answer: ...
 
 
 class Client(Protocol):
@@ -79,11 +82,25 @@ class Link:
         return await editor.ask(request, seconds)
 
 
-class Diverted:
-    """The user of a turn whose questions are answered by someone other than the client."""
+class SubmissionLink:
+    """The link as one prompt or command uses it, so that each of its events names it."""
 
-    def __init__(self, link: Link, approver: Approver) -> None:
-        self.show, self._approver = link.show, approver
+    def __init__(
+        self, link: Link, submission: str | None, approver: Approver | None = None
+    ) -> None:
+        self.link, self.submission = link, submission
+        self._approver = approver or link
+
+    @property
+    def origin(self) -> Origin:
+        return self.link.origin
+
+    @property
+    def editor(self) -> Editor | None:
+        return self.link.editor
+
+    def show(self, event: Event) -> None:
+        self.link.show(replace(event, submission=self.submission))
 
     async def approve(self, approval: Approval) -> Answer:
-        return await self._approver(approval)
+        return await self._approver.approve(approval)

@@ -11,27 +11,24 @@ from actors.tree import Name, Node, snapshot
 from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.config.scope import Scope
-from magent.config.settings import SettingsFile
 from magent.content.events import Notice
 from magent.editor.origin import Origin
 from magent.ledger.lock import writer_lock
 from magent.ledger.model import Options
 from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
-from magent.providers.sampler import Sampler
 from magent.runtime.link import Client, Link
 from magent.runtime.mail.handle import SessionHandle
 from magent.runtime.mail.messages import SessionMessage
+from magent.runtime.mail.parent import ChildLink, Parent
+from magent.runtime.services import Services
 from magent.runtime.session.actor import serve_session
-from magent.workspace.processes.environment import own_environment
+from magent.runtime.session.setup import SessionSetup
 
 
-class Runtime:
+class Runtime(Services):
     def __init__(self, paths: Paths, store: Store, nursery: trio.Nursery) -> None:
-        self.paths, self.store = paths, store
-        self.settings = SettingsFile(paths.settings)
-        self.sampler = Sampler()
-        self.environment = own_environment()
+        super().__init__(paths, store)
         self.sessions: dict[str, SessionHandle] = {}
         self._nursery = nursery
 
@@ -65,30 +62,15 @@ class Runtime:
                     raise  # it crashed; had it merely been closing, it could be opened again
 
     def host(
-        self, source: Thread | str, link: Link, owner: trio.Nursery | None = None
+        self, source: Thread | str, link: Link, works_for: SessionHandle | None = None
     ) -> SessionHandle:
-        """Start the actor for a new thread or a stored one's id, under `owner` or the runtime."""
-        with contextlib.ExitStack() as held:
-            header = source.header if isinstance(source, Thread) else self.store.header(source)
-            if header.kind != "child":  # a child is covered by its parent's lock
-                held.enter_context(writer_lock(self.paths.state, header.id))
-            elif not owner:
-                raise MagentError(
-                    f"SessionHandle {header.id} is a child agent's. Open {header.parent_id}, or fork it.",
-                    "invalid",
-                )
-            thread = source if isinstance(source, Thread) else self._recovered(header.id)
-            name = Name(f"session {header.id}")
-            mailbox: Mailbox[SessionMessage] = held.enter_context(Mailbox(name))
-            session = self.sessions[header.id] = SessionHandle(
-                header.id, header.scope, mailbox.address
-            )
-            held.callback(session.closed.set)
-            held.callback(self.sessions.pop, header.id)
-            (owner or self._nursery).start_soon(
-                self._supervise, held.pop_all(), session, mailbox, thread, link, name=name
-            )
-        return session
+        """Start the actor for a new thread or a stored one's id. It is the root of its family."""
+        return self._start(source, link, self._nursery, None, works_for)
+
+    def host_child(
+        self, source: Thread | str, parent: Parent, owner: trio.Nursery
+    ) -> SessionHandle:
+        return self._start(source, ChildLink(parent), owner, parent, parent.session)
 
     def tree(self) -> tuple[Node, ...]:
         return snapshot(self._nursery.parent_task)
@@ -98,21 +80,50 @@ class Runtime:
         thread.recover()
         return thread
 
+    def _start(
+        self,
+        source: Thread | str,
+        link: Link,
+        owner: trio.Nursery,
+        parent: Parent | None,
+        works_for: SessionHandle | None,
+    ) -> SessionHandle:
+        with contextlib.ExitStack() as held:
+            header = source.header if isinstance(source, Thread) else self.store.header(source)
+            if header.kind != "child":  # a child is covered by its parent's lock
+                held.enter_context(writer_lock(self.paths.state, header.id))
+            elif not parent:
+                raise MagentError(
+                    f"Session {header.id} is a child agent's. Open {header.parent_id}, or fork it.",
+                    "invalid",
+                )
+            thread = source if isinstance(source, Thread) else self._recovered(header.id)
+            name = Name(f"session {header.id}")
+            mailbox: Mailbox[SessionMessage] = held.enter_context(Mailbox(name))
+            root = parent.session.root if parent else None
+            depth = parent.session.depth + parent.is_agent if parent else 0
+            handle = SessionHandle(header.id, header.scope, mailbox.address, root, depth)
+            self.sessions[header.id] = handle
+            held.callback(handle.closed.set)
+            held.callback(self.sessions.pop, header.id)
+            setup = SessionSetup(self, self, handle, link, parent, works_for)
+            owner.start_soon(self._supervise, held.pop_all(), setup, thread, mailbox, name=name)
+        return handle
+
     async def _supervise(
         self,
         held: contextlib.ExitStack,
-        session: SessionHandle,
-        mailbox: Mailbox[SessionMessage],
+        setup: SessionSetup,
         thread: Thread,
-        link: Link,
+        mailbox: Mailbox[SessionMessage],
     ) -> None:
         crashed = False
 
         async def incarnation() -> None:
             nonlocal thread
             if crashed:
-                thread = self._recovered(session.id)
-            await serve_session(self, session, mailbox, thread, link)
+                thread = self._recovered(thread.id)
+            await serve_session(setup, thread, mailbox)
 
         def on_crash() -> None:
             nonlocal crashed
@@ -123,7 +134,7 @@ class Runtime:
             try:
                 await supervise(mailbox.name, incarnation, on_crash=on_crash)
             except Escalation as error:  # it ends here: the other sessions go on
-                link.show(Notice(f"{error}, and is closed. See {self.paths.log}."))
+                setup.link.show(Notice(f"{error}, and is closed. See {self.paths.log}."))
 
 
 @contextlib.asynccontextmanager

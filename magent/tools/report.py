@@ -9,9 +9,9 @@ from magent.content.text import printable
 from magent.permissions.authority import ONCE_ONLY_KEYS
 from magent.permissions.verdict import Access
 from magent.tools.calls.consent import path_access, shell_access
-from magent.tools.catalog import Tools, catalog
+from magent.tools.catalog import catalog
 from magent.tools.kit.context import TurnContext
-from magent.tools.kit.tool import RawTool, Tool
+from magent.tools.kit.tool import RawTool, Tool, Tools
 
 _HEADINGS = ("Tool", "Key", "Decision", "Exposed", "Approval", "Runs in", "Source")
 _EMACSES = {
@@ -38,7 +38,8 @@ def on_every_tool(context: TurnContext, exposed: Tools) -> str:
         lines += [line, *(f"    {r.decision} {r.pattern!r}, by {r.table}" for r in rules)]
     table = fenced(printable("\n".join(lines)))
     return (
-        f"The agent is `{context.agent}`. Bypass is {'on' if authority.is_bypassed else 'off'}."
+        f"The agent is `{context.audit.agent}`. "
+        f"Bypass is {'on' if authority.is_bypassed else 'off'}."
         f" Grants: {len(authority.grants.listed())} (see `/grants`).\n\n{table}\n\n"
         f"{_GUARDS} Try one call with `/authority bash git push` or `/authority read .env`."
     )

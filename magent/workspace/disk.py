@@ -6,17 +6,15 @@ import os
 import stat
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import trio
 
 from magent.config.errors import MagentError
 from magent.content.ids import new_id
+from magent.editor.remote import Kind
 from magent.workspace.locks import lock_name
 from magent.workspace.protocol import Sink
-
-if TYPE_CHECKING:
-    from magent.editor.remote import Kind
 
 _PIECE = 2**20
 _QUICK_TO_HASH = 16 * 2**20
@@ -127,17 +125,17 @@ def _rename_into_place(
         raise OSError(error.errno, error.strerror, path) from None  # nobody knows the draft
 
 
-def kind(path: str) -> "Kind":
+def kind(path: str) -> Kind:
     mode = os.stat(path).st_mode
     return "folder" if stat.S_ISDIR(mode) else "file" if stat.S_ISREG(mode) else "other"
 
 
-def entries(folder: str) -> "list[tuple[str, Kind]]":
+def entries(folder: str) -> list[tuple[str, Kind]]:
     with os.scandir(folder) as listing:
         return [(entry.name, _kind_of(entry)) for entry in listing]
 
 
-def _kind_of(entry: os.DirEntry[str]) -> "Kind":
+def _kind_of(entry: os.DirEntry[str]) -> Kind:
     if entry.is_symlink():
         return "link"
     return "folder" if entry.is_dir() else "file" if entry.is_file() else "other"

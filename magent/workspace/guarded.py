@@ -2,6 +2,8 @@
 
 import abc
 import contextlib
+import copy
+from typing import Self
 
 from magent.config.errors import MagentError
 from magent.config.scope import tramp_prefix
@@ -25,7 +27,13 @@ class UnsavedBuffer(MagentError):
 class GuardedWorkspace(abc.ABC):
     def __init__(self, root: str, editor: Editor | None, remote: str = "") -> None:
         self.root, self.remote = root, remote
-        self._editor = editor
+        self.editor = editor
+        self._may_run_remotely = True
+
+    def without_remote_processes(self) -> Self:
+        limited = copy.copy(self)
+        limited._may_run_remotely = False
+        return limited
 
     @abc.abstractmethod
     async def read(self, path: str) -> bytes | None: ...
@@ -59,13 +67,13 @@ class GuardedWorkspace(abc.ABC):
             await self._refresh(path)
 
     async def read_buffer(self, path: str) -> buffers.BufferText:
-        if not self._editor:
+        if not self.editor:
             raise MagentError("No Emacs is attached, so use source=disk.", "no_editor")
-        return await self._editor.ask(buffers.ReadBuffer(self.remote + path))
+        return await self.editor.ask(buffers.ReadBuffer(self.remote + path))
 
     async def save_buffer(self, path: str) -> None:
-        assert self._editor
-        await self._editor.ask(buffers.SaveBuffer(self.remote + path), _SAVE_SECONDS)
+        assert self.editor
+        await self.editor.ask(buffers.SaveBuffer(self.remote + path), _SAVE_SECONDS)
 
     async def refresh_buffers(self) -> None:
         await self._refresh(self.root)
@@ -79,15 +87,15 @@ class GuardedWorkspace(abc.ABC):
         return bare
 
     async def _refresh(self, path: str) -> None:
-        if self._editor:
+        if self.editor:
             with contextlib.suppress(EditorError):  # a buffer is also reloaded before each change
-                await self._editor.ask(buffers.RefreshBuffers(self.remote + path), _REFRESH_SECONDS)
+                await self.editor.ask(buffers.RefreshBuffers(self.remote + path), _REFRESH_SECONDS)
 
     async def check_buffers(self, path: str) -> bool:
         state = buffers.BufferState()
-        if self._editor:
+        if self.editor:
             with contextlib.suppress(ClientGone):  # like any other Emacs, it is seen by its lock
-                state = await self._editor.ask(buffers.GetBufferState(self.remote + path))
+                state = await self.editor.ask(buffers.GetBufferState(self.remote + path))
         if state.modified:
             raise UnsavedBuffer(path)
         if (owner := await self._lock_owner(path)) and not await self._remove_stale_lock(path):
@@ -97,14 +105,14 @@ class GuardedWorkspace(abc.ABC):
     async def _remove_stale_lock(self, path: str) -> bool:
         with contextlib.suppress(EditorError):
             request = buffers.RemoveStaleLock(self.remote + path)
-            return bool(self._editor and await self._editor.ask(request))
+            return bool(self.editor and await self.editor.ask(request))
         return False
 
     async def _change_buffer(self, path: str, data: bytes, replaces: bytes | None) -> str | None:
-        assert self._editor
+        assert self.editor
         request = buffers.ChangeBuffer(self.remote + path, await find_splice(replaces, data))
         try:
-            return await self._editor.ask(request, _SAVE_SECONDS)
+            return await self.editor.ask(request, _SAVE_SECONDS)
         except EditorError as error:
             if error.code == "buffer_conflict":
                 raise UnsavedBuffer(path) from None

@@ -3,19 +3,16 @@
 import os
 import shutil
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import trio
 
 from magent.config.errors import MagentError
+from magent.editor.remote import Kind
 from magent.workspace import disk
 from magent.workspace.guarded import GuardedWorkspace
 from magent.workspace.processes.local import run_process
 from magent.workspace.protocol import Exit, Sink
 from magent.workspace.revisions import INLINE_BYTES, compute
-
-if TYPE_CHECKING:
-    from magent.editor.remote import Kind
 
 _MAX_READ = 256 * 2**20
 
@@ -25,10 +22,10 @@ class LocalWorkspace(GuardedWorkspace):
         named = os.path.join(self.root, os.path.expanduser(self._on_this_host(path)))
         return self._on_this_host(os.path.realpath(named))
 
-    async def kind(self, path: str) -> "Kind":
+    async def kind(self, path: str) -> Kind:
         return disk.kind(path)
 
-    async def entries(self, folder: str) -> "list[tuple[str, Kind]]":
+    async def entries(self, folder: str) -> list[tuple[str, Kind]]:
         return await trio.to_thread.run_sync(disk.entries, folder, abandon_on_cancel=True)
 
     async def scan(self, path: str, sink: Sink) -> None:

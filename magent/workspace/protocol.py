@@ -1,14 +1,13 @@
 """Bytes and processes on the project's host. Tools are written once, above this."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
 from magent.editor.buffers import BufferText
-
-if TYPE_CHECKING:
-    from magent.editor.remote import Kind
+from magent.editor.protocol import Editor
+from magent.editor.remote import Kind
 
 Sink = Callable[[bytes], None]
 
@@ -23,14 +22,18 @@ class Workspace(Protocol):
 
     root: str
     remote: str  # the TRAMP prefix; empty for this machine
+    editor: Editor | None
+
+    def without_remote_processes(self) -> "Workspace":
+        """The same, but refusing to run anything on another host."""
 
     async def resolve(self, path: str) -> str:
         """The real target of `path`, which may be relative to the root and need not exist."""
 
-    async def kind(self, path: str) -> "Kind":
+    async def kind(self, path: str) -> Kind:
         """What is at `path`, which must exist."""
 
-    async def entries(self, folder: str) -> "list[tuple[str, Kind]]":
+    async def entries(self, folder: str) -> list[tuple[str, Kind]]:
         """The names in `folder`. Links are not followed."""
 
     async def scan(self, path: str, sink: Sink) -> None:

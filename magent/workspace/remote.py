@@ -69,6 +69,8 @@ class RemoteWorkspace(GuardedWorkspace):
         stderr: Sink | None = None,
     ) -> Exit:
         """`environment` describes this machine, so none of it is sent."""
+        if not self._may_run_remotely:
+            raise RuntimeError(f"this tool's locality forbids running {argv[0]} on {self.remote}")
         return await run_remotely(self._emacs, self.remote, self.root, argv, stdout, stderr)
 
     async def _lock_owner(self, path: str) -> str | None:
@@ -95,13 +97,13 @@ class RemoteWorkspace(GuardedWorkspace):
 
     @property
     def _emacs(self) -> Editor:
-        if not self._editor:
+        if not self.editor:
             raise MagentError(
                 f"{self.remote}{self.root} is on another host, which only Emacs can reach. "
                 "Open this session from Emacs.",
                 "no_editor",
             )
-        return self._editor
+        return self.editor
 
 
 def _missing(path: str) -> OSError:

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 import trio
 
-from magent.acp.routing import routes
+from magent.acp.serving import routes
 from tests.support.acp import MAGENT, AcpError
 
 KEYS = [

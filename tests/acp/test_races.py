@@ -8,6 +8,7 @@ import trio
 import trio.testing
 
 from magent.content.blocks import Text
+from magent.runtime.changes.recording import Recordings
 from tests.support.acp import AcpError
 from tests.support.waiting import until
 
@@ -57,10 +58,10 @@ async def test_a_prompt_sent_straight_after_set_mode_runs_in_that_mode(client, m
     assert systems["plan"] != systems["build"]
 
 
-async def test_steering_is_refused_by_a_turn_that_will_never_sample(chat):
+async def test_steering_is_refused_by_a_turn_that_will_never_sample(chat, monkeypatch):
     await chat.ask("Hello.")
     recording = trio.Event()
-    await chat.session.consult(lambda state: setattr(state, "still_recording", recording))
+    monkeypatch.setattr(Recordings, "finished", lambda _: recording.wait())
     ticket = chat.submit("/undo")
     await trio.testing.wait_all_tasks_blocked(0.2)
     assert not await chat.session.steer((Text("Also this."),))

@@ -15,7 +15,7 @@ SLEEPER = "sleep 600 & echo $! > pid; wait"
 
 
 def start(chat, workflow, **fields):
-    chat.actions.publish([Action("it", "Under test", workflow, **fields)], {}, None)
+    chat.actions.registry.publish([Action("it", "Under test", workflow, **fields)], {}, None)
     return chat.submit("/it")
 
 

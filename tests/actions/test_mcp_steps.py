@@ -20,7 +20,7 @@ async def test_a_step_names_a_tool_of_its_chats_server(chat, model, configure, p
     async def workflow(invocation):
         await invocation.answer("Look", ["grep", "mcp__odd__facts"])
 
-    chat.actions.publish([Action("it", "Under test", workflow, policy=policy)], {}, None)
+    chat.actions.registry.publish([Action("it", "Under test", workflow, policy=policy)], {}, None)
     model.will(call("mcp__odd__facts"))
     assert (await chat.ask("/it")).status == "completed"
     assert tools(model) == {"grep", "mcp__odd__facts"}

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+import threading
 
 import msgspec
 import pytest
@@ -131,3 +132,14 @@ async def test_unread_events_are_bounded(session, model, monkeypatch):
     assert await unread.text() == "abcd"
     with pytest.raises(MagentError, match="unread"):
         await said(unread)
+
+
+async def test_each_submission_gets_its_own_events_whatever_order_they_end_in(home, model, project):
+    model.will(Reply("The model's answer.", gate=(gate := threading.Event())))
+    async with open_magent() as magent, magent.session(project) as session:
+        slow_command, prompt = session.submit("/skills"), session.submit("Hello.")
+        await until(lambda: model.requests)
+        gate.set()
+        for each in (prompt, slow_command):
+            said = [event.text async for event in each if isinstance(event, TextDelta)]
+            assert "".join(said) == await each.text()

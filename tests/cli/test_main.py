@@ -2,13 +2,12 @@ import subprocess
 
 import pytest
 
-from magent.cli import commands
-from magent.config.discovery import module_names
+from magent.cli.parser import command_names
 from tests.support.acp import MAGENT
 from tests.support.cli import magent
 
 
-@pytest.mark.parametrize("command", module_names(commands))
+@pytest.mark.parametrize("command", command_names())
 def test_each_command_has_help(command):
     result = magent(command, "--help")
     assert result.returncode == 0 and f"usage: magent {command}" in result.stdout

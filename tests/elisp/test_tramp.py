@@ -208,7 +208,7 @@ def test_an_edit_takes_few_round_trips(emacs, project):
 
     one, two = commands_for(0), commands_for(1, 2)
     assert file.read_text() == "3\n"
-    assert two - one < 35 and one < 45  # a turn's first change also asks the host for its hooks
+    assert two - one < 35 and one < 60  # a turn's first change also looks for git's hooks
 
 
 def test_nested_instructions_come_from_the_host(emacs, model, project):

@@ -9,7 +9,8 @@ from magent.config.settings import Settings
 from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
 from magent.permissions.authority import Authority
-from magent.permissions.shell import commands
+from magent.permissions.grants import Grants
+from magent.permissions.shell import commands, syntax
 from magent.permissions.verdict import Access
 from magent.workspace.host import open_workspace
 
@@ -26,7 +27,7 @@ def authority(home, project):
             msgspec.convert(settings, Settings),
             paths,
             scope.directory.removeprefix(scope.remote),
-            Thread(store, new_header(scope)),
+            Grants(paths, scope, Thread(store, new_header(scope))),
             ceiling,
             restrictions,
             skills,
@@ -42,7 +43,7 @@ def on_line(project):
     workspace = open_workspace(Scope(str(project), True), None)
 
     async def judge(authority, text):
-        line = await commands.parse(text)
+        line = await syntax.parse(text)
         named_paths = await commands.named_paths(line, workspace)
         return authority.verdict(Access("bash", None, line, named_paths))
 

@@ -154,22 +154,6 @@ def test_a_child_in_a_worktree_has_that_as_its_project(authority, project):
     assert (decide(child, "edit", "a"), decide(child, "edit", f"{project}/a")) == ("allow", "ask")
 
 
-def test_grants_are_shared_with_children_both_ways(authority):
-    parent = authority()
-    grandchild = authority(ceiling=authority(ceiling=parent))
-    grandchild.grants.add(Grant("write"))
-    assert (
-        decide(parent, "write", "a") == decide(authority(ceiling=parent), "write", "a") == "allow"
-    )
-    assert decide(authority(), "write", "a") == "ask"
-
-
-def test_a_parallel_step_shares_the_grants_of_its_session(authority):
-    parent = authority()
-    replace(authority(), user_thread=parent.thread).grants.add(Grant("write"))
-    assert decide(parent, "write", "a") == "allow"
-
-
 def test_a_wide_grant_lifts_neither_a_guard_nor_a_pattern(authority):
     rules = authority({"write": {"*.lock": "ask"}})
     rules.grants.add(Grant("write"))

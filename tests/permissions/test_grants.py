@@ -1,7 +1,11 @@
+import trio
+
+from magent.actions.action import Action
 from magent.editor.origin import Origin
-from magent.ledger.model import Options
 from tests.support.chat import Chat
 from tests.support.cli import magent
+from tests.support.family import cast, spawn
+from tests.support.model import call
 
 
 async def grant(chat, *commands):
@@ -67,11 +71,11 @@ async def test_the_command_line_manages_the_same_grants(chat, project):
 
 async def test_a_grant_to_build_does_not_let_plan_change_the_project(chat):
     await grant(chat, "mkdir one")
-    await chat.session.consult(lambda state: state.thread.choose(Options(agent="plan")))
+    await chat.choose(agent="plan")
     assert await asks(chat, "mkdir two")
     await grant(chat, "git log")
     assert not await asks(chat, "git log -1")
-    await chat.session.consult(lambda state: state.thread.choose(Options(agent="build")))
+    await chat.choose(agent="build")
     assert not await asks(chat, "git log -2")
 
 
@@ -79,3 +83,36 @@ async def test_bypass_does_not_pass_a_line_that_could_hide_a_denied_command(chat
     configure('bypass_permission = true\npermissions.bash = { "rm *" = "deny" }')
     assert not await asks(chat, "echo plain")
     assert await asks(chat, "x=rm; $x nothing")
+
+
+async def test_grants_are_shared_with_children_both_ways(chat, model):
+    chat.answer = "always"
+    root = [
+        call("bash", command="touch a"),
+        spawn("kid"),
+        call("wait_agent"),
+        call("bash", command="touch b"),
+    ]
+    cast(
+        model,
+        root=root,
+        kid=[call("bash", command="touch a"), *[call("bash", command="touch b")] * 2],
+    )
+    await chat.ask("root")
+    assert [(each.asker, each.detail) for each in chat.approvals] == [
+        (None, "touch a"),
+        ("kid", "touch b"),
+    ]
+
+
+async def test_a_parallel_step_shares_the_grants_of_its_session(chat, model):
+    async def workflow(invocation):
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(invocation.agent_turn, "Step", "Go.", ["bash"])
+
+    chat.answer = "always"
+    chat.actions.registry.publish([Action("it", "", workflow)], {}, None)
+    model.will(call("bash", command="touch a"))
+    await chat.ask("/it")
+    await chat.use("bash", command="touch a")
+    assert [each.asker for each in chat.approvals] == ["Step"]

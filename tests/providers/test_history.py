@@ -10,7 +10,7 @@ from magent.content.blocks import Image, Text
 from magent.content.events import Notice
 from magent.ledger.model import Options
 from magent.providers.history import PIECE
-from magent.runtime.mail.messages import TurnRequest
+from magent.runtime.mail.requests import TurnRequest
 from tests.support.model import Reply, call, delta, sse
 from tests.support.wires import (
     APIS,

@@ -2,13 +2,14 @@
 
 import trio
 
-from magent.actions.dispatch import dispatch
-from magent.actions.registry import Registry
+from magent.actions.dispatch import Dispatcher
 from magent.config.scope import find_scope
 from magent.content.blocks import Text
 from magent.content.events import ToolChanged
 from magent.editor.origin import Origin
-from magent.runtime.mail.messages import TurnRequest
+from magent.ledger.model import Options
+from magent.runtime.mail.questions import ChooseOptions
+from magent.runtime.mail.requests import TurnRequest
 from tests.support.model import call
 
 
@@ -16,7 +17,7 @@ class Chat:
     editor = None
 
     def __init__(self, runtime, model, project):
-        self.runtime, self.model, self.actions = runtime, model, Registry()
+        self.runtime, self.model, self.actions = runtime, model, Dispatcher(runtime)
         self.events, self.approvals = [], []
         self.answer = "once"  # None never answers
         self.session = runtime.new_session(find_scope(str(project)), self, Origin())
@@ -32,8 +33,11 @@ class Chat:
         id = session_id or self.session.id
         self.session = await self.runtime.resume_session(id, self, Origin(), replay=True)
 
+    async def choose(self, **options):
+        await self.session.ask(ChooseOptions(Options(**options)))
+
     def submit(self, text, **request):
-        return dispatch(self.actions, self.session, TurnRequest((Text(text),), **request))
+        return self.actions.dispatch(self.session, TurnRequest((Text(text),), **request))
 
     async def ask(self, text="Go on.", **request):
         return await self.submit(text, **request).outcome

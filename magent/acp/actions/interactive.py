@@ -1,18 +1,19 @@
 """An Action that Emacs asks for: in a chat, or in a session that no shell shows."""
 
 import contextlib
-import functools
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import trio
+from msgspec import Struct
 
 from actors.mailbox import ActorDead
 from magent.acp.actions import wire
 from magent.acp.blocks import to_blocks
+from magent.acp.connection import Connection
 from magent.actions import isolated
 from magent.actions.action import ActionCall
-from magent.actions.lifecycle import invoke, preflight
+from magent.actions.lifecycle import preflight
 from magent.config.errors import MagentError
 from magent.config.scope import Scope, find_scope
 from magent.content.blocks import Text
@@ -24,19 +25,16 @@ from magent.editor.protocol import ClientGone, EditorError
 from magent.ledger.model import Options
 from magent.runtime.link import Link
 from magent.runtime.mail.handle import SessionHandle
-from magent.runtime.mail.messages import TurnRequest
-
-if TYPE_CHECKING:
-    from magent.acp.connection import Connection
-    from magent.acp.methods.actions import StartAction
+from magent.runtime.mail.questions import Describe, RecordAction
+from magent.runtime.mail.requests import TurnRequest
 
 
 class _Emacs:
     """The client of a session with no shell: notices are echoed, and questions get a buffer."""
 
-    def __init__(self, connection: "Connection", name: str) -> None:
+    def __init__(self, connection: Connection, name: str) -> None:
         self.editor, self._name = connection, name
-        self._show = isolated.watched(connection.actions, self._echo)
+        self._show = isolated.watched(connection.actions.running, self._echo)
 
     def show(self, event: Event) -> None:
         self._show(event)
@@ -49,9 +47,18 @@ class _Emacs:
         return await _ask(self.editor, self._name, None, approval)
 
 
-async def _ask(
-    connection: "Connection", name: str, handle: str | None, approval: Approval
-) -> Answer:
+class _ApprovalProvider(Struct, frozen=True):
+    """The `:approval-provider` of the call that Emacs knows as `handle`."""
+
+    connection: Connection
+    name: str
+    handle: str
+
+    async def approve(self, approval: Approval) -> Answer:
+        return await _ask(self.connection, self.name, self.handle, approval)
+
+
+async def _ask(connection: Connection, name: str, handle: str | None, approval: Approval) -> Answer:
     question = AskApproval(
         " › ".join(filter(None, (name, approval.asker))),
         printable(approval.use.title),
@@ -71,21 +78,21 @@ async def _ask(
 
 
 async def run(
-    connection: "Connection", start: "StartAction", asked: wire.RunRequest, scope: trio.CancelScope
+    connection: Connection, start: wire.StartAction, scope: trio.CancelScope
 ) -> dict[str, Any]:
     """Cancelling `scope`, or losing Emacs, ends the invocation and all that it started."""
     outcome, session_id = Outcome("interrupted"), None
     origin = start.origin or Origin()
     with scope:
-        shell = connection.shells.get(start.session_id or "")
-        chat = shell.session if shell else None
+        view = connection.find_view(start.session_id)
+        chat = view.session if view else None
         place = chat.scope if chat else find_scope(start.cwd, origin.is_project)
-        call = await _resolve(connection, start.handle, asked, origin, place)
-        if shell and (call.action.policy == "current" or not call.interactive):
+        call = await _resolve(connection, start.handle, start.call, origin, place)
+        if view and (call.action.policy == "current" or not call.interactive):
             try:
-                outcome = await _in_chat(connection, call, shell.session)
+                outcome = await _in_chat(connection, call, view.session)
             finally:
-                shell.flush()
+                view.flush()
         else:
             outcome, session_id = await _alone(connection, call, place, chat)
     status = isolated.status_of(outcome)
@@ -93,19 +100,19 @@ async def run(
 
 
 async def _resolve(
-    connection: "Connection", handle: str, asked: wire.RunRequest, origin: Origin, scope: Scope
+    connection: Connection, handle: str, asked: wire.RunRequest, origin: Origin, scope: Scope
 ) -> ActionCall:
-    await connection.actions.refresh(scope, connection.runtime.paths, connection)
-    visible = connection.actions.visible(scope, "interactive" if asked.interactive else "slash")
+    await connection.actions.registry.refresh(scope, connection.runtime.paths, connection)
+    visible = connection.actions.registry.visible(
+        scope, "interactive" if asked.interactive else "slash"
+    )
     if not (action := visible.get(asked.name)):
         raise MagentError(f"There is no Action named {asked.name} to run here.", "not_found")
     request = TurnRequest(
         (Text(asked.raw_input), *(to_blocks(asked.resources) if asked.resources else ())),
         asked.context.over(origin),
         Options(model=asked.context.model),
-        approver=functools.partial(_ask, connection, asked.name, handle)
-        if asked.approves
-        else None,
+        approver=_ApprovalProvider(connection, asked.name, handle) if asked.approves else None,
     )
 
     def observe(event: dict[str, str]) -> None:
@@ -125,12 +132,8 @@ async def _resolve(
     )
 
 
-async def _in_chat(connection: "Connection", call: ActionCall, chat: SessionHandle) -> Outcome:
-    ticket = chat.invoke(
-        call.action.name,
-        functools.partial(invoke, connection.actions, call),
-        call.action.keeps_place,
-    )
+async def _in_chat(connection: Connection, call: ActionCall, chat: SessionHandle) -> Outcome:
+    ticket = connection.actions.start_in_chat(chat, call)
     try:
         return await ticket.outcome
     finally:
@@ -139,19 +142,20 @@ async def _in_chat(connection: "Connection", call: ActionCall, chat: SessionHand
 
 
 async def _alone(
-    connection: "Connection", call: ActionCall, scope: Scope, chat: SessionHandle | None
+    connection: Connection, call: ActionCall, scope: Scope, chat: SessionHandle | None
 ) -> tuple[Outcome, str]:
     await preflight(call.action, connection)
     runtime, outcome = connection.runtime, Outcome("interrupted")
-    parent = await chat.consult(lambda state: state.thread.header) if chat else None
+    parent = (await chat.ask(Describe())).header if chat else None
     thread = isolated.new_thread(runtime.store, call, scope, parent)
     client = _Emacs(connection, call.action.name)
-    session = runtime.host(thread, Link(client, call.request.origin or Origin()))
+    session = runtime.host(thread, Link(client, call.request.origin or Origin()), works_for=chat)
     try:
-        outcome = await isolated.run_alone(connection.actions, call, session)
+        outcome = await connection.actions.run_alone(session, call)
     finally:
         with trio.move_on_after(5, shield=True), contextlib.suppress(ActorDead, MagentError):
             await session.close()
             if chat:
-                await chat.consult(functools.partial(isolated.point_to, thread, call, outcome))
+                pointer = isolated.pointer_to(thread.header, outcome)
+                await chat.ask(RecordAction(call.action.name, call.request.blocks, pointer))
     return outcome, thread.id

@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from magent.acp.blocks import ContentBlock
+from magent.acp.routing import Params
 from magent.actions.action import Exposure, Layer, Policy
 from magent.editor.actions import BufferSnapshot
 from magent.editor.origin import Origin, OriginBuffer
@@ -108,3 +109,10 @@ class RunRequest(Struct, frozen=True, rename="camel"):
     resources: list[ContentBlock] = []
     observed: bool = False  # whether it has an `:observer`
     approves: bool = False  # whether it has an `:approval-provider`
+
+
+class StartAction(Params, frozen=True):
+    handle: str
+    cwd: str
+    call: RunRequest
+    session_id: str | None = None  # the project's chat

@@ -1,50 +1,49 @@
 """An Elisp Workflow: a generator in Emacs, which is resumed here one Step at a time."""
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from magent.acp.actions import wire
 from magent.acp.blocks import to_blocks
+from magent.acp.connection import Connection
 from magent.actions.action import Action
 from magent.actions.agent_step import ModelOptions
-from magent.actions.invocation import Invocation
+from magent.actions.invocation import Cancel, Invocation
 from magent.actions.isolated import status_of
 from magent.actions.steps import CallbackError, Ended, ProcessError, StepError
 from magent.config.errors import MagentError
 from magent.content.blocks import Resource, typed_text
 from magent.content.events import Outcome
 from magent.editor.protocol import ClientGone, EditorError
-
-if TYPE_CHECKING:
-    from magent.acp.connection import Connection
+from magent.runtime.mail.questions import Describe
 
 
 class ElispWorkflow:
-    def __init__(self, connection: "Connection", id: int) -> None:
+    def __init__(self, connection: Connection, id: int) -> None:
         self._connection, self.id = connection, id
 
     async def __call__(self, invocation: Invocation) -> str | None:
         return await _Driver(self._connection, invocation).run(self.id)
 
 
-def as_action(connection: "Connection", registration: wire.Registration) -> Action:
+def as_action(connection: Connection, registration: wire.Registration) -> Action:
     fields = msgspec.structs.asdict(registration)
     return Action(workflow=ElispWorkflow(connection, fields.pop("id")), **fields)
 
 
 class _Driver:
-    def __init__(self, connection: "Connection", invocation: Invocation) -> None:
+    def __init__(self, connection: Connection, invocation: Invocation) -> None:
         self._connection, self._invocation = connection, invocation
 
     async def run(self, id: int) -> str | None:
         invocation, on_close = self._invocation, self._connection.on_close
-        on_close.append(abort := functools.partial(invocation.state.handle.abort, invocation.id))
+        on_close.append(abort := functools.partial(invocation.receive, Cancel()))
         invocation.on_end.append(lambda outcome: on_close.remove(abort))
         if invocation.call.typed:  # otherwise the answer to Emacs's request tells it
             invocation.on_end.append(self._tell_end)
-        step = await self._ask("start", wire.Step, id=id, **self._introduction())
+        step = await self._ask("start", wire.Step, id=id, **await self._introduction())
         while not isinstance(step, wire.Done):
             if isinstance(step, wire.AnswerStep):
                 await self._answer(step)
@@ -98,8 +97,9 @@ class _Driver:
             origin=step.context.over(self._invocation.origin),
         )
 
-    def _introduction(self) -> dict[str, Any]:
-        invocation, header = self._invocation, self._invocation.state.thread.header
+    async def _introduction(self) -> dict[str, Any]:
+        invocation = self._invocation
+        header = (await invocation.session.ask(Describe())).header
         blocks = invocation.request.blocks
         return {
             "typed": invocation.call.typed,

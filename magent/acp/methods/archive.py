@@ -3,8 +3,13 @@
 from typing import Any, Literal
 
 from magent.acp.routing import ClientRequest, Params, SessionParams, method
+from magent.ledger.archive import delete
+from magent.ledger.export import export_stored
 from magent.ledger.saves import SaveLog
 from magent.ledger.store import in_thread
+from magent.runtime.mail.questions import (
+    GetChanges,
+)
 
 
 class Export(SessionParams, frozen=True):
@@ -21,10 +26,8 @@ class Saved(Params, frozen=True):
 
 @method("session/delete")
 async def delete_session(request: ClientRequest, params: SessionParams) -> None:
-    from magent.ledger.archive import delete
-
     runtime = request.connection.runtime
-    request.connection.shells.pop(params.session_id, None)
+    request.connection.views.pop(params.session_id, None)
     if session := runtime.sessions.get(params.session_id):
         await session.close()
     await in_thread(runtime.store, delete, runtime.paths, params.session_id)
@@ -32,19 +35,15 @@ async def delete_session(request: ClientRequest, params: SessionParams) -> None:
 
 @method("_magent/session/export")
 async def export_session(request: ClientRequest, params: Export) -> dict[str, str]:
-    from magent.ledger.export import export_stored
-
     store = request.connection.runtime.store
     return {"text": await in_thread(store, export_stored, params.session_id, params.format)}
 
 
 @method("_magent/session/changes")
 async def session_changes(request: ClientRequest, params: ShowChanges) -> dict[str, Any]:
-    from magent.runtime.session.undo import changes_as_patch
-
-    session = request.connection.shell(params.session_id).session
-    patch, notes = await session.perform(lambda s: changes_as_patch(s, params.whole_session))
-    return {"patch": patch, "notes": notes}
+    session = request.connection.view(params.session_id).session
+    patch = await session.ask(GetChanges(params.whole_session))
+    return {"patch": patch.text, "notes": patch.notes}
 
 
 @method("_magent/saved")

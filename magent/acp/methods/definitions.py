@@ -1,19 +1,25 @@
 """What Emacs's commands for agents, skills and capabilities ask."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from magent.acp.routing import ClientRequest, Params, SessionParams, method
 from magent.config.scope import Scope, find_scope
 from magent.config.settings import Settings
-from magent.content.events import MenusChanged
+from magent.definitions import listings
+from magent.definitions.agents.files import agent_text
 from magent.definitions.agents.roster import find_agent, roster
 from magent.definitions.files.folders import folder
+from magent.definitions.listings import Listing
+from magent.definitions.skills.explaining import activations_for
 from magent.definitions.skills.library import Library, open_library
 from magent.editor.origin import Origin
+from magent.ledger.thread import Thread, new_header
+from magent.runtime.mail.questions import (
+    ExplainCapabilities,
+    ListActiveCapabilities,
+    SwitchCapability,
+)
 from magent.workspace.mirror.root import refresh_definitions
-
-if TYPE_CHECKING:
-    from magent.definitions.listings import Listing
 
 
 class DefinitionQuery(Params, frozen=True):
@@ -37,9 +43,7 @@ def _open(request: ClientRequest, query: DefinitionQuery) -> tuple[Scope, Settin
 
 
 @method("_magent/definitions/list")
-def list_definitions(request: ClientRequest, params: DefinitionQuery) -> "Listing":
-    from magent.definitions import listings
-
+def list_definitions(request: ClientRequest, params: DefinitionQuery) -> Listing:
     scope, settings, library = _open(request, params)
     paths = request.connection.runtime.paths
     if params.kind == "agents":
@@ -51,9 +55,6 @@ def list_definitions(request: ClientRequest, params: DefinitionQuery) -> "Listin
 
 @method("_magent/definitions/describe")
 def describe(request: ClientRequest, params: DefinitionQuery) -> dict[str, str]:
-    from magent.definitions import listings
-    from magent.definitions.agents.files import agent_text
-
     scope, _, library = _open(request, params)
     if params.kind == "agents":
         paths = request.connection.runtime.paths
@@ -66,48 +67,36 @@ def describe(request: ClientRequest, params: DefinitionQuery) -> dict[str, str]:
 
 
 @method("_magent/definitions/reload")
-async def reload(request: ClientRequest, params: DefinitionQuery) -> "Listing":
+async def reload(request: ClientRequest, params: DefinitionQuery) -> Listing:
     connection = request.connection
     scope, settings, _ = _open(request, params)
     await refresh_definitions(scope, connection.runtime.paths, settings, connection.editor)
     folder.cache_clear()
-    for shell in connection.shells.values():
-        shell.show(MenusChanged())
+    connection.redraw_menus()
     listing: Listing = list_definitions.handler(request, params)
     return listing
 
 
 @method("_magent/capabilities/explain")
-async def explain(request: ClientRequest, params: DefinitionQuery) -> "Listing":
-    from magent.definitions.listings import list_verdicts
-    from magent.ledger.thread import Thread, new_header
-    from magent.runtime.session.capabilities import foresee
-
-    scope, settings, library = _open(request, params)
+async def explain(request: ClientRequest, params: DefinitionQuery) -> Listing:
     runtime, origin = request.connection.runtime, params.origin or Origin()
-
-    def judge(thread: Thread) -> "Listing":
-        verdicts = foresee(params.text, library, thread, runtime.paths, settings, origin)
-        return list_verdicts(verdicts)
-
-    if not params.session_id:
-        return judge(Thread(runtime.store, new_header(scope)))
-    session = request.connection.shell(params.session_id).session
-    return await session.consult(lambda state: judge(state.thread))
+    if params.session_id:
+        session = request.connection.view(params.session_id).session
+        return listings.list_verdicts(await session.ask(ExplainCapabilities(params.text, origin)))
+    scope, settings, _ = _open(request, params)
+    blank = Thread(runtime.store, new_header(scope))
+    return listings.list_verdicts(
+        activations_for(params.text, origin, blank, runtime.paths, settings)
+    )
 
 
 @method("_magent/capabilities/active")
-async def active(request: ClientRequest, params: SessionParams) -> "Listing":
-    from magent.definitions.listings import list_verdicts
-    from magent.runtime.session.capabilities import last_active
-
-    session = request.connection.shell(params.session_id).session
-    return list_verdicts(await session.consult(lambda state: last_active(state.thread)))
+async def active(request: ClientRequest, params: SessionParams) -> Listing:
+    session = request.connection.view(params.session_id).session
+    return listings.list_verdicts(await session.ask(ListActiveCapabilities()))
 
 
 @method("_magent/capabilities/override")
 async def override(request: ClientRequest, params: Override) -> dict[str, bool]:
-    from magent.runtime.session.capabilities import toggle
-
-    session = request.connection.shell(params.session_id).session
-    return {"enabled": await session.consult(lambda state: toggle(state, params.name))}
+    session = request.connection.view(params.session_id).session
+    return {"enabled": await session.ask(SwitchCapability(params.name))}

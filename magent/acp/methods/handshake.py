@@ -37,7 +37,7 @@ def initialize(request: ClientRequest, params: Initialize) -> dict[str, Any]:
                 f"Upgrade the {older}, run `magent stop`, and try again.",
                 "version",
             )
-        request.connection.editor = request.connection
+        request.connection.is_emacs = True
     name = params.client and params.client.name
     request.connection.is_agent_shell = bool(emacs) or name == "agent-shell"
     for_emacs = {"magent": {"credentials": CREDENTIALS}} if emacs else {}

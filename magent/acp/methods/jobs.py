@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from magent.acp.routing import ClientRequest, Params, method
+from magent.runtime.jobs.tree import cancel, job_tree, output_of
 
 
 class JobParams(Struct, frozen=True):
@@ -12,20 +13,14 @@ class JobParams(Struct, frozen=True):
 
 @method("_magent/jobs/list")
 async def list_jobs(request: ClientRequest, params: Params) -> dict[str, object]:
-    from magent.runtime.jobs.tree import job_tree
-
     return {"rows": await job_tree(request.connection.runtime)}
 
 
 @method("_magent/jobs/output")
 async def job_output(request: ClientRequest, params: JobParams) -> dict[str, str]:
-    from magent.runtime.jobs.tree import output_of
-
     return {"text": await output_of(request.connection.runtime, params.owner, params.id)}
 
 
 @method("_magent/jobs/cancel")
 async def cancel_job(request: ClientRequest, params: JobParams) -> None:
-    from magent.runtime.jobs.tree import cancel
-
     await cancel(request.connection.runtime, params.owner, params.id)

@@ -8,7 +8,6 @@ from msgspec import Meta
 
 from magent.acp.routing import ClientRequest, Params, method
 from magent.config.scope import Scope, find_scope
-from magent.content.events import MenusChanged
 from magent.permissions import audit, trust
 from magent.workspace.mirror.root import refresh_definitions
 
@@ -60,6 +59,5 @@ def _take_effect(request: ClientRequest, scope: Scope) -> None:
     """Load or drop the project's Actions, and redraw the menus of open chats."""
     connection = request.connection
     paths, editor = connection.runtime.paths, connection.editor
-    connection.nursery.start_soon(connection.actions.discover, scope, paths, editor)
-    for shell in connection.shells.values():
-        shell.show(MenusChanged())
+    connection.nursery.start_soon(connection.actions.registry.discover, scope, paths, editor)
+    connection.redraw_menus()

@@ -5,13 +5,12 @@ from collections.abc import Awaitable
 from magent.acp.blocks import ContentBlock, to_blocks
 from magent.acp.routing import ClientRequest, SessionParams, method
 from magent.acp.session_view import SessionView
-from magent.actions.dispatch import dispatch
 from magent.config.errors import MagentError
 from magent.content.blocks import Context
 from magent.content.events import Notice
 from magent.editor.origin import Origin
 from magent.runtime.mail.handle import Ticket
-from magent.runtime.mail.messages import TurnRequest
+from magent.runtime.mail.requests import TurnRequest
 
 _STOP_REASONS = {"stop": "end_turn", "length": "max_tokens"}
 
@@ -22,22 +21,22 @@ class PromptParams(SessionParams, frozen=True):
 
 @method("session/prompt")
 def prompt(request: ClientRequest, params: PromptParams) -> Awaitable[dict[str, str]]:
-    shell = request.connection.shell(params.session_id)
+    view = request.connection.view(params.session_id)
     origin = params.origin or Origin()
     context = (Context(origin.buffer.describe()),) if origin.buffer else ()
     turn = TurnRequest(to_blocks(params.prompt) + context, params.origin, skills=origin.skills)
-    ticket = dispatch(request.connection.actions, shell.session, turn)
-    request.exchange.on_cancel = lambda: shell.session.abort(ticket.id)
-    return _stop_reason(shell, ticket)
+    ticket = request.connection.actions.dispatch(view.session, turn)
+    request.exchange.on_cancel = lambda: view.session.abort(ticket.id)
+    return _stop_reason(view, ticket)
 
 
-async def _stop_reason(shell: SessionView, ticket: Ticket) -> dict[str, str]:
+async def _stop_reason(view: SessionView, ticket: Ticket) -> dict[str, str]:
     try:
         outcome = await ticket.outcome
     finally:
-        shell.flush()
+        view.flush()
     if outcome.ending == "refusal":
-        shell.show(Notice(outcome.text))
+        view.show(Notice(outcome.text))
         return {"stopReason": "refusal"}
     if outcome.status == "failed":
         raise MagentError(outcome.text, outcome.code or "error")
@@ -47,12 +46,10 @@ async def _stop_reason(shell: SessionView, ticket: Ticket) -> dict[str, str]:
 
 @method("_session/steering")
 async def steer(request: ClientRequest, params: PromptParams) -> dict[str, str]:
-    taken = await request.connection.shell(params.session_id).session.steer(
-        to_blocks(params.prompt)
-    )
+    taken = await request.connection.view(params.session_id).session.steer(to_blocks(params.prompt))
     return {"outcome": "injected" if taken else "promptRequired"}
 
 
 @method("session/cancel")
 def cancel(request: ClientRequest, params: SessionParams) -> None:
-    request.connection.shell(params.session_id).cancel()
+    request.connection.view(params.session_id).cancel()

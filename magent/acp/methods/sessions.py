@@ -1,6 +1,7 @@
 """Opening, listing, configuring and closing sessions."""
 
 import datetime
+import functools
 import math
 from collections.abc import Awaitable
 from typing import Any
@@ -8,12 +9,12 @@ from typing import Any
 from magent.acp.mcp_servers import ClientServer, as_settings
 from magent.acp.mirroring import mirror_project
 from magent.acp.routing import ClientRequest, Params, SessionParams, method
-from magent.acp.session_view import SessionView
 from magent.config.errors import MagentError
 from magent.config.scope import Scope, find_scope
 from magent.editor.origin import Origin
+from magent.ledger.archive import fork
 from magent.ledger.store import in_thread
-from magent.runtime.session.menus import choose
+from magent.runtime.mail.questions import SetOption
 
 PAGE = 100
 
@@ -51,25 +52,27 @@ def _scope(cwd: str, params: Params) -> Scope:
 
 @method("session/new")
 async def new_session(request: ClientRequest, params: NewSession) -> dict[str, Any]:
-    servers, shell = as_settings(params.mcp_servers), SessionView(request.connection)
+    servers, view = as_settings(params.mcp_servers), request.connection.new_view()
     scope, origin = _scope(params.cwd, params), params.origin or Origin()
     await mirror_project(request, params, scope)
-    shell.adopt(request.connection.runtime.new_session(scope, shell, origin))
+    request.connection.adopt(view, request.connection.runtime.new_session(scope, view, origin))
     try:
-        return {"sessionId": shell.session.id, **await shell.introduce(request.exchange, servers)}
+        return {"sessionId": view.session.id, **await view.introduce(request.exchange, servers)}
     except BaseException:  # the client never learns its id, so could never close it
-        request.connection.shells.pop(shell.session.id, None)
-        shell.session.detach(shell)
+        del request.connection.views[view.session.id]
+        view.session.detach(view)
         raise
 
 
 async def _reopen(request: ClientRequest, params: Reopen, id: str, replay: bool) -> dict[str, Any]:
     connection, servers = request.connection, as_settings(params.mcp_servers)
-    shell = connection.shells.get(id) or SessionView(connection, id)
+    view = connection.views.get(id) or connection.new_view()
     origin = params.origin or Origin()
-    await connection.runtime.resume_session(id, shell, origin, replay, shell.adopt)
-    await mirror_project(request, params, shell.session.scope, reopening=shell)
-    return await shell.introduce(request.exchange, servers)
+    await connection.runtime.resume_session(
+        id, view, origin, replay, functools.partial(connection.adopt, view)
+    )
+    await mirror_project(request, params, view.session.scope, reopening=view)
+    return await view.introduce(request.exchange, servers)
 
 
 @method("session/load")
@@ -84,8 +87,6 @@ async def resume_session(request: ClientRequest, params: Reopen) -> dict[str, An
 
 @method("session/fork")
 async def fork_session(request: ClientRequest, params: Fork) -> dict[str, Any]:
-    from magent.ledger.archive import fork
-
     runtime = request.connection.runtime
     copy = await in_thread(runtime.store, fork, runtime.paths, params.session_id, params.last_turn)
     return {"sessionId": copy.id, **await _reopen(request, params, copy.id, replay=False)}
@@ -93,8 +94,9 @@ async def fork_session(request: ClientRequest, params: Fork) -> dict[str, Any]:
 
 @method("session/close")
 async def close_session(request: ClientRequest, params: SessionParams) -> None:
-    if shell := request.connection.shells.pop(params.session_id, None):
-        await shell.session.close()
+    if view := request.connection.find_view(params.session_id):
+        del request.connection.views[params.session_id]
+        await view.session.close()
 
 
 @method("session/list")
@@ -121,17 +123,17 @@ def list_sessions(request: ClientRequest, params: ListSessions) -> dict[str, Any
 @method("session/set_config_option")
 def set_option(request: ClientRequest, params: SetConfigOption) -> Awaitable[dict[str, Any]]:
     """The choice is sent to the session at once, so that a prompt right behind it sees it."""
-    shell = request.connection.shell(params.session_id)
-    chosen = shell.session.consult(lambda state: choose(state, params.config_id, params.value))
+    view = request.connection.view(params.session_id)
+    chosen = view.session.ask(SetOption(params.config_id, params.value))
 
     async def options() -> dict[str, Any]:
         await chosen
-        return {"configOptions": (await shell.describe())["configOptions"]}
+        return {"configOptions": (await view.describe())["configOptions"]}
 
     return options()
 
 
 @method("session/set_mode")
 def set_mode(request: ClientRequest, params: SetMode) -> Awaitable[None]:
-    session = request.connection.shell(params.session_id).session
-    return session.consult(lambda state: choose(state, "agent", params.mode_id))
+    session = request.connection.view(params.session_id).session
+    return session.ask(SetOption("agent", params.mode_id))

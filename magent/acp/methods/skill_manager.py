@@ -26,26 +26,25 @@ class Source(Params, frozen=True):
 
 
 def _settings(request: ClientRequest, params: Params) -> Settings:
-    overrides = params.origin.settings if params.origin else {}
-    return request.connection.runtime.settings.current(overrides)
+    return request.connection.runtime.settings_for(params.origin)
 
 
 def _manager(request: ClientRequest, params: Params) -> "SkillManager":
-    from magent.definitions.manager.manager import SkillManager
+    from magent.definitions.manager.manager import SkillManager  # noqa: PLC0415
 
     return SkillManager(request.connection.runtime.paths, _settings(request, params))
 
 
 @method("_magent/skill-manager/find")
 async def find(request: ClientRequest, params: Find) -> dict[str, Any]:
-    from magent.definitions.manager.remote import find_skills
+    from magent.definitions.manager.remote import find_skills  # noqa: PLC0415
 
     return {"skills": await find_skills(params.query, _settings(request, params))}
 
 
 @method("_magent/skill-manager/preview")
 async def preview(request: ClientRequest, params: Source) -> dict[str, Any]:
-    from magent.definitions.manager.preflight import SeveralSkills
+    from magent.definitions.manager.preflight import SeveralSkills  # noqa: PLC0415
 
     try:
         plan = await _manager(request, params).plan(params.source, params.cwd, params.skill)

@@ -1,5 +1,6 @@
 """JSON-RPC 2.0 messages. No I/O."""
 
+import json
 from typing import Any
 
 import msgspec
@@ -55,8 +56,6 @@ def encode(**fields: Any) -> bytes:
     try:
         return msgspec.json.encode(message)
     except UnicodeEncodeError:  # an undecodable file name found its way into some text
-        import json
-
         return valid_unicode(json.dumps(msgspec.to_builtins(message), ensure_ascii=False)).encode()
 
 

@@ -1,12 +1,13 @@
 """Drafts a commit message from the staged diff."""
 
+from magent.actions.action import Action
 from magent.actions.invocation import Invocation
-from magent.actions.registry import Action
 from magent.config.errors import MagentError
 from magent.content.blocks import Resource
 from magent.content.credentials import Masker
 from magent.content.text import shorten
 from magent.definitions.files.org import load_prompt
+from magent.editor.actions import PlaceCommitMessage
 
 _MAX_DIFF = 60_000
 _DIFF = ("git", "diff", "--cached", "--no-color", "--no-ext-diff", "--stat", "--patch")
@@ -15,12 +16,11 @@ _MODES = ("or", ("minor", "git-commit-mode"), ("major", "magit-mode"), ("major",
 
 
 async def draft(invocation: Invocation) -> str:
-    from magent.editor.actions import PlaceCommitMessage
-
     diff = await invocation.process("Read the staged diff", _DIFF, record_output=False)
     if not diff.stdout:
         raise MagentError("Nothing is staged. Stage the changes first.", "invalid")
     subjects = await invocation.process("Read recent subjects", _SUBJECTS, check=False)
+    environment = invocation.venue.runtime.environment_for(invocation.user.origin)
     message = await invocation.agent_turn(
         "Draft the message",
         load_prompt("actions/commit-message"),
@@ -29,13 +29,13 @@ async def draft(invocation: Invocation) -> str:
             Resource("git:recent-subjects", subjects.stdout),
             Resource(
                 "git:staged-diff",
-                shorten(Masker(invocation.state.environment).text(diff.stdout), _MAX_DIFF),
+                shorten(Masker(environment).text(diff.stdout), _MAX_DIFF),
             ),
         ),
     )
     if not invocation.call.interactive:
         return message.strip()
-    return await invocation.state.link.ask(
+    return await invocation.user.link.ask(
         PlaceCommitMessage(invocation.call.handle, message.strip()), seconds=60
     )
 

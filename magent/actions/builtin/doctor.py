@@ -5,7 +5,7 @@ from magent.actions.invocation import Invocation
 
 
 async def doctor(invocation: Invocation) -> str:
-    from magent.actions.doctor.workflow import examine
+    from magent.actions.doctor.workflow import examine  # noqa: PLC0415
 
     return await examine(invocation)
 

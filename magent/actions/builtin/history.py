@@ -1,25 +1,29 @@
 """/diff, /undo, /redo and /summary."""
 
+from magent.actions.action import Action
 from magent.actions.invocation import Invocation
-from magent.actions.registry import Action
 from magent.config.errors import MagentError
 from magent.content.credentials import Masker
 from magent.content.markdown import fenced
 from magent.content.text import printable, shorten
 from magent.definitions.agents.roster import find_agent
+from magent.ledger.export import export_stored
+from magent.ledger.store import in_thread
+from magent.runtime.mail.questions import AskModelOnce, Describe, GetChanges
+from magent.runtime.mail.requests import Redo, Undo
 
 _SHOWN_DIFF = 60_000
 
 
 async def show_diff(invocation: Invocation) -> str:
-    from magent.runtime.session.undo import changes_as_patch
-
     if invocation.argument not in ("", "turn", "session"):
         raise MagentError("Use /diff for the last turn, or /diff session.")
-    patch, notes = await changes_as_patch(invocation.state, invocation.argument == "session")
+    changes = await invocation.session.ask(GetChanges(invocation.argument == "session"))
+    patch, notes = changes.text, changes.notes
     if len(patch) > _SHOWN_DIFF:
         notes.append("M-x magent-review-changes shows the whole diff.")
-    patch = Masker(invocation.state.environment).text(patch)  # the answer is stored
+    environment = invocation.venue.runtime.environment_for(invocation.user.origin)
+    patch = Masker(environment).text(patch)  # the answer is stored
     shown = printable(shorten(patch, _SHOWN_DIFF).replace("\r\n", "\n"))
     return "\n".join(
         [fenced(shown, "diff") if patch else "No changes.", *(f"- {n}" for n in notes)]
@@ -27,27 +31,21 @@ async def show_diff(invocation: Invocation) -> str:
 
 
 async def undo_turn(invocation: Invocation) -> None:
-    from magent.runtime.session.undo import undo
-
-    await invocation.exclusively(lambda state, _: undo(state))
+    await invocation.end_with(Undo())
 
 
 async def redo_turn(invocation: Invocation) -> None:
-    from magent.runtime.session.undo import redo
-
-    await invocation.exclusively(lambda state, _: redo(state))
+    await invocation.end_with(Redo())
 
 
 async def summarize(invocation: Invocation) -> str:
-    from magent.ledger.export import export
-    from magent.runtime.one_shot import ask_once
-
-    state = invocation.state
-    if not any(turn.in_context for turn in state.thread.turns):
+    session, runtime = invocation.session, invocation.venue.runtime
+    if not (await session.ask(Describe())).has_conversation:
         raise MagentError("There is nothing to summarize yet.")
-    agent = find_agent("summary", state.scope, state.runtime.paths)
-    transcript = shorten(export(state.thread, [], "markdown"), 8_000, 24_000)
-    return await ask_once(state, agent, f"{transcript}{invocation.argument}")
+    agent = find_agent("summary", session.scope, runtime.paths)
+    transcript = await in_thread(runtime.store, export_stored, session.id, "markdown")
+    text = shorten(transcript, 8_000, 24_000) + invocation.argument
+    return await session.ask(AskModelOnce(agent, text, invocation.venue.id))
 
 
 ACTIONS = (

@@ -1,33 +1,27 @@
 """/compact, /usage and /model."""
 
-import functools
-
+from magent.actions.action import Action
 from magent.actions.invocation import Invocation
-from magent.actions.registry import Action
 from magent.content.events import MenusChanged
 from magent.providers.choice import NO_MODEL
-from magent.runtime.session.menus import choose, menus
+from magent.runtime.mail.questions import ListMenus, ReportUsage, SetOption
+from magent.runtime.mail.requests import Compact
 
 
 async def compact(invocation: Invocation) -> None:
-    from magent.runtime.model.compaction import compact_all
-
-    await invocation.exclusively(functools.partial(compact_all, instruction=invocation.argument))
+    await invocation.end_with(Compact(invocation.argument))
 
 
 async def usage(invocation: Invocation) -> str:
-    from magent.runtime.model.usage_report import usage_report
-
-    return usage_report(invocation.state)
+    return await invocation.session.ask(ReportUsage())
 
 
 async def model(invocation: Invocation) -> str:
-    state = invocation.state
     if name := invocation.argument:
-        choose(state, "model", name)
-        state.link.show(MenusChanged())
+        await invocation.session.ask(SetOption("model", name))
+        invocation.user.show(MenusChanged())
         return f"This session now uses `{name}`."
-    for menu in menus(state):
+    for menu in await invocation.session.ask(ListMenus()):
         if menu.id == "model":
             return "\n".join(
                 f"- `{each.value}`{' (in use)' if each.value == menu.current else ''}"

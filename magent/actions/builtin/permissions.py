@@ -1,7 +1,7 @@
 """/authority, /grants and /trust."""
 
+from magent.actions.action import Action
 from magent.actions.invocation import Invocation
-from magent.actions.registry import Action
 from magent.config.errors import MagentError
 from magent.content.events import Approval, MenusChanged
 from magent.content.ids import new_id
@@ -9,63 +9,48 @@ from magent.content.markdown import fenced
 from magent.content.messages import ToolUse
 from magent.content.tools import ToolCall
 from magent.permissions import trust
-from magent.permissions.grants import Grants
-from magent.runtime.session.recording import recording_changes
-from magent.runtime.session.state import SessionState
-from magent.runtime.turn.preparation import prepare
-from magent.runtime.turn.submission import QueuedTurn
+from magent.runtime.mail.questions import (
+    ManageGrants,
+)
+from magent.runtime.mail.requests import ShowAuthority
 from magent.workspace.mirror.root import refresh_definitions
 
 
 async def show_authority(invocation: Invocation) -> None:
-    from magent.tools import report
-
-    async def describe(state: SessionState, submission: QueuedTurn) -> str:
-        async with recording_changes(state, submission) as changes:
-            toolbox = (await prepare(state, submission, changes)).toolbox  # as for a prompt
-        if invocation.argument:
-            return await report.on_one_call(toolbox.context, invocation.argument)
-        return report.on_every_tool(toolbox.context, toolbox.tools)
-
-    await invocation.exclusively(describe)
+    await invocation.end_with(ShowAuthority(invocation.argument))
 
 
 async def manage_grants(invocation: Invocation) -> str:
-    from magent.permissions.managing import carry_out
-
-    state = invocation.state
-    grants = Grants(state.runtime.paths, state.scope, state.thread)
-    listing = carry_out(invocation.argument.split(), grants, state.settings)
+    listing = await invocation.session.ask(ManageGrants(invocation.argument.split()))
     return f"{fenced(listing)}\nChange them with `/grants keep N` and `/grants revoke N`."
 
 
 async def trust_project(invocation: Invocation) -> str:
-    state = invocation.state
-    scope, paths = state.scope, state.runtime.paths
+    venue = invocation.venue
+    scope, paths = venue.session.scope, venue.runtime.paths
     if invocation.argument == "forget":
-        trust.forget(scope, paths, state.settings)
+        trust.forget(scope, paths, venue.settings)
         await _take_effect(invocation)
         return "This project is no longer trusted."
     if invocation.argument:
         raise MagentError("Say /trust, or /trust forget.", "invalid")
-    await refresh_definitions(scope, paths, state.settings, state.link.editor)
+    await refresh_definitions(scope, paths, venue.settings, venue.user.editor)
     found = trust.project_files(scope, paths)
     if not (review := found.review()):
         return "This project has no files that need trust."
     if found.is_trusted:
         return "This project is trusted as it is."
     use = ToolUse(ToolCall(new_id(), "trust", "{}"), "Trust this project's .magent files")
-    if await state.link.approve(Approval(use, review, allow_label="Trust")) != "once":
+    if await venue.user.approve(Approval(use, review, allow_label="Trust")) != "once":
         return "Not trusted."
-    trust.trust(scope, paths, found.digest, state.settings)
+    trust.trust(scope, paths, found.digest, venue.settings)
     await _take_effect(invocation)
     return "Trusted until these files change."
 
 
 async def _take_effect(invocation: Invocation) -> None:
-    state = invocation.state
-    await invocation.registry.refresh(state.scope, state.runtime.paths, state.link.editor)
-    state.link.show(MenusChanged())
+    await invocation.venue.refresh_registry()
+    invocation.user.show(MenusChanged())
 
 
 ACTIONS = (

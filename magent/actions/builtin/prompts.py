@@ -1,7 +1,8 @@
 """Actions that are one prompt each."""
 
+from magent.actions.action import Action
+from magent.actions.agent_step import available_tools
 from magent.actions.invocation import Invocation
-from magent.actions.registry import Action
 from magent.definitions.files.org import load_prompt
 
 _LOOK = ("read_file", "grep", "glob", "bash", "read_tool_output")
@@ -19,9 +20,7 @@ _ENTRIES = {
 
 def _prompt_action(name: str, description: str, *tools: str) -> Action:
     async def workflow(invocation: Invocation) -> None:
-        from magent.actions.agent_step import available_tools
-
-        usable = await available_tools(invocation.state, tools)
+        usable = await available_tools(invocation.venue, tools)
         await invocation.answer(load_prompt(f"actions/{name}"), usable, append_argument=True)
 
     return Action(name, description, workflow, "builtin", keeps_place=True)

@@ -5,11 +5,14 @@ import functools
 import math
 import os
 
+from msgspec.structs import replace
+
 from actors.mailbox import ActorDead, MailboxFull
 from magent.actions.doctor import report
 from magent.actions.doctor.evidence import Evidence
 from magent.actions.doctor.probes import Patient, Probe, local_probes
 from magent.actions.invocation import Invocation
+from magent.actions.venue import Venue
 from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.config.scope import Scope
@@ -19,31 +22,31 @@ from magent.content.ids import new_id
 from magent.content.messages import ToolUse
 from magent.content.text import printable
 from magent.content.tools import ToolCall
-from magent.definitions.agents.roster import Agent
+from magent.definitions.agents.agent import Agent
 from magent.definitions.files.org import load_prompt
 from magent.editor.doctor import ChooseProbes, Collect, ListProbes, Visit
 from magent.editor.protocol import Editor, EditorError
+from magent.permissions.grants import Grants
 from magent.providers.request import Model
-from magent.runtime.model.choice import session_model
-from magent.runtime.one_shot import ask_once
-from magent.runtime.session.state import SessionState
-from magent.runtime.turn.preparation import session_authority
+from magent.runtime.link import SubmissionLink
+from magent.runtime.mail.answers import SessionFacts
+from magent.runtime.mail.questions import AskModelOnce, Describe, GetAuthority, GetModel
 from magent.tools.emacs.disclosure import Disclosure
 
 
 async def examine(invocation: Invocation) -> str:
     """The report. Whatever else fails, it holds what was found."""
-    state = invocation.state
-    patient, rules = await _admit(state)
+    user = invocation.user
+    patient, rules = await _admit(invocation.venue)
     probes = local_probes(patient)
-    if rules and (editor := state.link.editor):
+    if rules and (editor := user.editor):
         try:
             probes += await _emacs_probes(invocation, editor, patient, rules)
         except EditorError as error:
             patient.problems.append(f"Emacs's probes did not run: {error}")
-    probes = await _choose(probes, invocation.argument, state.link.editor)
+    probes = await _choose(probes, invocation.argument, user.editor)
     model = patient.model
-    may_send = model and (patient.settings.bypass_permission or await _ask(state, model, probes))
+    may_send = model and (patient.settings.bypass_permission or await _ask(user, model, probes))
     evidence = Evidence(patient, rules.mask_quotes if rules else str)
     invocation.progress(f"Running {len(probes)} probes.")
     await evidence.gather(probes)
@@ -53,9 +56,8 @@ async def examine(invocation: Invocation) -> str:
         return f"{report.no_diagnosis(f'{reason} Nothing was sent.')}\n{findings}"
     invocation.progress(f"Asking {model.name}.")
     try:
-        answer = await ask_once(
-            state, Agent("doctor", prompt=load_prompt("actions/doctor")), findings
-        )
+        doctor = Agent("doctor", prompt=load_prompt("actions/doctor"))
+        answer = await invocation.session.ask(AskModelOnce(doctor, findings, user.submission))
     except MagentError as error:
         return f"{report.no_diagnosis(evidence.safe(f'The model failed: {error}'))}\n{findings}"
     return f"{report.diagnosis(evidence.safe(answer))}\n{findings}"
@@ -69,39 +71,41 @@ async def examine_without_session(paths: Paths, scope: Scope, problem: str) -> s
     return f"{report.no_diagnosis('No session could be opened.')}\n{report.findings(evidence)}"
 
 
-async def _admit(state: SessionState) -> tuple[Patient, Disclosure | None]:
+async def _admit(venue: Venue) -> tuple[Patient, Disclosure | None]:
     """Each of these needs the one before it, and any may be what is broken."""
+    runtime, own = venue.runtime, venue.session
     settings, rules, model, problems = Settings(), None, None, []
     try:
-        settings = state.settings
-        rules = Disclosure(session_authority(state), state.scope)
-        model = await session_model(state, settings)
+        settings = venue.settings
+        # Redaction runs in a thread, which must not read a session's grants from the ledger.
+        authority = replace(await own.ask(GetAuthority()), grants=Grants(runtime.paths, own.scope))
+        rules = Disclosure(authority, own.scope)
+        model = await own.ask(GetModel())
     except MagentError as error:
         problems.append(str(error))
-    runtime, sessions = state.runtime, []
-    for session in [each for each in runtime.sessions.values() if each is not state.handle]:
+    sessions = []
+    for session in [each for each in runtime.sessions.values() if each is not own]:
         with contextlib.suppress(ActorDead, MailboxFull):
-            sessions.append(await session.consult(_workload))
-    place = runtime.paths, state.scope, state.environment
+            sessions.append(_workload(await session.ask(Describe())))
+    place = runtime.paths, own.scope, runtime.environment_for(venue.user.origin)
     return Patient(*place, settings, problems, model, runtime.tree(), tuple(sessions)), rules
 
 
-def _workload(state: SessionState) -> dict[str, object]:
-    header = state.thread.header
+def _workload(facts: SessionFacts) -> dict[str, object]:
     return {
-        "kind": header.kind,
-        "status": header.status,
-        "has_client": bool(state.link.client),
-        "queued_turns": sum(turn.status == "queued" for turn in state.thread.turns),
-        "pending_approvals": state.link.open_questions,
-        "running_jobs": len(state.jobs.runs),
+        "kind": facts.header.kind,
+        "status": facts.header.status,
+        "has_client": facts.has_client,
+        "queued_turns": facts.queued_turns,
+        "pending_approvals": facts.pending_approvals,
+        "running_jobs": facts.running_jobs,
     }
 
 
 async def _emacs_probes(
     invocation: Invocation, editor: Editor, patient: Patient, rules: Disclosure
 ) -> list[Probe]:
-    settings, origin = patient.settings, invocation.request.origin or invocation.state.origin
+    settings, origin = patient.settings, invocation.origin
     visit = Visit(
         invocation.call.handle,
         origin.buffer_name,
@@ -135,9 +139,9 @@ async def _choose(probes: list[Probe], argument: str, editor: Editor | None) -> 
     return [probe for id, probe in known.items() if id in ids or probe.info.required]
 
 
-async def _ask(state: SessionState, model: Model, probes: list[Probe]) -> bool:
+async def _ask(user: SubmissionLink, model: Model, probes: list[Probe]) -> bool:
     rows = [f"- {p.info.id}: {p.info.description} ({', '.join(p.info.categories)})" for p in probes]
     question = f"Send what these probes find, redacted, to {model.name}?"
     use = ToolUse(ToolCall(new_id(), "doctor", "{}"), "Send Doctor's findings to the model")
     approval = Approval(use, printable("\n".join([question, *rows])), allow_label="Send")
-    return await state.link.approve(approval) in ("once", "always")
+    return await user.approve(approval) in ("once", "always")

@@ -2,18 +2,18 @@
 
 import argparse
 
+import trio
+
+from magent.api.hosting import serve_stdio
+from magent.config.logs import log_to_file
+from magent.config.paths import find_paths
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     pass
 
 
 def main(arguments: argparse.Namespace) -> int:
-    import trio
-
-    from magent.api.hosting import serve_stdio
-    from magent.config.logs import log_to_file
-    from magent.config.paths import find_paths
-
     paths = find_paths()
     log_to_file(paths)
     trio.run(serve_stdio, paths)

@@ -5,18 +5,18 @@ import os
 import shutil
 import sys
 
+from magent.config.paths import find_paths
+from magent.config.scope import find_scope
+from magent.content.text import one_line
+from magent.definitions.agents.roster import roster
+from magent.definitions.listings import list_agents
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="include hidden agents")
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from magent.config.paths import find_paths
-    from magent.config.scope import find_scope
-    from magent.content.text import one_line
-    from magent.definitions.agents.roster import roster
-    from magent.definitions.listings import list_agents
-
     paths = find_paths()
     known = roster(find_scope(os.getcwd()), paths)
     listing = list_agents(known, paths, arguments.all)

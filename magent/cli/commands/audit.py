@@ -2,8 +2,14 @@
 
 import argparse
 import itertools
+import json
+
+import msgspec
 
 from magent.config.errors import SettingsError
+from magent.config.paths import find_paths
+from magent.content.text import printable
+from magent.permissions import audit
 
 _FILTERS = {
     "event": "event",
@@ -24,14 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    import json
-
-    import msgspec
-
-    from magent.config.paths import find_paths
-    from magent.content.text import printable
-    from magent.permissions import audit
-
     if not (arguments.days > 0 and arguments.limit > 0):
         raise SettingsError("--days and --limit must be above zero.")
     wanted = {field: value for field in _FILTERS if (value := getattr(arguments, field))}

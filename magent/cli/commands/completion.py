@@ -5,15 +5,15 @@ In ~/.bashrc, for example: source <(magent completion bash)
 
 import argparse
 
+import shtab
+
+from magent.cli.parser import command_names, make_parser
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("shell", choices=["bash", "zsh", "tcsh"])
 
 
 def main(arguments: argparse.Namespace) -> int:
-    import shtab
-
-    from magent.cli.main import make_parser
-
-    print(shtab.complete(make_parser(), arguments.shell))
+    print(shtab.complete(make_parser(command_names()), arguments.shell))
     return 0

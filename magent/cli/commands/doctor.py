@@ -7,6 +7,14 @@ only if you agree. The exit status is 1 if Doctor could not finish or Magent can
 import argparse
 import os
 
+import trio
+
+from magent.actions.doctor.workflow import examine_without_session
+from magent.cli.one_turn import run_one_turn
+from magent.config.errors import MagentError, first_cause
+from magent.config.paths import find_paths
+from magent.config.scope import find_scope
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("probes", nargs="*", metavar="PROBE", help="run only these probes")
@@ -16,14 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    import trio
-
-    from magent.actions.doctor.workflow import examine_without_session
-    from magent.cli.one_turn import run_one_turn
-    from magent.config.errors import MagentError, first_cause
-    from magent.config.paths import find_paths
-    from magent.config.scope import find_scope
-
     try:
         return trio.run(run_one_turn, " ".join(["/doctor", *arguments.probes]), arguments)
     except Exception as error:

@@ -7,6 +7,15 @@ import argparse
 import contextlib
 import os
 
+from magent.config.paths import find_paths
+from magent.config.scope import find_scope
+from magent.config.settings import SettingsFile
+from magent.ledger.lock import writer_lock
+from magent.ledger.store import Store
+from magent.ledger.thread import Thread
+from magent.permissions.grants import Grants
+from magent.permissions.managing import carry_out
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("verb", nargs="?", choices=("list", "keep", "revoke"), default="list")
@@ -15,15 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from magent.config.paths import find_paths
-    from magent.config.scope import find_scope
-    from magent.config.settings import SettingsFile
-    from magent.ledger.lock import writer_lock
-    from magent.ledger.store import Store
-    from magent.ledger.thread import Thread
-    from magent.permissions.grants import Grants
-    from magent.permissions.managing import carry_out
-
     paths = find_paths()
     paths.prepare()
     with contextlib.ExitStack() as held:

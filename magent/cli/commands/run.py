@@ -10,6 +10,9 @@ import os
 import sys
 import termios
 
+import trio
+
+from magent.cli.one_turn import run_one_turn
 from magent.config.errors import SettingsError
 
 
@@ -30,10 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    import trio
-
-    from magent.cli.one_turn import run_one_turn
-
     prompt = _prompt(arguments.prompt)
     if not prompt.strip():
         raise SettingsError("The prompt is empty.")

@@ -5,6 +5,7 @@ import functools
 
 from magent.cli import daemon
 from magent.config.errors import MagentError
+from magent.config.logs import log_to_file
 from magent.config.paths import Paths, find_paths
 
 
@@ -32,10 +33,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _serve(paths: Paths, detached: bool) -> None:
-    import trio
-
-    from magent.api.hosting import serve_daemon
-    from magent.config.logs import log_to_file
+    # Not at the top: Emacs runs `serve --detach` to connect, and mostly finds a daemon running.
+    from magent.api.hosting import serve_daemon  # noqa: PLC0415
 
     log_to_file(paths)
-    trio.run(serve_daemon, paths, functools.partial(daemon.announced, paths), detached)
+    serve_daemon(paths, functools.partial(daemon.announced, paths), detached)

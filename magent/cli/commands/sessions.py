@@ -6,6 +6,14 @@ import os
 import sys
 import time
 
+from magent.config.paths import find_paths
+from magent.config.scope import find_scope
+from magent.content.text import printable
+from magent.ledger import archive
+from magent.ledger.export import export_stored
+from magent.ledger.model import Header
+from magent.ledger.store import Store
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(verb="list", all=False)
@@ -25,14 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from magent.config.paths import find_paths
-    from magent.config.scope import find_scope
-    from magent.content.text import printable
-    from magent.ledger import archive
-    from magent.ledger.export import export_stored
-    from magent.ledger.model import Header
-    from magent.ledger.store import Store
-
     def describe(header: Header) -> str:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(header.updated_at))
         place = f"  ({header.scope.directory})" if arguments.all else ""

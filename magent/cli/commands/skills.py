@@ -2,6 +2,10 @@
 
 import argparse
 
+import trio
+
+from magent.cli.skill_manager import manage_skills
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     verbs = parser.add_subparsers(dest="verb", metavar="VERB", required=True)
@@ -18,9 +22,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    import trio
-
-    from magent.cli.skill_manager import manage_skills
-
     trio.run(manage_skills, arguments)
     return 0

@@ -4,8 +4,13 @@ import argparse
 import json
 from typing import Any
 
+import trio
+from trio_websocket import open_websocket_url
+
 from magent.cli import daemon
+from magent.config.errors import MagentError
 from magent.config.paths import Paths, find_paths, space_used
+from magent.content.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,10 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    import trio
-
-    from magent.content.text import printable
-
     paths = find_paths()
     paths.prepare()
     space = _space(paths)
@@ -42,11 +43,6 @@ def _space(paths: Paths) -> dict[str, int]:
 
 
 async def _ask_for_tree(server: dict[str, Any]) -> Any:
-    import trio
-    from trio_websocket import open_websocket_url
-
-    from magent.config.errors import MagentError
-
     headers = [(b"authorization", f"Bearer {server['token']}".encode())]
     with trio.move_on_after(10):
         async with open_websocket_url(server["url"], extra_headers=headers) as socket:

@@ -8,6 +8,10 @@ import os
 import sys
 
 from magent.config.errors import MagentError
+from magent.config.paths import find_paths
+from magent.config.scope import find_scope
+from magent.config.settings import SettingsFile
+from magent.permissions import trust
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from magent.config.paths import find_paths
-    from magent.config.scope import find_scope
-    from magent.config.settings import SettingsFile
-    from magent.permissions import trust
-
     paths, scope = find_paths(), find_scope(os.getcwd())
     settings = SettingsFile(paths.settings).current()
     if arguments.forget:

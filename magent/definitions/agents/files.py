@@ -9,9 +9,10 @@ from msgspec import Meta
 
 from magent.config.settings import Count, Effort
 from magent.content.text import valid_unicode
-from magent.definitions.agents.roster import Agent, Mode, name_of
+from magent.definitions.agents.agent import Agent, Mode, name_of
 from magent.definitions.agents.rules import RULE_KEYS, read_permissions, read_restrictions
-from magent.definitions.files.frontmatter import DefinitionError, Document, parse
+from magent.definitions.files.errors import DefinitionError
+from magent.definitions.files.frontmatter import Document, parse
 from magent.definitions.files.tool_names import permission_key
 from magent.ledger.model import Options
 

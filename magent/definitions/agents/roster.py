@@ -1,8 +1,7 @@
 """The agents that a session can use: built in, the user's, then the project's."""
 
 import functools
-import os
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,47 +10,12 @@ from magent.config.errors import SettingsError
 from magent.config.paths import Paths
 from magent.config.permissions import Rules
 from magent.config.scope import Scope
+from magent.definitions.agents.agent import LOOK_ONLY, PLAN_ONLY, PLANS, Agent, Mode, name_of
+from magent.definitions.agents.files import read_agent
 from magent.definitions.files.folders import Found, Problem, folder
 from magent.definitions.files.org import load_prompt
-from magent.ledger.model import Options
 from magent.permissions.trust import trusted_files
 from magent.workspace.mirror.root import definitions_root
-
-Mode = Literal["primary", "subagent", "all"]
-
-LOOK_ONLY: Rules = {"read": "allow", "grep": "allow", "glob": "allow", "bash": "ask", "*": "deny"}
-_PLANS = ".magent/plan/*.md"
-PLAN_ONLY: Rules = {
-    **LOOK_ONLY,
-    "edit": {_PLANS: "allow", "*": "deny"},
-    "write": {_PLANS: "allow", "*": "deny"},
-    "emacs_eval_live": "deny",
-    "agent": "allow",
-    "update_plan": "allow",
-    "web_search": "allow",
-    "*": "ask",
-}
-
-
-class Agent(Struct, frozen=True):
-    name: str
-    description: str = ""
-    mode: Mode = "all"
-    hidden: bool = False
-    prompt: str = ""
-    permissions: Rules = {}  # laid over the default table
-    restrictions: tuple[Rules, ...] = ()  # each can only make a decision stricter
-    options: Options = Options()
-    request_options: dict[str, Any] = {}  # merged into each request's body
-    steps: int | None = None  # the most requests in one turn
-    disabled: bool = False
-    path: str | None = None  # None if built in
-    source: bytes = b""
-    warnings: tuple[str, ...] = ()
-
-    def system_alone(self) -> str:
-        """Its system message outside a turn, where it has no tools and no project."""
-        return f"{self.prompt}\n\n{load_prompt('trust')}"
 
 
 class Roster(Struct, frozen=True):
@@ -62,10 +26,10 @@ class Roster(Struct, frozen=True):
 
 
 def roster(scope: Scope, paths: Paths) -> Roster:
-    user: Found[Agent] = folder(f"{paths.config}/agent", None, _read, None).look()
+    user: Found[Agent] = folder(f"{paths.config}/agent", None, read_agent, None).look()
     project: Found[Agent] = Found()
     if root := definitions_root(scope, paths):
-        project = folder(f"{root}/.magent/agent", None, _read, str(root)).look()
+        project = folder(f"{root}/.magent/agent", None, read_agent, str(root)).look()
     known = _built_in() | {agent.name: agent for agent in user.items}
     trusted = (trusted_files(scope, paths) if project.items else None) or {}
     untrusted = []
@@ -103,16 +67,6 @@ def find_agent(name: str, scope: Scope, paths: Paths) -> Agent:
     raise SettingsError(f"There is no agent {name!r}. Choose from: {visible}.")
 
 
-def name_of(path: str) -> str:
-    return os.path.basename(path).removesuffix(".md")
-
-
-def _read(path: str, data: bytes) -> Agent:
-    from magent.definitions.agents.files import read_agent
-
-    return read_agent(path, data)
-
-
 @functools.cache
 def _built_in() -> dict[str, Agent]:
     def role(name: str, description: str, mode: Mode, limits: Rules, **fields: Any) -> Agent:
@@ -120,7 +74,7 @@ def _built_in() -> dict[str, Agent]:
         return Agent(name, description, mode, prompt=prompt, restrictions=(limits,), **fields)
 
     no_tools: Rules = {"*": "deny"}
-    may_write_plans = {"write": {_PLANS: "allow"}}
+    may_write_plans = {"write": {PLANS: "allow"}}
     built_in = (
         Agent("build", "Reads, edits and runs", "primary"),
         role("plan", "Plans without changing", "primary", PLAN_ONLY, permissions=may_write_plans),

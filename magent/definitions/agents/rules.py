@@ -4,8 +4,9 @@ import re
 
 from magent.config.permissions import Decision, Rules
 from magent.content.text import valid_unicode
-from magent.definitions.agents.roster import PLAN_ONLY
-from magent.definitions.files.frontmatter import DefinitionError, Document, switch
+from magent.definitions.agents.agent import PLAN_ONLY
+from magent.definitions.files.errors import DefinitionError
+from magent.definitions.files.frontmatter import Document, switch
 from magent.definitions.files.tool_names import permission_key
 from magent.permissions.rules import STRICTNESS
 

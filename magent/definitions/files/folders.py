@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from magent.config.errors import MagentError
 from magent.content.text import printable
-from magent.definitions.files.frontmatter import DefinitionError
+from magent.definitions.files.errors import DefinitionError
 from magent.permissions.guards.places import is_within
 from magent.workspace.disk import open_regular
 

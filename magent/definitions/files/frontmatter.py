@@ -1,7 +1,7 @@
 """Markdown with frontmatter, as people really write it.
 
 Each top-level entry is read alone, and only when it is asked for. So a sloppy description cannot
-take a tool restriction down with it, and a file of one-line values never imports PyYAML.
+take a tool restriction down with it. A plain one-line value is text as it stands.
 """
 
 import re
@@ -11,21 +11,14 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from magent.config.errors import MagentError
 from magent.content.text import valid_unicode
+from magent.definitions.files.errors import DefinitionError
 
 T = TypeVar("T")
 
 MAX_HEADER = 64 * 1024
 _YAML_SIGNS = "\"'[]{}|>&!#"
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-
-
-class DefinitionError(MagentError):
-    """A definition file cannot be used. Whoever reports it adds the file's name."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(message, "bad_definition")
 
 
 class Document:
@@ -44,9 +37,10 @@ class Document:
     def value(self, key: str) -> Any:
         """Text, a list or a map; None if the key is missing or empty."""
         source = self._source(key)
-        if "\n" not in source and (simple := _simple(source.strip())) is not None:
-            return None if simple in ("", "null", "~") else simple
-        from magent.definitions.files.strict_yaml import load_value
+        if "\n" not in source and not source.strip().startswith(tuple(_YAML_SIGNS)):
+            plain = source.strip().partition(" # ")[0].rstrip()  # people leave colons unquoted
+            return None if plain in ("", "null", "~") else plain
+        from magent.definitions.files.strict_yaml import load_value  # noqa: PLC0415
 
         return load_value(key, source)
 
@@ -71,7 +65,10 @@ class Document:
         items = _split(value.partition(" #")[0]) if isinstance(value, str) else value or ()
         if not isinstance(items, list | tuple) or any(isinstance(i, list | dict) for i in items):
             raise DefinitionError(f"`{key}` must be a list of names")
-        return tuple(valid_unicode(str(item)) for item in items if item not in ("", None))
+        names = [valid_unicode(str(item)) for item in items if item not in ("", None)]
+        # YAML takes `[Task(one, two)]` for two items.
+        is_cut = any(name.count("(") > name.count(")") for name in names)
+        return tuple(_split(", ".join(names)) if is_cut else names)
 
     def switch(self, key: str, default: bool = False) -> bool:
         word = self.word(key)
@@ -145,20 +142,6 @@ def _entries(header: str) -> dict[str, list[str]]:
     for name, source in entries:
         found.setdefault(name, []).append("\n".join(source).rstrip())
     return found
-
-
-def _simple(line: str) -> str | list[str] | None:
-    """A one-line value that means the same without a YAML parser, or else None."""
-    if not line or line[0] not in _YAML_SIGNS:
-        return line.partition(" # ")[0].rstrip()
-    inner = line[1:-1]
-    if len(line) > 1 and line[0] == line[-1] in "\"'" and not {line[0], "\\"} & set(inner):
-        return inner
-    if line[0] + line[-1] == "[]" and not set("[]{}#") & set(inner):
-        items = [_simple(item) for item in _split(inner)]
-        texts = [item for item in items if isinstance(item, str)]
-        return texts if texts == items else None
-    return None
 
 
 def _split(line: str) -> list[str]:

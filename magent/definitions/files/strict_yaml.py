@@ -5,10 +5,11 @@ from typing import Any
 
 import yaml
 
-from magent.definitions.files.frontmatter import DefinitionError
+from magent.definitions.files.errors import DefinitionError
 
 # Patterns such as `*` and `*.env` are often left unquoted, which YAML would take for aliases.
 _BARE_PATTERN = re.compile(r"(^[ \t]*|[{,] *)(\*[^\s:,{}\"']*)(?=:\s)|(^ *- +)(\*\S+)$", re.M)
+_BARE_ITEM = re.compile(r"([\[,]\s*)(\*[^\s,\]\"']*)(?=\s*[,\]])")
 _INDENT = re.compile(r"^[ \t]+", re.M)
 
 
@@ -30,6 +31,8 @@ class _Loader(yaml.SafeLoader):
 def load_value(key: str, source: str) -> Any:
     """The value that `source`, the text after the colon of `key`, holds."""
     source = _INDENT.sub(lambda indent: indent[0].expandtabs(4), source.lstrip(" \t"))
+    if source.startswith("["):
+        source = _BARE_ITEM.sub(r'\1"\2"', source)
     source = _BARE_PATTERN.sub(r'\1\3"\2\4"', source)
     try:
         ((_, value),) = yaml.load(f"value: {source}\n", _Loader).items()

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from magent.config.errors import MagentError
+from magent.definitions.files.errors import DefinitionError
 from magent.definitions.files.folders import MAX_FILE, Problem
-from magent.definitions.files.frontmatter import DefinitionError
 from magent.definitions.manager.trees import Tree, TreeEntry
 from magent.definitions.skills.skill import Skill, read_skill
 

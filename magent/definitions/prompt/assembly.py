@@ -11,7 +11,8 @@ from magent.content.blocks import Block, Context
 from magent.content.events import MenusChanged, Notice
 from magent.content.messages import ToolUse, UserMessage
 from magent.content.text import valid_unicode
-from magent.definitions.agents.roster import Agent, roster
+from magent.definitions.agents.agent import Agent
+from magent.definitions.agents.roster import roster
 from magent.definitions.files.folders import Problem
 from magent.definitions.files.org import load_prompt
 from magent.definitions.prompt.indexes import agent_index, skill_index

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 
 from magent.content.text import one_line
-from magent.definitions.agents.roster import Agent
+from magent.definitions.agents.agent import Agent
 from magent.definitions.files.org import load_prompt
 from magent.definitions.skills.library import Library
 

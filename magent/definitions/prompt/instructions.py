@@ -7,12 +7,14 @@ from magent.config.errors import MagentError
 from magent.content.blocks import Context
 from magent.content.messages import UserMessage
 from magent.content.text import valid_unicode
+from magent.definitions.files.errors import DefinitionError
 from magent.definitions.files.folders import Problem, read_definition, reason
-from magent.definitions.files.frontmatter import DefinitionError, decode
+from magent.definitions.files.frontmatter import decode
 from magent.definitions.files.org import load_prompt
 from magent.ledger.views import provider_view
 from magent.permissions.guards.places import is_within
 from magent.tools.kit.context import TurnContext
+from magent.workspace.mirror.copying import copy_instructions
 from magent.workspace.mirror.root import definitions_root
 
 _OPENING = "<project-instructions "
@@ -73,8 +75,6 @@ class Instructions:
         return found
 
     async def _mirror(self, folder: str) -> None:
-        from magent.workspace.mirror.copying import copy_instructions
-
         workspace, mirror = self._context.workspace, self._local_root
         assert mirror
         path = os.path.join(self._root, folder)  # what a search names may be a single file

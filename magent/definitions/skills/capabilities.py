@@ -7,7 +7,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from magent.definitions.files.frontmatter import DefinitionError, Document, parse
+from magent.definitions.files.errors import DefinitionError
+from magent.definitions.files.frontmatter import Document, parse
 from magent.permissions.patterns import matches_path
 
 State = Literal["active", "suggested", "hidden"]

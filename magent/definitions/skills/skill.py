@@ -6,7 +6,8 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from magent.content.text import valid_unicode
-from magent.definitions.files.frontmatter import DefinitionError, parse
+from magent.definitions.files.errors import DefinitionError
+from magent.definitions.files.frontmatter import parse
 from magent.definitions.files.tool_names import tool_name
 from magent.definitions.skills.capabilities import Capability, capability_in
 

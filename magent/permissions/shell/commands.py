@@ -5,7 +5,6 @@ import re
 import shlex
 from collections.abc import Iterator
 
-import trio
 from msgspec import Struct
 
 from magent.permissions.shell.programs import find_program
@@ -28,7 +27,6 @@ _WRAPPERS = {
 KEYWORDS = frozenset(
     "case coproc do done elif else esac fi for function if in select then time until while".split()  # noqa: SIM905
 )
-_ONLY_PLAIN_WORDS = re.compile(r"[\w./][\w./-]*( [\w./,:@%+=-]+)*", re.ASCII)
 _ASSIGNMENT = re.compile(r"\w+\+?=")
 _BEFORE_A_PATH = re.compile(r"^-\w(?=.)|^@|=@?|:(?!//)")
 _DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
@@ -62,21 +60,18 @@ class CommandLine(Struct, frozen=True):
     unclear: str | None = None  # why `commands` may not be all that the line does
 
     @property
+    def only_reads(self) -> bool:
+        """Whether it certainly changes no file."""
+        programs = [(find_program(command.words), command.words) for command in self.commands]
+        return not self.unclear and all(
+            program and program.only_reads and program.is_harmless_with(words)
+            for program, words in programs
+        )
+
+    @property
     def changes_what_it_names(self) -> bool:
         programs = (find_program(command.words) for command in self.commands)
         return any(program and program.writes for program in programs)
-
-
-async def parse(text: str) -> CommandLine:
-    if _ONLY_PLAIN_WORDS.fullmatch(text) and (words := text.split())[0] not in KEYWORDS:
-        return CommandLine(text, (Command(tuple(words)),))
-    return await trio.to_thread.run_sync(_parse_syntax, text)
-
-
-def _parse_syntax(text: str) -> CommandLine:
-    from magent.permissions.shell.syntax import parse_line
-
-    return parse_line(text)
 
 
 async def named_paths(line: CommandLine, workspace: Workspace) -> tuple[str, ...] | None:

@@ -16,6 +16,7 @@ class Program(Struct, frozen=True):
 
     name: str
     options: frozenset[str]
+    only_reads: bool
     writes: bool
     option_files: bool
 
@@ -52,6 +53,7 @@ def _programs() -> dict[tuple[str, ...], Program]:
         tuple(name.split()): Program(
             name,
             frozenset(table.get("options", "").split()),
+            table.get("only_reads", False),
             table.get("writes", False),
             table.get("option_files", False),
         )

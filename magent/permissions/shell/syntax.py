@@ -5,14 +5,17 @@ newline inside a word for a space, for one. So a line counts as clear only if ea
 literal by a stricter test, and all between the words is blank to bash as well.
 """
 
+import functools
 import re
 
 import tree_sitter_bash
+import trio
 from tree_sitter import Language, Node, Parser
 
 from magent.permissions.shell.commands import KEYWORDS, Command, CommandLine
 
 MAX_LENGTH, MAX_COMMANDS = 32_000, 100
+_QUICK_LENGTH = 1_000  # a shorter line is parsed in less time than it takes to change threads
 
 _BASH = Language(tree_sitter_bash.language())
 _GROUPS = {"program", "list", "pipeline", "redirected_statement", "subshell", "negated_command"}
@@ -35,6 +38,17 @@ _BETWEEN_WORDS = re.compile(rb"(?:[ \t](?:\\\n)?)+")
 _BETWEEN_COMMANDS = re.compile(rb"(?:[ \t](?:\\\n)?|\n)*")
 
 
+async def parse(text: str) -> CommandLine:
+    if len(text) < _QUICK_LENGTH:
+        return parse_line(text)
+    return await trio.to_thread.run_sync(parse_line, text)
+
+
+def syntax_tree(source: bytes) -> Node:
+    return Parser(_BASH).parse(source).root_node
+
+
+@functools.lru_cache(64)  # a call's line is asked about more than once
 def parse_line(text: str) -> CommandLine:
     if len(text) > MAX_LENGTH:
         return CommandLine(text, (), unclear=_TOO_LONG)
@@ -56,7 +70,7 @@ class _Reader:
         self.inputs: list[str] = []
         self.doubts: list[str] = []
         self._source = source
-        root = Parser(_BASH).parse(source).root_node
+        root = syntax_tree(source)
         self._expect(not root.has_error)
         self._expect(not (source[: root.start_byte] + source[root.end_byte :]).strip(b" \t\n"))
         pending = [(root, True)]

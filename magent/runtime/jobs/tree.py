@@ -7,10 +7,11 @@ from msgspec import Struct
 
 from actors.mailbox import ActorDead
 from magent.config.errors import MagentError
+from magent.runtime.jobs.hosting import Host
+from magent.runtime.mail.answers import JobFacts
+from magent.runtime.mail.questions import CancelJob, ListJobs
 from magent.runtime.model.usage import total_usage
-from magent.runtime.runtime import Runtime
-from magent.runtime.session.state import SessionState
-from magent.tools.kit.jobs import Job, RunningJob, stored_jobs
+from magent.tools.kit.jobs import stored_jobs
 
 
 class JobRow(Struct, frozen=True):
@@ -28,7 +29,7 @@ class JobRow(Struct, frozen=True):
     detail: str = ""
 
 
-async def job_tree(runtime: Runtime) -> list[JobRow]:
+async def job_tree(runtime: Host) -> list[JobRow]:
     rows: list[JobRow] = []
     for id in list(runtime.sessions):
         header = runtime.store.header(id)
@@ -43,26 +44,26 @@ async def job_tree(runtime: Runtime) -> list[JobRow]:
     return rows
 
 
-async def output_of(runtime: Runtime, owner: str, id: str) -> str:
+async def output_of(runtime: Host, owner: str, id: str) -> str:
     """What a command has printed since the model last read it."""
-    for job, run in await _jobs_of(runtime, owner):
-        if job.id == id:
-            return run.unread() if run else "\n".join(filter(None, (job.result, job.error)))
+    for facts in await _jobs_of(runtime, owner):
+        if (job := facts.job).id == id:
+            return facts.unread or "\n".join(filter(None, (job.result, job.error)))
     raise MagentError(f"There is no job {id!r}.", "not_found")
 
 
-async def cancel(runtime: Runtime, owner: str, id: str) -> None:
+async def cancel(runtime: Host, owner: str, id: str) -> None:
     """End one job and what it started. Its parent and its siblings go on."""
-    session = runtime.sessions.get(owner)
-    if not (session and (run := await session.consult(lambda state: state.jobs.cancel(id)))):
+    if not (session := runtime.sessions.get(owner)):
         raise MagentError(f"{id} is not running.", "not_found")
-    await run.ended.wait()
+    await session.ask(CancelJob(id))
 
 
-async def _rows_below(runtime: Runtime, owner: str, depth: int) -> list[JobRow]:
+async def _rows_below(runtime: Host, owner: str, depth: int) -> list[JobRow]:
     rows: list[JobRow] = []
-    for job, run in await _jobs_of(runtime, owner):
-        ended = time.time() if run else job.ended_at
+    for facts in await _jobs_of(runtime, owner):
+        job = facts.job
+        ended = time.time() if job.status == "running" else job.ended_at
         rows.append(
             JobRow(
                 depth,
@@ -74,7 +75,7 @@ async def _rows_below(runtime: Runtime, owner: str, depth: int) -> list[JobRow]:
                 job.session_id,
                 seconds=ended and ended - job.started_at,
                 cost=total_usage(runtime.store, job.session_id).cost if job.session_id else None,
-                detail=run.activity if run else job.error or "",
+                detail=facts.activity or job.error or "",
             )
         )
         if job.session_id:
@@ -82,11 +83,8 @@ async def _rows_below(runtime: Runtime, owner: str, depth: int) -> list[JobRow]:
     return rows
 
 
-async def _jobs_of(runtime: Runtime, owner: str) -> list[tuple[Job, RunningJob | None]]:
-    def live(state: SessionState) -> list[tuple[Job, RunningJob | None]]:
-        return [(job, state.jobs.runs.get(job.id)) for job in state.jobs.all()]
-
+async def _jobs_of(runtime: Host, owner: str) -> list[JobFacts]:
     if session := runtime.sessions.get(owner):
         with contextlib.suppress(ActorDead):
-            return await session.consult(live)
-    return [(job, None) for job in stored_jobs(runtime.store, owner)]
+            return await session.ask(ListJobs())
+    return [JobFacts(job) for job in stored_jobs(runtime.store, owner)]

@@ -1,41 +1,25 @@
-"""What can be said to a session."""
+"""All that can be said to a session."""
 
-from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
+import trio
 from msgspec import Struct
 
 from actors.mailbox import Reply
-from magent.config.scope import Scope
 from magent.content.blocks import Block
 from magent.content.events import Outcome
 from magent.editor.origin import Origin
-from magent.ledger.model import Options
-from magent.permissions.authority import Authority
-from magent.runtime.link import Approver, Client
-
-if TYPE_CHECKING:
-    from magent.runtime.session.state import SessionState
-    from magent.runtime.turn.submission import QueuedTurn
+from magent.permissions.grants import Grant
+from magent.runtime.action_log import ActionLog
+from magent.runtime.link import Client, SubmissionLink
+from magent.runtime.mail.questions import QuickQuestion, SlowQuestion
+from magent.runtime.mail.requests import TurnRequest
 
 
-class TurnRequest(Struct, frozen=True):
-    """Everything that one turn is asked to do."""
+class Invocable(Protocol):
+    """An Action that is ready to run. The session lends it a link and a log, and nothing else."""
 
-    blocks: tuple[Block, ...]
-    origin: Origin | None = None  # None: as the session last heard
-    options: Options = Options()  # for this turn only, over the session's
-    tools: tuple[str, ...] | None = None  # an exact list; None for all
-    skills: tuple[str, ...] = ()
-    ceiling: Authority | None = None  # the most that it may do
-    approver: Approver | None = None  # answers its questions, in place of the client
-    workspace: Scope | None = None  # where its tools work, if elsewhere: a child's worktree
-    part_of: str | None = None  # the invocation that it is a Step of
-    in_context: bool = True  # whether later turns send it to the model
-    hidden: bool = False  # whether its text is kept from the client
-    metadata: dict[str, Any] = {}
-    # Takes the place of the agent loop, for commands that need the session to themselves.
-    instead: "Callable[[SessionState, QueuedTurn], Awaitable[str]] | None" = None
+    async def run(self, id: str, user: SubmissionLink, log: ActionLog) -> Outcome: ...
 
 
 class Submit(Struct, frozen=True, tag=True):
@@ -45,13 +29,14 @@ class Submit(Struct, frozen=True, tag=True):
 
 
 class Invoke(Struct, frozen=True, tag=True):
-    """Run an Action's invocation beside the queue. Only its agent Steps wait their turn."""
+    """Own an Action's invocation, beside the queue. Only the turns that it submits wait there."""
 
     id: str
     name: str
-    run: "Callable[[SessionState, str], Awaitable[Outcome]]"
+    invocation: Invocable
+    origin: Origin | None
+    keeps_place: bool  # later prompts wait until it has submitted its first turn
     reply: Reply[Outcome]
-    keeps_place: bool = False  # later prompts wait until it has queued its first turn
 
 
 class Steer(Struct, frozen=True, tag=True):
@@ -61,10 +46,10 @@ class Steer(Struct, frozen=True, tag=True):
     reply: Reply[bool]
 
 
-class Abort(Struct, frozen=True, tag=True):
-    """End one submission or invocation and what it started. With no id, end all of them."""
-
-    id: str | None = None
+class Ask(Struct, frozen=True, tag=True):
+    question: QuickQuestion | SlowQuestion
+    scope: trio.CancelScope  # the asker cancels it if it stops waiting
+    reply: Reply[Any]
 
 
 class Attach(Struct, frozen=True, tag=True):
@@ -74,19 +59,32 @@ class Attach(Struct, frozen=True, tag=True):
     reply: Reply[None]
 
 
+class Abort(Struct, frozen=True, tag=True):
+    """End one submission or invocation and what it started. With no id, end all of them."""
+
+    id: str | None = None
+
+
 class Detach(Struct, frozen=True, tag=True):
     client: Client
 
 
-class Consult(Struct, frozen=True, tag=True):
-    """Run a quick function on the session's state, inside the session."""
+class AddGrants(Struct, frozen=True, tag=True):
+    """From a child, to whose question the user answered "always"."""
 
-    function: "Callable[[SessionState], Any]"
-    reply: Reply[Any]
+    grants: tuple[Grant, ...]
+
+
+class FreePlace(Struct, frozen=True, tag=True):
+    """The child agent that `TakePlace` counted has ended."""
+
+    child: str
 
 
 class Close(Struct, frozen=True, tag=True):
     only_if_abandoned: bool = False
 
 
-SessionMessage = Submit | Invoke | Steer | Abort | Attach | Detach | Consult | Close
+Awaited = Submit | Invoke | Steer | Ask | Attach  # each gets a reply
+Told = Abort | Detach | AddGrants | FreePlace | Close
+SessionMessage = Awaited | Told

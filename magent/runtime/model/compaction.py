@@ -1,5 +1,7 @@
 """Replaces the older part of a conversation with a summary. A failure changes nothing."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError
@@ -8,18 +10,15 @@ from magent.content.events import Notice
 from magent.content.messages import Summary, ToolUse, UserMessage
 from magent.definitions.agents.roster import find_agent
 from magent.definitions.files.org import load_prompt
+from magent.definitions.prompt.assembly import Layer
+from magent.ledger.model import Turn
 from magent.ledger.views import Placed, compaction_view
 from magent.providers import prices
 from magent.providers.failures import ProviderError
 from magent.providers.request import Model, Request
 from magent.runtime.model import sizes
-from magent.runtime.model.choice import session_model, wished_model
-from magent.runtime.model.requester import ask, tuned
-from magent.runtime.model.sampling import show_gauge
+from magent.runtime.model.requester import Requester
 from magent.runtime.model.transcript import transcript
-from magent.runtime.session.state import SessionState
-from magent.runtime.turn.preparation import PreparedTurn
-from magent.runtime.turn.submission import QueuedTurn
 
 # Shares of the room that the system prompt, the tools and the user's request leave.
 _RECENT = 0.25  # kept as it is
@@ -37,91 +36,149 @@ class CompactionFailed(MagentError):
         super().__init__(f"Could not compact, so the context is unchanged: {why}", "compaction")
 
 
-async def compact_all(state: SessionState, submission: QueuedTurn, instruction: str) -> str:
-    """What /compact does."""
-    thread, turn = state.thread, submission.turn
-    own = {item.id for item in turn.items}
-    view = [placed for placed in compaction_view(thread, turn) if placed[0] not in own]
-    if not view:
-        return "There is nothing to compact yet."
-    model = await session_model(state, state.settings)
-    window = await prices.context_window(model)
-    state.link.show(Notice("Compacting the conversation…"))
-    summary = await _summarise(state, model, view, window, _words(window), instruction)
-    thread.append(turn, summary)
-    thread.set_in_context(turn, True)
-    before, after = sizes.estimate(view), sizes.message_tokens(summary.message)
-    measured = sizes.context_size(Request(model, "", ()), view)
-    await show_gauge(state, model, max(measured - before, 0) + after)
-    return f"Compacted the conversation from about {before:,} tokens to {after:,}."
+class Compactor:
+    """For one turn. `layers` are those of its system message, to name if nothing fits."""
 
+    def __init__(self, requester: Requester, turn: Turn, layers: Sequence[Layer] = ()) -> None:
+        self._requester, self._thread = requester, requester.thread
+        self._turn, self._layers = turn, layers
 
-async def make_room(turn: PreparedTurn, request: Request, size: int, window: int) -> bool:
-    """Compact before the window is full, unless that would gain too little to be worth it."""
-    view = compaction_view(turn.state.thread, turn.context.turn)
-    fixed = sizes.overhead(request) + sizes.estimate(_requests(turn, view))
-    if fixed > window:
-        why = f"The context_window of {request.model.name} is {window:,} tokens."
-        raise _does_not_fit(turn, request, why)
-    # Where the provider counts more than the estimate does, there is that much less room.
-    scale = min((sizes.overhead(request) + sizes.estimate(view)) / size, 1)
-    room = int(window * scale * sizes.FULL) - fixed
-    kept = _kept(turn, view, room, _LATEST)
-    if sizes.estimate(p for p in view if p[0] not in kept) < window * scale * _WORTHWHILE:
-        return False
-    await _compact(turn, request.model, view, kept, int(window * scale), room)
-    return True
+    async def compact_all(self, instruction: str) -> str:
+        """What /compact does."""
+        thread, turn = self._thread, self._turn
+        own = {item.id for item in turn.items}
+        view = [placed for placed in compaction_view(thread, turn) if placed[0] not in own]
+        if not view:
+            return "There is nothing to compact yet."
+        model = await self._requester.models.for_side_work()
+        window = await prices.context_window(model)
+        self._requester.user.show(Notice("Compacting the conversation…"))
+        summary = await self._summarise(model, view, window, _words(window), instruction)
+        thread.append(turn, summary)
+        thread.set_in_context(turn, True)
+        before, after = sizes.estimate(view), sizes.message_tokens(summary.message)
+        measured = sizes.context_size(Request(model, "", ()), view)
+        await self._requester.show_gauge(model, max(measured - before, 0) + after)
+        return f"Compacted the conversation from about {before:,} tokens to {after:,}."
 
+    async def make_room(self, request: Request, size: int, window: int) -> bool:
+        """Compact before the window is full, unless that would gain too little to be worth it."""
+        view = compaction_view(self._thread, self._turn)
+        fixed = sizes.overhead(request) + sizes.estimate(self._requests(view))
+        if fixed > window:
+            why = f"The context_window of {request.model.name} is {window:,} tokens."
+            raise self._does_not_fit(request, why)
+        # Where the provider counts more than the estimate does, there is that much less room.
+        scale = min((sizes.overhead(request) + sizes.estimate(view)) / size, 1)
+        room = int(window * scale * sizes.FULL) - fixed
+        kept = self._kept(view, room, _LATEST)
+        if sizes.estimate(p for p in view if p[0] not in kept) < window * scale * _WORTHWHILE:
+            return False
+        await self._compact(request.model, view, kept, int(window * scale), room)
+        return True
 
-async def recover(turn: PreparedTurn, request: Request, overflow: ProviderError) -> None:
-    """Compact after `request` was refused as too long, whatever the window was said to be."""
-    view = compaction_view(turn.state.thread, turn.context.turn)
-    refused = sizes.overhead(request) + sizes.estimate(view)
-    window = min(await prices.context_window(request.model) or refused, refused)
-    room = window - sizes.overhead(request) - sizes.estimate(_requests(turn, view))
-    kept = _kept(turn, view, room, _RECENT)
-    older = [message for id, message in view if id not in kept]
-    if room <= 0 or not older or (len(older) == 1 and _is_summary(turn, view[0][0])):
-        raise _does_not_fit(turn, request, str(overflow))
-    try:
-        await _compact(turn, request.model, view, kept, window, room)
-    except CompactionFailed as failure:
-        raise _does_not_fit(turn, request, f"{overflow}\n{failure}") from None
+    async def recover(self, request: Request, overflow: ProviderError) -> None:
+        """Compact after `request` was refused as too long, whatever the window was said to be."""
+        view = compaction_view(self._thread, self._turn)
+        refused = sizes.overhead(request) + sizes.estimate(view)
+        window = min(await prices.context_window(request.model) or refused, refused)
+        room = window - sizes.overhead(request) - sizes.estimate(self._requests(view))
+        kept = self._kept(view, room, _RECENT)
+        older = [message for id, message in view if id not in kept]
+        if room <= 0 or not older or (len(older) == 1 and self._is_summary(view[0][0])):
+            raise self._does_not_fit(request, str(overflow))
+        try:
+            await self._compact(request.model, view, kept, window, room)
+        except CompactionFailed as failure:
+            raise self._does_not_fit(request, f"{overflow}\n{failure}") from None
 
+    async def _compact(
+        self, model: Model, view: list[Placed], kept: set[int], window: int, room: int
+    ) -> None:
+        self._requester.user.show(
+            Notice("The context is nearly full. Compacting the conversation…")
+        )
+        # The agent also reads the current request, to know what matters.
+        shown = {id for id, _ in self._requests(view)}
+        read = [placed for placed in view if placed[0] not in kept or placed[0] in shown]
+        summary = await self._summarise(model, read, window, _words(room))
+        if sizes.message_tokens(summary.message) >= sizes.estimate(
+            p for p in view if p[0] not in kept
+        ):
+            raise CompactionFailed("the summary is no shorter than what it would replace.")
+        self._thread.append(self._turn, replace(summary, kept=tuple(sorted(kept))))
 
-async def _compact(
-    turn: PreparedTurn, model: Model, view: list[Placed], kept: set[int], window: int, room: int
-) -> None:
-    state = turn.state
-    state.link.show(Notice("The context is nearly full. Compacting the conversation…"))
-    # The agent also reads the current request, to know what matters.
-    shown = {id for id, _ in _requests(turn, view)}
-    read = [placed for placed in view if placed[0] not in kept or placed[0] in shown]
-    summary = await _summarise(state, model, read, window, _words(room))
-    if sizes.message_tokens(summary.message) >= sizes.estimate(p for p in view if p[0] not in kept):
-        raise CompactionFailed("the summary is no shorter than what it would replace.")
-    state.thread.append(turn.context.turn, replace(summary, kept=tuple(sorted(kept))))
+    def _requests(self, view: list[Placed]) -> list[Placed]:
+        """What the user asked in this turn, and the instructions that came with it."""
+        ids = {item.id for item in self._turn.items if isinstance(item.body, UserMessage)}
+        return [placed for placed in view if placed[0] in ids]
 
+    def _kept(self, view: list[Placed], room: int, latest_share: float) -> set[int]:
+        """The ids of the user's requests, and of as many of the latest groups as fit."""
+        kept = {id for id, _ in self._requests(view)}
+        used = 0
+        for group in reversed(_groups(view)):
+            if group[0][0] in kept:
+                continue
+            share = _RECENT if used or not isinstance(view[-1][1], ToolUse) else latest_share
+            used += sizes.estimate(group)
+            if used > room * share or self._is_summary(group[0][0]):
+                break
+            kept |= {id for id, _ in group}
+        return kept
 
-def _requests(turn: PreparedTurn, view: list[Placed]) -> list[Placed]:
-    """What the user asked in this turn, and the instructions that came with it."""
-    ids = {item.id for item in turn.context.turn.items if isinstance(item.body, UserMessage)}
-    return [placed for placed in view if placed[0] in ids]
+    def _is_summary(self, id: int) -> bool:
+        items = (item for each in reversed(self._thread.turns) for item in each.items)
+        return isinstance(next(item.body for item in items if item.id == id), Summary)
 
+    async def _summarise(
+        self,
+        model: Model,
+        view: list[Placed],
+        window: int | None,
+        words: int,
+        instruction: str = "",
+    ) -> Summary:
+        """Each time that the provider finds the transcript too long, it gets half as much."""
+        requester, messages = self._requester, [message for _, message in view]
+        agent = find_agent("compaction", self._thread.header.scope, requester.paths)
+        if agent.options.model not in (None, "inherit"):
+            model = await requester.models.wished(agent.options.model)
+            window = await prices.context_window(model)
+        request = requester.tuned(model, agent.system_alone(), agent.options, agent)
+        length = max(int((window or 2**30) * _TRANSCRIPT * sizes.BYTES_PER_TOKEN), 4000)
+        while True:
+            text = transcript(messages, length)
+            prompt = load_prompt(
+                "compaction/request", transcript=text, words=str(words), instruction=instruction
+            )
+            try:
+                asked = [UserMessage((Text(prompt.strip()),))]
+                reply = await requester.send(replace(request, messages=asked))
+                break
+            except ProviderError as error:
+                length = len(text) // 2
+                if error.code != "overflow" or length < _SHORTEST_TRANSCRIPT:
+                    raise CompactionFailed(error) from None
+        if reply.ending != "stop" or not reply.text.strip():
+            raise CompactionFailed(f"{model.name} did not write a whole summary.")
+        message = UserMessage(
+            (Context(load_prompt("compaction/summary", summary=reply.text.strip())),)
+        )
+        return Summary(message, usage=reply.usage)
 
-def _kept(turn: PreparedTurn, view: list[Placed], room: int, latest_share: float) -> set[int]:
-    """The ids of the user's requests, and of as many of the latest groups as there is room for."""
-    kept = {id for id, _ in _requests(turn, view)}
-    used = 0
-    for group in reversed(_groups(view)):
-        if group[0][0] in kept:
-            continue
-        share = _RECENT if used or not isinstance(view[-1][1], ToolUse) else latest_share
-        used += sizes.estimate(group)
-        if used > room * share or _is_summary(turn, group[0][0]):
-            break
-        kept |= {id for id, _ in group}
-    return kept
+    def _does_not_fit(self, request: Request, why: str) -> MagentError:
+        view = compaction_view(self._thread, self._turn)
+        asked = sizes.estimate(self._requests(view))
+        parts = [(sizes.text_tokens(layer.text), layer.source) for layer in self._layers]
+        parts += [(sizes.tools_tokens(request), "the tools"), (asked, "your prompt")]
+        parts += [(sizes.estimate(view) - asked, "the history")]
+        largest = ", ".join(f"{name} ({n:,})" for n, name in sorted(parts, reverse=True)[:3] if n)
+        return MagentError(
+            f"{why}\nThe request does not fit. Its largest parts, in estimated tokens, are "
+            f"{largest}. Shorten one of them, or choose a model with a larger window.",
+            "overflow",
+        )
 
 
 def _groups(view: list[Placed]) -> list[list[Placed]]:
@@ -135,59 +192,5 @@ def _groups(view: list[Placed]) -> list[list[Placed]]:
     return groups
 
 
-def _is_summary(turn: PreparedTurn, id: int) -> bool:
-    items = (item for each in reversed(turn.state.thread.turns) for item in each.items)
-    return isinstance(next(item.body for item in items if item.id == id), Summary)
-
-
 def _words(room: int | None) -> int:
     return _MOST_WORDS if room is None else max(100, min(int(room * _SUMMARY / 1.5), _MOST_WORDS))
-
-
-async def _summarise(
-    state: SessionState,
-    model: Model,
-    view: list[Placed],
-    window: int | None,
-    words: int,
-    instruction: str = "",
-) -> Summary:
-    """Each time that the provider finds the transcript too long, it gets half as much."""
-    settings, messages = state.settings, [message for _, message in view]
-    agent = find_agent("compaction", state.scope, state.runtime.paths)
-    if agent.options.model not in (None, "inherit"):
-        model = await wished_model(state, settings, agent.options.model)
-        window = await prices.context_window(model)
-    request = tuned(state, model, agent.system_alone(), agent.options, agent)
-    length = max(int((window or 2**30) * _TRANSCRIPT * sizes.BYTES_PER_TOKEN), 4000)
-    while True:
-        text = transcript(messages, length)
-        prompt = load_prompt(
-            "compaction/request", transcript=text, words=str(words), instruction=instruction
-        )
-        try:
-            asked = [UserMessage((Text(prompt.strip()),))]
-            reply = await ask(state, settings, replace(request, messages=asked))
-            break
-        except ProviderError as error:
-            length = len(text) // 2
-            if error.code != "overflow" or length < _SHORTEST_TRANSCRIPT:
-                raise CompactionFailed(error) from None
-    if reply.ending != "stop" or not reply.text.strip():
-        raise CompactionFailed(f"{model.name} did not write a whole summary.")
-    message = UserMessage((Context(load_prompt("compaction/summary", summary=reply.text.strip())),))
-    return Summary(message, usage=reply.usage)
-
-
-def _does_not_fit(turn: PreparedTurn, request: Request, why: str) -> MagentError:
-    view = compaction_view(turn.state.thread, turn.context.turn)
-    asked = sizes.estimate(_requests(turn, view))
-    parts = [(sizes.text_tokens(layer.text), layer.source) for layer in turn.prompt.layers]
-    parts += [(sizes.tools_tokens(request), "the tools"), (asked, "your prompt")]
-    parts += [(sizes.estimate(view) - asked, "the history")]
-    largest = ", ".join(f"{name} ({n:,})" for n, name in sorted(parts, reverse=True)[:3] if n)
-    return MagentError(
-        f"{why}\nThe request does not fit. Its largest parts, in estimated tokens, are {largest}. "
-        "Shorten one of them, or choose a model with a larger window.",
-        "overflow",
-    )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -50,7 +49,7 @@ def rows(store: Store, header: Header, live: Thread | None = None) -> Iterator[U
     if live and live.id == header.id:
         tallies = live.note(USAGE_NOTE, _ByModel) or {}
     else:
-        tallies = msgspec.json.decode(store.notes(header.id).get(USAGE_NOTE, b"{}"), type=_ByModel)
+        tallies = store.note(header.id, USAGE_NOTE, _ByModel) or {}
     for model, tally in tallies.items():
         yield header, model, tally
     for child in store.children(header.id):

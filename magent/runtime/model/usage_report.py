@@ -1,16 +1,16 @@
 """What /usage says."""
 
+from magent.ledger.store import Store
+from magent.ledger.thread import Thread
 from magent.runtime.model.usage import Tally, rows, total
-from magent.runtime.session.state import SessionState
 
 _HEAD = (
     "| Who | Model | Requests | Input | From cache | Output | Cost |\n|---|---|--:|--:|--:|--:|--:|"
 )
 
 
-def usage_report(state: SessionState) -> str:
-    thread = state.thread
-    if not (found := list(rows(state.runtime.store, thread.header, thread))):
+def usage_report(store: Store, thread: Thread, limit: float | None) -> str:
+    if not (found := list(rows(store, thread.header, thread))):
         return "This session has made no request yet."
     lines = [_HEAD]
     for header, model, tally in found:
@@ -22,7 +22,7 @@ def usage_report(state: SessionState) -> str:
         lines.append(_line("Total", "", whole))
     if whole.unpriced:
         lines.append("\nTo see a cost that is unknown, give its model a `price` in config.toml.")
-    if limit := state.settings.spending_limit:
+    if limit:
         lines.append(f"\nThe spending limit is {_dollars(limit)}.")
     return "\n".join(lines)
 

@@ -1,74 +1,81 @@
-"""What the tasks of one session share. Nothing outside that session's task tree touches it."""
-
-import contextlib
-import functools
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+"""What the tasks of one session share. Only this folder may import it."""
 
 import trio
-from msgspec import Struct
 
-from magent.config.errors import SettingsError
-from magent.config.mcp import McpServer
 from magent.config.scope import Scope
 from magent.config.settings import Settings
-from magent.editor.origin import Origin
+from magent.definitions.agents.roster import find_agent
+from magent.definitions.skills.library import Library, open_library
 from magent.ledger.thread import Thread
-from magent.providers.choice import key_variables
-from magent.runtime.link import Link
-from magent.runtime.mail.handle import SessionHandle
+from magent.permissions.authority import Authority
+from magent.permissions.grants import Grants
+from magent.runtime.changes.history import History
+from magent.runtime.changes.recording import Recordings
+from magent.runtime.jobs.children import JobSite
+from magent.runtime.jobs.work import OwnedWork
+from magent.runtime.link import SubmissionLink
+from magent.runtime.mail.parent import InheritedGrants
+from magent.runtime.mail.questions import GetMcpTools, Occupy
+from magent.runtime.model.requester import Requester
 from magent.runtime.session.mcp_servers import McpServers
-from magent.runtime.session.work import OwnedWork
+from magent.runtime.session.setup import SessionSetup
+from magent.runtime.turn.preparation import Supplies, authority_of
 from magent.tools.kit.jobs import Jobs
-from magent.workspace.processes.environment import command_environment
-from magent.workspace.undo.recorder import Recorder
-
-if TYPE_CHECKING:
-    from magent.runtime.runtime import Runtime
+from magent.tools.kit.tool import Tools
+from magent.workspace.host import open_workspace
 
 
-class SessionState(Struct, eq=False, dict=True):
-    runtime: "Runtime"
-    handle: SessionHandle
-    thread: Thread
-    link: Link
-    work: OwnedWork
-    nursery: trio.Nursery  # for chores that do not keep the session open
-    action: str | None = None  # the name of the one that is running
-    recorder: Recorder | None = None  # of the running turn
-    still_recording: trio.Event | None = None  # set once the last turn's record is made
-
-    @functools.cached_property
-    def jobs(self) -> Jobs:
-        return Jobs(self.thread)
-
-    @functools.cached_property
-    def mcp(self) -> McpServers:
-        return McpServers(self.nursery)
-
-    def use_mcp_servers(self, servers: dict[str, McpServer]) -> None:
-        """Start the client's servers now, so that they are ready by the first prompt."""
-        self.link.mcp_servers = servers
-        with contextlib.suppress(SettingsError):  # the first prompt will report it
-            self.mcp.current(self)
+class SessionState:
+    def __init__(self, setup: SessionSetup, thread: Thread, nursery: trio.Nursery) -> None:
+        services, parent = setup.services, setup.parent
+        self.services, self.handle, self.link = services, setup.handle, setup.link
+        self.thread = thread
+        self.nursery = nursery  # for tasks that do not keep the session open
+        self.work = OwnedWork(nursery, on_end=self.handle.close_if_abandoned)
+        self.jobs = Jobs(thread)
+        self.recordings = Recordings(services, thread, nursery, parent.recorder if parent else None)
+        self.mcp = McpServers(services, self.link, thread.header, nursery)
+        self.grants = (
+            InheritedGrants(services.paths, services.store, self.handle.root)
+            if parent
+            else Grants(services.paths, self.scope, thread)
+        )
+        self.child_agents: set[str] = set()  # in a root session: all that are running below it
+        self.occupant: Occupy | None = None  # the Action that is running
+        self._host, self._works_for = setup.host, setup.works_for
 
     @property
     def scope(self) -> Scope:
         return self.thread.header.scope
 
     @property
-    def origin(self) -> Origin:
-        return self.link.origin
-
-    @property
     def settings(self) -> Settings:
-        return self.runtime.settings.current(self.origin.settings)
+        return self.services.settings_for(self.link.origin)
 
-    @property
-    def environment(self) -> Mapping[str, str]:
-        """The owning client's environment, provider keys included."""
-        return self.origin.environment or self.runtime.environment
+    def supplies(self) -> Supplies:
+        jobs = JobSite(self._host, self.handle, self.thread.header, self.jobs, self.work)
+        return Supplies(self.services, self.thread, self.grants, jobs, self.mcp_tools)
 
-    def command_environment(self, settings: Settings) -> dict[str, str]:
-        """That environment for a command: without the keys that `settings` name."""
-        return command_environment(self.environment, key_variables(settings))
+    def requester(self, submission: str | None = None) -> Requester:
+        user = SubmissionLink(self.link, submission)
+        return Requester(self.services, self.settings, self.thread, user)
+
+    def library(self) -> Library:
+        return open_library(self.scope, self.services.paths, self.settings, self.link.origin)
+
+    def history(self) -> History:
+        return History(
+            self.services.paths, self.thread, open_workspace(self.scope, self.link.editor)
+        )
+
+    def authority(self) -> Authority:
+        """That of the session's own agent, outside any turn."""
+        settings, root = self.settings, self.scope.directory.removeprefix(self.scope.remote)
+        name = self.thread.header.options.agent or settings.default_agent
+        agent = find_agent(name, self.scope, self.services.paths)
+        return authority_of(agent, settings, self.grants, self.link.origin, root)
+
+    async def mcp_tools(self) -> Tools:
+        if self._works_for and not self._works_for.closed.is_set():
+            return await self._works_for.ask(GetMcpTools())
+        return await self.mcp.tools()

@@ -5,8 +5,9 @@ import re
 import msgspec
 
 from magent.config.errors import MagentError
+from magent.config.settings import Settings
 from magent.content.messages import ToolUse
-from magent.runtime.turn.preparation import PreparedTurn
+from magent.definitions.agents.agent import Agent
 
 MAX_CUT_OFF = 3
 MAX_STALE_ROUNDS = 7  # in a row, that only repeat earlier calls and their results
@@ -15,10 +16,10 @@ _RESULT_ID = re.compile(r"result_id=\w+")  # new for each long output, even the 
 
 
 class Limits:
-    def __init__(self, turn: PreparedTurn) -> None:
-        self._max_steps, self._source = turn.context.settings.max_sampling_requests, ""
-        if turn.agent.steps and turn.agent.steps <= self._max_steps:
-            self._max_steps, self._source = turn.agent.steps, f"`steps` of {turn.agent.name}"
+    def __init__(self, settings: Settings, agent: Agent) -> None:
+        self._max_steps, self._source = settings.max_sampling_requests, ""
+        if agent.steps and agent.steps <= self._max_steps:
+            self._max_steps, self._source = agent.steps, f"`steps` of {agent.name}"
         self._steps = self._cut_off = 0
         self._same_calls = _Repeats(MAX_FAMILIAR_ROUNDS)
         self._same_results = _Repeats(MAX_STALE_ROUNDS)

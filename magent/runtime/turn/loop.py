@@ -1,52 +1,68 @@
 """The agent loop."""
 
+from msgspec.structs import replace
+
 from magent.config.errors import MagentError
 from magent.content.events import Outcome
 from magent.content.messages import AssistantMessage, ToolUse
 from magent.content.text import one_line
 from magent.content.tools import ToolResult
-from magent.runtime.model.sampling import open_sampler
-from magent.runtime.session.state import SessionState
+from magent.ledger.model import Options
+from magent.runtime.model.compaction import Compactor
+from magent.runtime.model.sampling import TurnSampler
 from magent.runtime.turn.limits import Limits
-from magent.runtime.turn.preparation import PreparedTurn, prepare
-from magent.runtime.turn.submission import QueuedTurn
-from magent.workspace.undo.recorder import Recorder
+from magent.runtime.turn.preparation import PreparedTurn
 
 _UNFINISHED = ToolResult(
     "Not run: your reply was cut off before its end. Send less in each call.", "cut_off"
 )
 
 
-async def run_turn(state: SessionState, submission: QueuedTurn, changes: Recorder) -> Outcome:
-    turn = await prepare(state, submission, changes)
-    sampler, limits = await open_sampler(turn), Limits(turn)
+async def run_turn(turn: PreparedTurn) -> Outcome:
+    thread, queued = turn.requester.thread, turn.queued
+    sampler, limits = await _open_sampler(turn), Limits(turn.requester.settings, turn.agent)
     while True:
-        if submission.steering:
-            state.thread.append(submission.turn, *submission.take_steering())
-        await state.thread.stored()
-        reply = await sampler.sample()
+        if queued.steering:
+            thread.append(queued.turn, *queued.take_steering())
+        await thread.stored()
+        reply = await sampler.sample(queued.draft)
         uses = await _record_and_run(turn, reply)
         if reply.ending == "refusal":
             reason = one_line(reply.refusal_reason or reply.text, 400) or "it gave no reason"
             raise MagentError(f"{reply.model} refused: {reason}", "refusal")
-        if not (uses or submission.steering):
+        if not (uses or queued.steering):
             outcome = _result(reply)
             if objection := await turn.toolbox.hooks.end_of_turn():
-                state.thread.append(submission.turn, objection)
-            elif not submission.steering:  # it may have come meanwhile
+                thread.append(queued.turn, objection)
+            elif not queued.steering:  # it may have come meanwhile
                 return outcome
         limits.check(uses)
         if instructions := await turn.prompt.after_tools(uses):
-            state.thread.append(submission.turn, instructions)
+            thread.append(queued.turn, instructions)
+
+
+async def _open_sampler(turn: PreparedTurn) -> TurnSampler:
+    requester, queued, name = turn.requester, turn.queued, turn.options.model
+    if not name:
+        model = await requester.models.default()
+    elif queued.options.model and requester.thread.header.kind != "child":
+        model = await requester.models.named(name)
+    else:  # it is from an agent's file
+        model = await requester.models.wished(name)
+    options = turn.options.over(Options(effort=requester.settings.default_effort))
+    request = requester.tuned(model, turn.prompt.system, options, turn.agent)
+    request = replace(request, tools=turn.toolbox.specs, cache_key=requester.thread.id)
+    compactor = Compactor(requester, queued.turn, turn.prompt.layers)
+    return TurnSampler(requester, compactor, queued.turn, request, is_default_model=not name)
 
 
 async def _record_and_run(turn: PreparedTurn, reply: AssistantMessage) -> list[ToolUse]:
     """Store the reply with its calls, as one change, and give each call its result."""
-    thread, toolbox = turn.context.thread, turn.toolbox
-    turn.submission.draft.discard()
+    thread, toolbox = turn.requester.thread, turn.toolbox
+    turn.queued.draft.discard()
     uses = [toolbox.describe(call) for call in reply.calls]
     is_last = not uses and not toolbox.hooks.has("end_of_turn")  # then the turn's end stores it
-    _, *items = thread.append(turn.context.turn, reply, *uses, save=not is_last)
+    _, *items = thread.append(turn.queued.turn, reply, *uses, save=not is_last)
     if reply.ending == "stop":
         await toolbox.run(items)
     else:

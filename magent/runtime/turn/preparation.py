@@ -1,97 +1,115 @@
-"""Resolves a submission's agent, tools, model and prompt, once, before its first request."""
+"""Resolves a turn's agent, authority, tools and prompt, once, before its first request."""
 
-import functools
+from collections.abc import Awaitable, Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from magent.config.settings import Settings
 from magent.content.credentials import Masker
-from magent.definitions.agents.roster import Agent, find_agent
+from magent.definitions.agents.agent import Agent
+from magent.definitions.agents.roster import find_agent
 from magent.definitions.prompt.assembly import Prompt, assemble
+from magent.definitions.skills.library import open_library
+from magent.editor.origin import Origin
 from magent.ledger.model import Options
+from magent.ledger.thread import Thread
+from magent.permissions.audit import Auditor
 from magent.permissions.authority import Authority
+from magent.permissions.grants import Grants
 from magent.permissions.guards.autorun import AutorunPlaces
-from magent.runtime.jobs.children import ChildAgents
-from magent.runtime.jobs.hosting import ancestry
-from magent.runtime.knowledge import library_of
-from magent.runtime.link import Diverted
-from magent.runtime.session.mcp_servers import mcp_tools
-from magent.runtime.session.state import SessionState
-from magent.runtime.turn.submission import QueuedTurn
+from magent.runtime.jobs.children import Inheritance, JobSite, JobStarter
+from magent.runtime.model.requester import Requester
+from magent.runtime.queued_turn import QueuedTurn
+from magent.runtime.services import Services
 from magent.tools.calls.consent import warn_of_project
 from magent.tools.calls.orchestrator import Toolbox
-from magent.tools.catalog import offered
+from magent.tools.catalog import is_from_server, offered
 from magent.tools.kit.context import TurnContext
+from magent.tools.kit.tool import Tools
 from magent.workspace.host import open_workspace
 from magent.workspace.undo.recorder import Recorder
 
 
+class Supplies(Struct, frozen=True):
+    """What a session lends to each of its turns."""
+
+    services: Services
+    thread: Thread
+    grants: Grants
+    jobs: JobSite
+    mcp_tools: Callable[[], Awaitable[Tools]]
+
+
 class PreparedTurn(Struct, frozen=True):
-    state: SessionState
-    submission: QueuedTurn
-    context: TurnContext
+    queued: QueuedTurn
     agent: Agent
     options: Options
     prompt: Prompt
     toolbox: Toolbox
+    requester: Requester
 
 
-async def prepare(state: SessionState, submission: QueuedTurn, changes: Recorder) -> PreparedTurn:
-    request, settings, paths = submission.request, state.settings, state.runtime.paths
-    agent = find_agent(submission.options.agent or settings.default_agent, state.scope, paths)
-    options = submission.options.over(agent.options)
-    workspace = open_workspace(request.workspace or state.scope, state.link.editor)
-    environment = state.command_environment(settings)
-    context = TurnContext(
-        paths=paths,
-        settings=settings,
-        thread=state.thread,
-        turn=submission.turn,
-        agent=agent.name,
-        origin=request.origin or state.origin,
-        user=Diverted(state.link, request.approver) if request.approver else state.link,
-        editor=state.link.editor,
-        workspace=workspace,
-        authority=_authority(state, agent, workspace.root, request.ceiling),
-        changes=changes,
-        keys=state.environment,
-        jobs=state.jobs,
-        children=ChildAgents(state, request, options),
-        environment=environment,
-        masker=Masker(state.environment),
-        autorun=AutorunPlaces(workspace, environment),
-        start_work=functools.partial(state.work.start, submission.lineage),
-        until_steered=submission.until_steered,
-    )
+async def prepare(supplies: Supplies, queued: QueuedTurn, changes: Recorder) -> PreparedTurn:
+    services, thread, request = supplies.services, supplies.thread, queued.request
+    settings = services.settings_for(queued.user.origin)
+    name = queued.options.agent or settings.default_agent
+    agent = find_agent(name, thread.header.scope, services.paths)
+    options = queued.options.over(agent.options)
+    context = _tool_context(supplies, queued, settings, agent, changes)
     warn_of_project(context)
     if request.tools is None:
         wants_mcp = context.authority.offers("mcp")
     else:
-        wants_mcp = any(name.startswith("mcp__") for name in request.tools)
-    toolbox = Toolbox(
-        offered(context, request.tools, await mcp_tools(state) if wants_mcp else {}), context
-    )
-    prompt = await assemble(context, agent, options, request.blocks, request.skills, toolbox.tools)
-    return PreparedTurn(state, submission, context, agent, options, prompt, toolbox)
+        wants_mcp = any(map(is_from_server, request.tools))
+    from_servers = await supplies.mcp_tools() if wants_mcp else {}
+    tools = offered(context.authority, bool(context.editor), from_servers, request.tools)
+    prompt = await assemble(context, agent, options, request.blocks, request.skills, tools)
+    requester = Requester(services, settings, thread, queued.user)
+    return PreparedTurn(queued, agent, options, prompt, Toolbox(tools, context), requester)
 
 
-def session_authority(state: SessionState) -> Authority:
-    """The authority of the session's own agent, outside any turn."""
-    name = state.thread.header.options.agent or state.settings.default_agent
-    agent = find_agent(name, state.scope, state.runtime.paths)
-    return _authority(state, agent, open_workspace(state.scope, state.link.editor).root, None)
-
-
-def _authority(
-    state: SessionState, agent: Agent, root: str, ceiling: Authority | None
+def authority_of(
+    agent: Agent,
+    settings: Settings,
+    grants: Grants,
+    origin: Origin,
+    root: str,
+    ceiling: Authority | None = None,
 ) -> Authority:
-    return Authority(
-        agent.permissions,
-        state.settings,
-        state.runtime.paths,
-        root,
-        state.thread,
-        ceiling,
-        restrictions=agent.restrictions,
-        user_thread=ancestry(state)[-1].thread,
-        is_skill_file=lambda path: library_of(state).holds(path),
+    def is_skill_file(path: str) -> bool:
+        return open_library(grants.scope, grants.paths, settings, origin).holds(path)
+
+    rules, limits = agent.permissions, agent.restrictions
+    return Authority(rules, settings, grants.paths, root, grants, ceiling, limits, is_skill_file)
+
+
+def _tool_context(
+    supplies: Supplies, queued: QueuedTurn, settings: Settings, agent: Agent, changes: Recorder
+) -> TurnContext:
+    services, thread, grants = supplies.services, supplies.thread, supplies.grants
+    request, user, scope = queued.request, queued.user, thread.header.scope
+    keys = services.environment_for(user.origin)
+    environment = services.command_environment(user.origin, settings)
+    workspace = open_workspace(request.workspace or scope, user.editor)
+    authority = authority_of(agent, settings, grants, user.origin, workspace.root, request.ceiling)
+    child = None if thread.id == grants.session_id else thread.id
+    audit = Auditor(
+        services.paths, settings, scope, agent.name, grants.session_id, child, queued.turn.id
+    )
+    masker, options = Masker(keys), queued.options.over(agent.options)
+    inheritance = Inheritance(options, authority, audit, masker, workspace, environment, changes)
+    return TurnContext(
+        thread=thread,
+        turn=queued.turn,
+        user=user,
+        origin=replace(queued.origin, environment=dict(keys)),
+        workspace=workspace,
+        environment=environment,
+        changes=changes,
+        jobs=JobStarter(supplies.jobs, queued, inheritance),
+        authority=authority,
+        autorun=AutorunPlaces(workspace, environment),
+        masker=masker,
+        audit=audit,
     )

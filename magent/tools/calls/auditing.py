@@ -8,26 +8,16 @@ from msgspec import Struct
 from magent.content.text import valid_unicode
 from magent.permissions import audit as log
 from magent.permissions.guards.places import is_within
-from magent.tools.kit.context import Call, TurnContext
+from magent.tools.kit.context import Call
 
 _KEPT_WHOLE = ("source", "operation", "agent", "job_id", "result_id")
 _MAX_KEPT = 120
 
 
-def audit(context: TurnContext, event: log.AuditEvent, **fields: Any) -> None:
-    """Record `event`, unless the log is off. `fields` are a Record's, and hold no content."""
-    session = context.authority.session
-    who = {
-        "agent": context.agent,
-        "session_id": session.id,
-        "subagent_id": None if context.thread is session else context.thread.id,
-        "turn_id": context.turn.id,
-    }
-    log.write(context.paths, context.settings, session.header.scope, event, **who | fields)
-
-
 def audit_call(call: Call, event: log.AuditEvent, **fields: Any) -> None:
-    audit(call.context, event, call_id=call.use.call.id, tool_name=call.use.call.name, **fields)
+    call.context.audit.record(
+        event, call_id=call.use.call.id, tool_name=call.use.call.name, **fields
+    )
 
 
 def without_content(arguments: Struct, root: str) -> dict[str, Any]:

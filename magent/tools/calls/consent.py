@@ -10,6 +10,8 @@ from magent.config.errors import MagentError
 from magent.content.events import Notice
 from magent.content.tools import Diff
 from magent.permissions.guards.places import CHANGING_KEYS
+from magent.permissions.shell.commands import named_paths
+from magent.permissions.shell.syntax import parse
 from magent.permissions.verdict import GRANTED, Access, Verdict, of_all_parts
 from magent.tools.calls.approvals import ask
 from magent.tools.calls.auditing import audit_call, without_content
@@ -40,12 +42,10 @@ async def path_access(key: str, path: str | None, context: TurnContext) -> Acces
 
 
 async def shell_access(command: str, context: TurnContext) -> Access:
-    from magent.permissions.shell import commands
-
     if "\0" in command:
         raise MagentError("A command cannot hold a NUL character.", "invalid_arguments")
-    line = await commands.parse(command)
-    return Access("bash", None, line, await commands.named_paths(line, context.workspace))
+    line = await parse(command)
+    return Access("bash", None, line, await named_paths(line, context.workspace))
 
 
 async def authorize_call(
@@ -106,7 +106,8 @@ def _explained(detail: str, verdict: Verdict) -> str:
 
 def warn_of_project(context: TurnContext) -> None:
     """Say once in a session, and again after a change, what is amiss with the project's files."""
-    warning = context.authority.session is context.thread and context.authority.project.warning
+    is_root = context.authority.grants.session_id == context.thread.id
+    warning = is_root and context.authority.project.warning
     if warning and warning != context.thread.note("project-warning", str):
         context.thread.set_note("project-warning", warning)
         context.user.show(Notice(warning))

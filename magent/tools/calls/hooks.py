@@ -54,7 +54,7 @@ class TurnHooks:
         self._used.add((tool, path))
         if tool.kind != "edit" or not path or result.error or not self.has("after_edit"):
             return result
-        async with self._context.changes.command(None):
+        async with self._context.changes.command():
             said = await self._objections(self._event("after_edit", call, path), [(tool, path)])
         notes = [f"The edit was made, and then a hook failed. {said}"] if said else []
         text, metadata = result.text, result.metadata

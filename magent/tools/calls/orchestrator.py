@@ -14,14 +14,14 @@ from magent.content.messages import ToolUse
 from magent.content.text import one_line, printable, valid_unicode
 from magent.content.tools import INTERRUPTED, ToolCall, ToolResult
 from magent.ledger.model import Item
+from magent.permissions.shell.syntax import parse
 from magent.tools.calls import consent
 from magent.tools.calls.auditing import audit_call
 from magent.tools.calls.hooks import TurnHooks
-from magent.tools.catalog import Tools
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.output import LiveOutput, capped, masked
 from magent.tools.kit.spill import Spill
-from magent.tools.kit.tool import RawTool, Tool
+from magent.tools.kit.tool import RawTool, Tool, Tools
 
 _TITLE_WIDTH = 100
 _MAX_OVERLAP = 8
@@ -103,9 +103,8 @@ class Toolbox:
         await trio.lowlevel.checkpoint_if_cancelled()
         context.thread.update(item, "in-progress")
         await context.thread.stored()  # or after a crash it would seem never to have run
-        result = await (
-            tool.run(arguments, call) if tool.read_only else _act(tool, arguments, call)
-        )
+        own = _within_locality(tool, call)
+        result = await (tool.run(arguments, own) if tool.read_only else _act(tool, arguments, own))
         return await self.hooks.after_tool(tool, arguments, call, result)
 
     def _record(self, item: Item, status: ItemStatus, result: ToolResult) -> None:
@@ -124,13 +123,22 @@ class Toolbox:
         return tool, tool.parse(call.arguments)
 
 
+def _within_locality(tool: Tool[Any], call: Call) -> Call:
+    """Only a tool that is declared to run on the project's host may start a process there."""
+    if tool.locality == "project-process" or not call.context.workspace.remote:
+        return call
+    workspace = call.context.workspace.without_remote_processes()
+    return replace(call, context=replace(call.context, workspace=workspace))
+
+
 async def _act(tool: Tool[Any], arguments: Any, call: Call) -> ToolResult:
     """Run a tool that has effects. It is audited, and what a command changes can be undone."""
     audit_call(call, "tool-call-start")
     result = INTERRUPTED
     try:
-        if tool.kind == "execute":
-            async with call.context.changes.command(getattr(arguments, "command", None)):
+        line = getattr(arguments, "command", None)
+        if tool.kind == "execute" and not (line and (await parse(line)).only_reads):
+            async with call.context.changes.command():
                 result = await tool.run(arguments, call)
         else:
             result = await tool.run(arguments, call)

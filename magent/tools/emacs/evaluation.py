@@ -3,22 +3,33 @@
 import base64
 import tempfile
 import time
+from typing import Annotated
 
 import trio
+from msgspec import Meta
 
 from magent.config.paths import bundled
 from magent.content.tools import ToolResult
 from magent.editor.inspection import Evaluate
 from magent.editor.protocol import ClientGone, EditorError
-from magent.tools.kit.context import Call, TurnContext
+from magent.tools.kit.context import Call
+from magent.tools.kit.tool import Arguments, tool
 from magent.workspace.processes.local import run_process
 
 _MAX_VALUE_BYTES = 2**20
 _ANSWER_SECONDS = 2
 
 
-async def evaluate_in_child(form: str, seconds: float, call: Call) -> ToolResult:
-    """The child always runs on this host. A remote root reaches it only as data."""
+class Eval(Arguments, frozen=True):
+    sexp: str
+    timeout: Annotated[float, Meta(gt=0, le=3600)] | None = None
+
+
+@tool("emacs_eval", "execute", "local", subject="sexp", needs_editor=True)
+async def emacs_eval(args: Eval, call: Call) -> ToolResult:
+    """Evaluate one Elisp form in a fresh emacs -Q --batch."""
+    # The child always runs on this host. A remote root reaches it only as data.
+    form, seconds = args.sexp, args.timeout or call.context.settings.emacs_eval_timeout
     context, scope = call.context, call.context.thread.header.scope
     argv = [context.origin.emacs_program or "emacs", "-Q", "--batch"]
     argv += ["-l", str(bundled("elisp") / "magent-form.el"), "-f", "magent-form-batch"]
@@ -42,7 +53,11 @@ async def evaluate_in_child(form: str, seconds: float, call: Call) -> ToolResult
     return ToolResult(f"{call.output.text()}\n[Stopped after {seconds:g} s.]".strip(), "timeout")
 
 
-async def evaluate_live(form: str, seconds: float, context: TurnContext) -> ToolResult:
+@tool("emacs_eval_live", "execute", "local", subject="sexp", needs_editor=True)
+async def emacs_eval_live(args: Eval, call: Call) -> ToolResult:
+    """Evaluate one Elisp form in the user's Emacs and buffer. Prefer emacs_read."""
+    context, form = call.context, args.sexp
+    seconds = args.timeout or context.settings.emacs_eval_timeout
     if not context.editor:
         raise ClientGone
     buffer = context.origin.buffer_name

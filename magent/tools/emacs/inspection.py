@@ -1,5 +1,9 @@
 """The operations of `emacs_read`. Text leaves a buffer only as the `read` rules allow."""
 
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
 from magent.config.errors import MagentError
 from magent.content.redaction import mask_secrets, secret_values
 from magent.content.text import one_line, plain_output, printable, shorten
@@ -12,6 +16,7 @@ from magent.tools.calls.approvals import confirm
 from magent.tools.calls.consent import authorize
 from magent.tools.emacs.disclosure import Disclosure
 from magent.tools.kit.context import Call
+from magent.tools.kit.tool import Arguments, tool
 
 _NEED_A_TARGET = ("symbol_info", "key_binding", "hook_members", "definitions", "references")
 _PAGE = 8_000
@@ -19,7 +24,37 @@ _CHECK_SECONDS = 5
 _XREF_SECONDS = 20
 
 
-class Inspection:
+Operation = Literal[
+    "list_buffers",
+    "buffer_info",
+    "current_context",
+    "project_info",
+    "symbol_info",
+    "key_binding",
+    "hook_members",
+    "diagnostics",
+    "definitions",
+    "references",
+    "outline",
+    "buffer_text",
+]
+
+
+class EmacsRead(Arguments, frozen=True):
+    operation: Operation
+    target: str | None = None
+    buffer: str | None = None
+    line: Annotated[int, Meta(ge=1, le=2**31)] | None = None
+
+
+@tool("read", "read", "local", subject="operation", read_only=True, needs_editor=True)
+async def emacs_read(args: EmacsRead, call: Call) -> ToolResult:
+    """Inspect the user's Emacs. target is a buffer, open file, symbol, key or hook. For a
+    symbol's definitions or references, buffer and line locate a use of it."""
+    return await _Inspection(call).perform(args.operation, args.target, args.buffer, args.line)
+
+
+class _Inspection:
     def __init__(self, call: Call) -> None:
         context = call.context
         if not context.editor:

@@ -1,4 +1,4 @@
-"""Takes a write or an edit from its arguments to the disk, by way of Emacs's buffers."""
+"""write_file and edit_file: from their arguments to the disk, by way of Emacs's buffers."""
 
 import contextlib
 import re
@@ -12,12 +12,40 @@ from magent.content.tools import Diff, ToolResult
 from magent.tools.calls.approvals import confirm
 from magent.tools.files.diagnostics import known_problems, new_problems
 from magent.tools.files.diffs import diffs_between, diffs_of
-from magent.tools.files.editing import Change, locate, replaced, rewritten
+from magent.tools.files.editing import Change, Edit, locate, replaced, rewritten
 from magent.tools.kit.context import Call
+from magent.tools.kit.tool import Arguments, tool
 from magent.workspace.guarded import UnsavedBuffer
 from magent.workspace.revisions import compute, find_revision, revision_of
 
 _MAX_DIFFS = 50  # in a result; an approval shows them all
+
+
+class WriteFile(Arguments, frozen=True):
+    path: str
+    content: str
+    expected_revision: str
+
+    def change(self) -> Change:
+        return Change(self.path, self.expected_revision, self.content)
+
+
+class EditFile(Arguments, frozen=True):
+    path: str
+    expected_revision: str
+    old_text: str | None = None
+    new_text: str | None = None
+    edits: tuple[Edit, ...] = ()
+    replace_all: bool = False
+
+    def change(self) -> Change:
+        edits = self.edits
+        if self.old_text and self.new_text is not None:
+            edits = (Edit(self.old_text, self.new_text), *edits)
+        elif self.old_text or self.new_text or not edits:
+            message = "Give a non-empty old_text with new_text, or a list of edits."
+            raise MagentError(message, "invalid_arguments")
+        return Change(self.path, self.expected_revision, edits, self.replace_all)
 
 
 class _Plan(Struct, frozen=True):
@@ -28,11 +56,25 @@ class _Plan(Struct, frozen=True):
     replacements: int = 1
 
 
-async def preview(change: Change, call: Call) -> tuple[Diff, ...]:
-    return (await _plan(change, call)).diffs
+async def _preview(args: WriteFile | EditFile, call: Call) -> tuple[Diff, ...]:
+    return (await _plan(args.change(), call)).diffs
 
 
-async def apply(change: Change, call: Call) -> ToolResult:
+@tool("write", "edit", "tramp-file", subject="path", preview=_preview)
+async def write_file(args: WriteFile, call: Call) -> ToolResult:
+    """Write a whole file. expected_revision is its latest revision, or `absent` for a new file."""
+    return await _apply(args.change(), call)
+
+
+@tool("edit", "edit", "tramp-file", subject="path", preview=_preview)
+async def edit_file(args: EditFile, call: Call) -> ToolResult:
+    """Replace old_text, or make several edits to the same revision, all or none.
+    Each must match once, unless replace_all.
+    """
+    return await _apply(args.change(), call)
+
+
+async def _apply(change: Change, call: Call) -> ToolResult:
     try:
         return await _write(change, call)
     except UnsavedBuffer as conflict:

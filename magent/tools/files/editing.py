@@ -9,6 +9,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from magent.config.errors import MagentError
+from magent.tools.files.nearest import nearest_text
 
 _MAX_REPLACEMENTS = 10_000
 
@@ -74,8 +75,6 @@ def _spans(data: bytes, text: str, name: str, replace_all: bool) -> list[tuple[i
     most = _MAX_REPLACEMENTS if replace_all else 1
     spans = list(itertools.islice(_occurrences(data, text, overlap=not replace_all), most + 1))
     if not spans:
-        from magent.tools.files.nearest import nearest_text
-
         raise MagentError(
             f"Nothing changed: {name} is not in the file. Copy it exactly."
             f"{nearest_text(data, text)}",

@@ -3,6 +3,8 @@
 import base64
 import io
 
+import imagesize
+
 from magent.config.errors import MagentError
 from magent.content.blocks import Image
 
@@ -26,8 +28,6 @@ def image_type(start: bytes) -> str | None:
 
 def checked_image(data: bytes, kind: str) -> tuple[Image, int, int]:
     """The image, its width and its height."""
-    import imagesize
-
     if len(data) > MAX_BYTES:
         raise MagentError("This image is over 3.75 MB. Read a smaller copy.", "too_large")
     try:

@@ -25,12 +25,12 @@ def chosen(jobs: Jobs, ids: list[str]) -> list[str]:
 
 async def wait(call: Call, ids: list[str], seconds: float, until: str | None) -> str:
     """How the wait ended. Meanwhile, what the jobs do shows in this call."""
-    runs = [run for id in ids if (run := call.context.jobs.runs.get(id))]
+    runs = [run for id in ids if (run := call.context.jobs.table.runs.get(id))]
     status = "timeout"
 
     async def stop_if_steered(scope: trio.CancelScope) -> None:
         nonlocal status
-        await call.context.until_steered()
+        await call.context.jobs.until_steered()
         status = "new_message"
         scope.cancel()
 
@@ -53,7 +53,7 @@ async def wait(call: Call, ids: list[str], seconds: float, until: str | None) ->
 
 
 async def report(call: Call, id: str) -> Report:
-    jobs = call.context.jobs
+    jobs = call.context.jobs.table
     job = jobs.get(id)
     if run := jobs.runs.get(id):
         return job.summary() | _so_far(job, run)
@@ -69,7 +69,7 @@ async def report(call: Call, id: str) -> Report:
 
 
 async def close(call: Call, id: str, apply: bool) -> Report:
-    jobs = call.context.jobs
+    jobs = call.context.jobs.table
     job = jobs.get(id)
     if apply and not job.isolated:
         raise MagentError(f"{id} has no worktree. Close it without `apply`.", "invalid")

@@ -5,7 +5,7 @@ from typing import Any
 
 from magent.content.text import valid_unicode
 from magent.tools.calls.consent import authorize, path_access
-from magent.tools.kit.context import Call, TurnContext
+from magent.tools.kit.context import Call
 from magent.tools.kit.jobs import Job
 from magent.workspace.worktrees.merging import write_merge
 from magent.workspace.worktrees.worktree import Worktree
@@ -13,13 +13,8 @@ from magent.workspace.worktrees.worktree import Worktree
 _MAX_LISTED = 200
 
 
-async def worktree_of(context: TurnContext, job: Job) -> Worktree:
-    assert job.session_id
-    return await Worktree.locate(context.workspace, context.environment, job.session_id)
-
-
 async def describe(call: Call, job: Job) -> dict[str, Any]:
-    worktree = await worktree_of(call.context, job)
+    worktree = await call.context.jobs.worktree_of(job)
     if not await worktree.exists():
         return {"diff": ""}
     theirs = await worktree.snapshot()
@@ -38,7 +33,7 @@ async def describe(call: Call, job: Job) -> dict[str, Any]:
 
 async def conclude(call: Call, job: Job, apply: bool) -> dict[str, Any]:
     """Remove the worktree, but only if the project then has all of its changes."""
-    worktree = await worktree_of(call.context, job)
+    worktree = await call.context.jobs.worktree_of(job)
     if not await worktree.exists():
         return {"applied": []} if apply else {}
     merged = await worktree.snapshot() if apply else worktree.base

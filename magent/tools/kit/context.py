@@ -1,9 +1,8 @@
 """What a tool can reach."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from typing import Protocol
 
-import trio
 from msgspec import Struct
 
 from magent.config.paths import Paths
@@ -15,9 +14,10 @@ from magent.editor.origin import Origin
 from magent.editor.protocol import Editor
 from magent.ledger.model import Turn
 from magent.ledger.thread import Thread
+from magent.permissions.audit import Auditor
 from magent.permissions.authority import Authority
 from magent.permissions.guards.autorun import AutorunPlaces
-from magent.tools.kit.jobs import Children, Jobs
+from magent.tools.kit.jobs import TurnJobs
 from magent.tools.kit.output import LiveOutput
 from magent.workspace.protocol import Workspace
 from magent.workspace.undo.recorder import Recorder
@@ -31,33 +31,35 @@ class User(Protocol):
     async def approve(self, approval: Approval) -> Answer: ...
 
 
-class StartWork(Protocol):
-    def __call__(self, name: str, work: Callable[[], Awaitable[None]]) -> trio.CancelScope:
-        """Run `work` under the session. It outlives this turn, unless this turn is aborted."""
-
-
 class TurnContext(Struct, frozen=True):
     """Fixed for one turn, and shared by its calls."""
 
-    paths: Paths
-    settings: Settings
     thread: Thread
     turn: Turn
-    agent: str
-    origin: Origin
     user: User
-    editor: Editor | None
+    origin: Origin  # its `environment` is the client's whole one, keys included
+
     workspace: Workspace
-    authority: Authority
     environment: Mapping[str, str]  # for commands: it holds no provider keys
-    keys: Mapping[str, str]  # the client's whole environment, for a tool that needs a key
-    jobs: Jobs
-    children: Children
-    start_work: StartWork
-    until_steered: Callable[[], Awaitable[None]]
     changes: Recorder
-    masker: Masker
+    jobs: TurnJobs
+
+    authority: Authority
     autorun: AutorunPlaces
+    masker: Masker
+    audit: Auditor
+
+    @property
+    def paths(self) -> Paths:
+        return self.authority.paths
+
+    @property
+    def settings(self) -> Settings:
+        return self.authority.settings
+
+    @property
+    def editor(self) -> Editor | None:
+        return self.workspace.editor
 
 
 class Call(Struct, frozen=True):

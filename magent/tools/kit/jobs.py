@@ -4,7 +4,7 @@ import contextlib
 import functools
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import msgspec
 import trio
@@ -16,10 +16,7 @@ from magent.content.events import Outcome
 from magent.ledger.store import Store
 from magent.ledger.thread import Thread
 from magent.tools.kit.output import LiveOutput
-from magent.tools.kit.spill import Spill
-
-if TYPE_CHECKING:
-    from magent.tools.kit.context import Call, TurnContext
+from magent.workspace.worktrees.worktree import Worktree
 
 Status = Literal["running", "completed", "failed", "cancelled", "closed"]
 _NOTE = "job/"
@@ -85,19 +82,9 @@ class RunningJob:
             self._watchers.remove(watcher)
 
 
-class Children(Protocol):
-    """The runtime's side of child agents, for one turn."""
-
-    def agents(self) -> dict[str, str]:
-        """Those that can be spawned, with their descriptions."""
-
-    def has_job_tools(self, call: "Call") -> bool: ...
-
-    async def spawn(
-        self, call: "Call", agent: str, prompt: str, name: str, isolated: bool
-    ) -> Job: ...
-
-    async def send(self, call: "Call", job: Job, message: str) -> Literal["steered", "resumed"]: ...
+Work = Callable[[RunningJob], Awaitable[Outcome]]
+# Runs a named task under the session. It outlives its turn, unless that turn is aborted.
+StartTask = Callable[[str, Callable[[], Awaitable[None]]], trio.CancelScope]
 
 
 class Jobs:
@@ -105,7 +92,6 @@ class Jobs:
         self._thread = thread
         self.runs: dict[str, RunningJob] = {}
         self.reported: set[str] = set()  # jobs whose ending the model has read
-        self.descendants: set[str] = set()  # in a root session: every live child agent below it
 
     def all(self) -> list[Job]:
         return list(self._jobs.values())
@@ -121,18 +107,14 @@ class Jobs:
         return Job(id, self._thread.id, name, "running", time.time(), **fields)
 
     def start(
-        self, job: Job, context: "TurnContext", work: Callable[[RunningJob], Awaitable[Outcome]]
+        self, job: Job, work: Work, start_task: StartTask, new_output: Callable[[], LiveOutput]
     ) -> RunningJob:
         """Run a new job, or an ended one again."""
         job = replace(job, ended_at=None, result=None, error=None)
         self._store(replace(job, status="running", started_at=time.time()))
         self.reported.discard(job.id)
-        run = self.runs[job.id] = RunningJob(
-            lambda: LiveOutput(context.masker, Spill(context.paths, job.owner))
-        )
-        run.scope = context.start_work(
-            f"{job.id} {job.name}", lambda: self._settle(job.id, run, work)
-        )
+        run = self.runs[job.id] = RunningJob(new_output)
+        run.scope = start_task(f"{job.id} {job.name}", lambda: self._settle(job.id, run, work))
         return run
 
     def cancel(self, id: str) -> RunningJob | None:
@@ -144,9 +126,7 @@ class Jobs:
     def close(self, id: str) -> None:
         self._store(replace(self._jobs[id], status="closed"))
 
-    async def _settle(
-        self, id: str, run: RunningJob, work: Callable[[RunningJob], Awaitable[Outcome]]
-    ) -> None:
+    async def _settle(self, id: str, run: RunningJob, work: Work) -> None:
         outcome = Outcome("interrupted")
         try:
             outcome = await work(run)
@@ -169,6 +149,31 @@ class Jobs:
     @functools.cached_property
     def _jobs(self) -> dict[str, Job]:
         return {job.id: job for job in _revived(self._thread.notes(_NOTE, Job), self._thread.id)}
+
+
+class TurnJobs(Protocol):
+    """The runtime's side of jobs, for one turn. `call_id` names the call that shows progress."""
+
+    table: Jobs
+
+    def can_be_read(self) -> bool:
+        """Whether this turn has the tools that read and stop a job."""
+
+    def agents(self) -> dict[str, str]:
+        """Those that can be spawned, with their descriptions."""
+
+    def start(self, job: Job, work: Work) -> RunningJob: ...
+
+    async def spawn(
+        self, call_id: str, agent: str, prompt: str, name: str, isolated: bool
+    ) -> Job: ...
+
+    async def send(self, call_id: str, job: Job, message: str) -> Literal["steered", "resumed"]: ...
+
+    async def worktree_of(self, job: Job) -> Worktree: ...
+
+    async def until_steered(self) -> None:
+        """Return once the turn has a message that its model has not read."""
 
 
 def status_after(outcome: Outcome) -> Status:

@@ -73,6 +73,9 @@ class Tool(Generic[A]):
             ) from None
 
 
+Tools = dict[str, Tool[Any]]  # by name
+
+
 class RawArguments(Arguments, frozen=True):
     values: dict[str, Any]
 

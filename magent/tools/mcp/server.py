@@ -14,8 +14,7 @@ from actors.supervisor import Escalation, supervise
 from actors.tree import Name
 from magent.config.errors import MagentError, first_cause
 from magent.content.tools import ToolResult, ToolSpec
-from magent.tools.catalog import Tools
-from magent.tools.kit.tool import RawTool
+from magent.tools.kit.tool import RawTool, Tools
 from magent.tools.mcp.launch import Launch
 from magent.tools.mcp.program import start_program
 
@@ -128,7 +127,7 @@ class Server:
             await trio.to_thread.run_sync(
                 importlib.import_module, "magent.tools.mcp.connection", abandon_on_cancel=True
             )
-            from magent.tools.mcp.connection import connect
+            from magent.tools.mcp.connection import connect  # noqa: PLC0415
 
             async with connect(self.launch, program, self._adopt) as connection:
                 yield connection

@@ -5,28 +5,35 @@ import os
 import posixpath
 import re
 
-from wcmatch import glob
+from wcmatch.glob import BRACE, DOTGLOB, GLOBSTAR, globmatch, translate
 
 from magent.config.errors import MagentError
 from magent.content.tools import ToolResult
-from magent.tools.kit.context import TurnContext
+from magent.tools.kit.context import Call, TurnContext
+from magent.tools.kit.tool import Arguments, tool
 from magent.tools.search.grep import RIPGREP_OPTIONS
+from magent.workspace.walk import walk
 
 MAX_FILES = 500
-_FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE
+_FLAGS = GLOBSTAR | DOTGLOB | BRACE
 
 
-async def find(context: TurnContext, pattern: str, folder: str) -> ToolResult:
-    workspace = context.workspace
+class Glob(Arguments, frozen=True):
+    pattern: str
+    path: str = "."
+
+
+@tool("glob", "search", "tramp-file", subject="pattern", read_only=True)
+async def glob(args: Glob, call: Call) -> ToolResult:
+    """List unignored files below path whose relative name matches pattern, such as `**/*.py`."""
+    context, workspace, folder = call.context, call.context.workspace, args.path
     if await workspace.kind(folder) != "folder":
         raise MagentError(f"{folder} is not a folder.", "invalid_arguments")
     top = posixpath.join(folder, "")
-    names = _Names(pattern.removeprefix(top).removeprefix("./"))
+    names = _Names(args.pattern.removeprefix(top).removeprefix("./"))
     if not workspace.remote and (ripgrep := await workspace.which("rg", context.environment)):
         await _list_with(ripgrep, context, top, names)
     else:
-        from magent.workspace.walk import walk
-
         await walk(workspace, folder, names.may_be_in, names.take)
     paths = [top + name for name in heapq.nsmallest(MAX_FILES, names.first)]
     shown = list(filter(context.authority.may_show, paths))
@@ -46,7 +53,7 @@ class _Names:
             message = "The pattern is relative to `path`, as in `**/*.py`. Put the folder there."
             raise MagentError(message, "invalid_arguments")
         try:
-            self._matches = re.compile("|".join(glob.translate(pattern, flags=_FLAGS)[0])).match
+            self._matches = re.compile("|".join(translate(pattern, flags=_FLAGS)[0])).match
         except Exception as error:  # wcmatch's own limit has no public class
             raise MagentError(f"Simplify the pattern: {error}", "invalid_arguments") from None
         self.pattern = pattern
@@ -69,7 +76,7 @@ class _Names:
         for name, part in zip(folder.split("/"), self.parts, strict=False):
             if "**" in part:
                 return True
-            if not glob.globmatch(name, part, flags=_FLAGS):
+            if not globmatch(name, part, flags=_FLAGS):
                 return False
         return folder.count("/") + 1 < len(self.parts)
 

@@ -17,8 +17,9 @@ from magent.config.errors import MagentError
 from magent.content.credentials import MASK, may_be_key_line
 from magent.content.text import plain_output
 from magent.content.tools import ToolResult
-from magent.tools.kit.context import TurnContext
+from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.output import LiveOutput
+from magent.tools.kit.tool import Arguments, tool
 from magent.workspace.revisions import compute
 
 RIPGREP_OPTIONS = ("--no-config", "--no-messages", "--null", "--hidden", "--glob=!.git")
@@ -46,12 +47,20 @@ class _Row(Struct, frozen=True):
 _Rows = dict[str, list[_Row]]  # by file
 
 
-async def search(context: TurnContext, pattern: str, path: str, exact_case: bool) -> ToolResult:
-    workspace = context.workspace
+class Grep(Arguments, frozen=True):
+    pattern: str
+    path: str = "."
+    case_sensitive: bool = False
+
+
+@tool("grep", "search", "project-process", subject="pattern", read_only=True)
+async def grep(args: Grep, call: Call) -> ToolResult:
+    """Search by regex, skipping ignored and forbidden files. Also returns the files' revisions."""
+    context, workspace, pattern = call.context, call.context.workspace, args.pattern
     if "\0" in pattern:
         raise MagentError("A pattern cannot hold a NUL character.", "invalid_arguments")
-    query = ["-e", pattern] if exact_case else ["-i", "-e", pattern]
-    backend, folder, argv = await _command(context, query, path)
+    query = ["-e", pattern] if args.case_sensitive else ["-i", "-e", pattern]
+    backend, folder, argv = await _command(context, query, args.path)
     problems, is_partial = LiveOutput(context.masker), False
     with trio.CancelScope() as enough:
         may_show = functools.cache(context.authority.may_show)

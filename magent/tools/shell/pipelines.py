@@ -8,14 +8,13 @@ import re
 import signal
 from collections.abc import Iterator
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from magent.content.text import one_line
 from magent.permissions.shell.commands import KEYWORDS
+from magent.permissions.shell.syntax import syntax_tree
 from magent.workspace.protocol import Sink
 
-_BASH = Language(tree_sitter_bash.language())
 _HARMLESS = (0, 128 + signal.SIGPIPE)  # a later stage that has read enough ends the earlier ones
 _MAX_NAMED = 10
 _PRELUDE = (
@@ -36,7 +35,7 @@ class Stages:
         self._sink, self._held = sink, b""
         self._failures: dict[tuple[int, int], None] = {}
         source = line.encode(errors="surrogatepass")
-        root = Parser(_BASH).parse(source).root_node
+        root = syntax_tree(source)
         spans = [] if root.has_error else sorted(_earlier_stages(root))
         self._texts = [source[start:end].decode(errors="replace") for start, end in spans]
         insertions = [(end, b"; } ") for _, end in spans]

@@ -12,6 +12,7 @@ from magent.content.tools import ToolResult
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.jobs import RunningJob
 from magent.tools.kit.tool import Arguments, tool
+from magent.tools.shell.pipelines import Stages
 from magent.workspace.protocol import Sink
 
 MAX_BACKGROUND = 32
@@ -37,8 +38,6 @@ async def bash(args: Bash, call: Call) -> ToolResult:
 
 async def _run(command: str, seconds: float, context: TurnContext, sink: Sink) -> ToolResult:
     """How the command ended, in lines to put after its output."""
-    from magent.tools.shell.pipelines import Stages
-
     stages = Stages(command, sink) if "|" in command else None
     argv = ["bash", "-c", stages.script if stages else command]
     with trio.move_on_after(seconds) as limit:
@@ -57,8 +56,8 @@ async def _run(command: str, seconds: float, context: TurnContext, sink: Sink) -
 
 
 def _start_job(args: Bash, call: Call) -> ToolResult:
-    context, jobs = call.context, call.context.jobs
-    if not context.children.has_job_tools(call):
+    context, jobs = call.context, call.context.jobs.table
+    if not context.jobs.can_be_read():
         raise MagentError(
             "You have no wait_agent to read a background command with. Run it in the foreground.",
             "denied",
@@ -76,7 +75,7 @@ def _start_job(args: Bash, call: Call) -> ToolResult:
         return Outcome("completed")
 
     job = jobs.new(call.use.title)
-    jobs.start(job, context, work)
+    context.jobs.start(job, work)
     return ToolResult(f"Started as {job.id}. wait_agent reads its output; close_agent stops it.")
 
 

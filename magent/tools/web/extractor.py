@@ -48,7 +48,7 @@ def _from_html(body: bytes, charset: str, url: str) -> tuple[str, str]:
 
 
 def _from_pdf(body: bytes) -> tuple[str, str]:
-    import pypdf
+    import pypdf  # noqa: PLC0415
 
     try:
         reader = pypdf.PdfReader(io.BytesIO(body))

@@ -3,14 +3,18 @@
 import itertools
 import os
 import sys
+from typing import Annotated
 
 import httpx
 import trio
+from msgspec import Meta
 
 from magent.config.errors import MagentError
+from magent.content.tools import ToolResult
 from magent.permissions.grants import Grant
 from magent.tools.calls.approvals import confirm
 from magent.tools.kit.context import Call
+from magent.tools.kit.tool import Arguments, tool
 from magent.tools.web.fetch import Download, fetch
 from magent.tools.web.snapshots import StoredPage, StoredPages
 from magent.tools.web.transfer import time_limit, web_url
@@ -21,15 +25,46 @@ MAX_MATCHES = 20
 _AROUND = 120
 
 
+Position = Annotated[int, Meta(ge=1)]
+
+
+class WebOpen(Arguments, frozen=True):
+    url: str
+    start_character: Position = 1
+
+
+class WebFind(Arguments, frozen=True):
+    page: str
+    pattern: Annotated[str, Meta(max_length=200)]
+    start_character: Position = 1
+
+
+@tool("web_search", "fetch", "local", subject="url", read_only=True)
+async def web_open(args: WebOpen, call: Call) -> ToolResult:
+    """Read HTML, text or PDF by URL or result id. To read on, pass the page id as url."""
+    return ToolResult(_part(await _open(args.url.strip(), call), args.start_character))
+
+
+@tool("web_search", "search", "local", subject="pattern", read_only=True)
+async def web_find(args: WebFind, call: Call) -> ToolResult:
+    """Find literal text, in any case, by a page id from web_open."""
+    if not args.pattern.strip():
+        raise MagentError("The pattern is empty. Give some words to find.", "invalid_arguments")
+    page = await trio.to_thread.run_sync(snapshots_of(call).page, args.page)
+    return ToolResult(
+        await trio.to_thread.run_sync(_found, page, args.pattern, args.start_character)
+    )
+
+
 def snapshots_of(call: Call) -> StoredPages:
     return StoredPages(call.context.paths.session_folder(call.context.thread.header.id))
 
 
-async def open_page(target: str, start: int, call: Call) -> str:
+async def _open(target: str, call: Call) -> StoredPage:
     """`target` is a URL, a search result's reference, or the id of a page that is open."""
     snapshots, seconds = snapshots_of(call), call.context.settings.web_timeout
     if target.startswith("page-"):
-        return _part(await trio.to_thread.run_sync(snapshots.page, target), start)
+        return await trio.to_thread.run_sync(snapshots.page, target)
     if target.startswith("result-"):
         target = await trio.to_thread.run_sync(snapshots.result_url, target)
 
@@ -43,13 +78,7 @@ async def open_page(target: str, start: int, call: Call) -> str:
         extracted = await trio.to_thread.run_sync(
             call.context.masker.mask, await _extract(download)
         )
-    return _part(await trio.to_thread.run_sync(snapshots.add_page, download.url, extracted), start)
-
-
-async def find_in_page(id: str, phrase: str, start: int, call: Call) -> str:
-    if not phrase.strip():
-        raise MagentError("The pattern is empty. Give some words to find.", "invalid_arguments")
-    return await trio.to_thread.run_sync(lambda: _found(snapshots_of(call).page(id), phrase, start))
+    return await trio.to_thread.run_sync(snapshots.add_page, download.url, extracted)
 
 
 async def _extract(download: Download) -> bytes:

@@ -1,13 +1,17 @@
 """Asks the chosen search source."""
 
 from collections.abc import Mapping
+from typing import Annotated
 
 import trio
+from msgspec import Meta
 
 from magent.config.errors import MagentError, SettingsError
 from magent.config.web import BUILT_IN_SOURCES, SearchSource
 from magent.content.text import one_line, printable
+from magent.content.tools import ToolResult
 from magent.tools.kit.context import Call
+from magent.tools.kit.tool import Arguments, tool
 from magent.tools.web.pages import snapshots_of
 from magent.tools.web.search_formats import Hit, build_request, read_hits
 from magent.tools.web.snapshots import StoredPages
@@ -18,14 +22,22 @@ _MAX_BYTES = 2 * 2**20
 _CURE = "The user can choose another source with web_search_source."
 
 
-async def search(query: str, count: int, call: Call) -> str:
+class WebSearch(Arguments, frozen=True):
+    query: Annotated[str, Meta(max_length=2000)]
+    max_results: Annotated[int, Meta(ge=1, le=20)] = 5
+
+
+@tool("web_search", "search", "local", subject="query", read_only=True)
+async def web_search(args: WebSearch, call: Call) -> ToolResult:
+    """Search the web for titles, URLs and snippets."""
+    query, count = args.query, args.max_results
     if not query.strip() or "\0" in query:
         raise MagentError("Give some words to search for.", "invalid_arguments")
     context, name = call.context, call.context.settings.web_search_source
     sources = BUILT_IN_SOURCES | context.settings.search_sources
     if not (source := sources.get(name)):
         raise SettingsError(f"web_search_source is one of {', '.join(sources)}, not {name!r}.")
-    key = context.keys.get(source.api_key_env or "", "").strip()
+    key = (context.origin.environment or {}).get(source.api_key_env or "", "").strip()
     if not (key.isascii() and key.isprintable()):
         raise SettingsError(f"{source.api_key_env} holds characters that no key has.")
 
@@ -45,7 +57,7 @@ async def search(query: str, count: int, call: Call) -> str:
     hits = [
         Hit(shown(h.url, 2000), shown(h.title, 200), shown(h.content, 400)) for h in hits[:count]
     ]
-    return await trio.to_thread.run_sync(_listing, hits, snapshots_of(call))
+    return ToolResult(await trio.to_thread.run_sync(_listing, hits, snapshots_of(call)))
 
 
 async def _request(source: SearchSource, name: str, query: str, count: int, key: str) -> bytes:

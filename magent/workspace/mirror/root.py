@@ -9,6 +9,7 @@ from magent.config.scope import Scope
 from magent.config.settings import Settings
 from magent.editor.protocol import Editor
 from magent.workspace.host import open_workspace
+from magent.workspace.mirror.copying import copy_definitions
 
 
 @functools.lru_cache(256)
@@ -26,7 +27,5 @@ async def refresh_definitions(
 ) -> None:
     """Mirror a remote project anew, as its session opens or on reload. Turns never do this."""
     if scope.remote and (mirror := definitions_root(scope, paths)):
-        from magent.workspace.mirror.copying import copy_definitions
-
         names = settings.project_instruction_file_names
         await copy_definitions(open_workspace(scope, editor), names, mirror)

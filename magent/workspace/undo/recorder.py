@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 
@@ -20,7 +19,6 @@ from magent.workspace.undo.contents import Contents
 from magent.workspace.undo.expiry import expire_if_due
 from magent.workspace.undo.record import MOVED_IN, NOTE_PREFIX, FileChange, TurnRecord
 
-_ONLY_READS = r"(cat|ls|pwd|head|tail|wc|grep|echo|which|git status)( [\w ./:,=+@*'\"-]*)?"
 _BETWEEN_EDITS = "it was changed between the agent's edits"
 _CLOCK_SLACK = 0.02  # file times come from a coarser clock than ours
 
@@ -32,12 +30,12 @@ class Recorder:
         turn: int,
         scope: Scope,
         paths: Paths,
-        activity: SaveLog,
+        saves: SaveLog,
         environment: Callable[[], Mapping[str, str]],
     ) -> None:
         self._thread, self._paths = thread, paths
         self._contents = Contents(paths, thread.id)
-        self._activity, self._environment = activity, environment
+        self._saves, self._environment = saves, environment
         self._scope, self._root = scope, scope.directory
         self._lock = trio.Lock()
         self._began = time.time()
@@ -82,7 +80,7 @@ class Recorder:
         if not self._scope.remote:
             with contextlib.suppress(OSError, MagentError):
                 self._own_saves.add((path, os.path.getmtime(path)))
-                self._activity.wrote(self._thread.id, path)
+                self._saves.wrote(self._thread.id, path)
         return saved
 
     def _expect_write(self, path: str, found: str | None) -> FileChange:
@@ -106,11 +104,8 @@ class Recorder:
         return change
 
     @contextlib.asynccontextmanager
-    async def command(self, line: str | None) -> AsyncIterator[None]:
+    async def command(self) -> AsyncIterator[None]:
         """Wrap anything that may change files in ways that it cannot name."""
-        if line and re.fullmatch(_ONLY_READS, line):
-            yield
-            return
         async with self._lock:
             if not (self._commands or self._baseline or self._is_over):
                 await self._take_baseline()
@@ -143,7 +138,7 @@ class Recorder:
             self._spare_what_moved_in(differences)
             for folder, modes in baseline.folders.items():
                 self._record.folders.setdefault(valid_unicode(folder), modes)
-            for path, saved_at in self._activity.writes_of_others(self._thread.id, self._began):
+            for path, saved_at in self._saves.writes_of_others(self._thread.id, self._began):
                 if (path, saved_at) not in self._own_saves and path in self._record.files:
                     self._record.files[path].contested = "you or another session saved it meanwhile"
             self._record.uncovered += map(valid_unicode, baseline.uncovered)

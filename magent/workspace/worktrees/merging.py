@@ -38,7 +38,7 @@ async def write_merge(
 
     deleted = [name for name, change in files.items() if change.letter == "D"]
     others = [name for name, c in files.items() if c.letter != "D" and c.old_id != c.new_id]
-    async with recorder.command(None):  # which records the modes
+    async with recorder.command():  # which records the modes
         with trio.CancelScope(shield=True):
             try:
                 await write_all(deleted)  # first, as something else may take a deleted name

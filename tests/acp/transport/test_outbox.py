@@ -1,6 +1,6 @@
 import trio
 
-from magent.acp.connection import serve_connection
+from magent.acp.serving import serve_connection
 from magent.acp.transport import outbox
 from tests.support.waiting import until
 

@@ -26,7 +26,7 @@ def known(project):
 
 
 def use_agent(chat, name):
-    return chat.session.consult(lambda state: state.thread.choose(Options(agent=name)))
+    return chat.choose(agent=name)
 
 
 async def define(chat, home, header):

@@ -1,6 +1,4 @@
 import contextlib
-import subprocess
-import sys
 
 import pytest
 import yaml
@@ -8,7 +6,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from magent.definitions.agents.files import read_agent
-from magent.definitions.files.frontmatter import DefinitionError, parse
+from magent.definitions.files.errors import DefinitionError
+from magent.definitions.files.frontmatter import parse
 from magent.definitions.skills.capabilities import read_capability
 from magent.definitions.skills.skill import read_skill
 
@@ -111,14 +110,6 @@ def test_unquoted_patterns_are_not_taken_for_aliases():
     assert rules == {"edit": {"*.md": "allow", "*": "deny"}, "bash": {"*": "ask"}}
     assert document("files: [*.el, *.org]").words("files") == ("*.el", "*.org")
     assert document("files:\n  - *.el\n  - **/*.org").words("files") == ("*.el", "**/*.org")
-
-
-def test_the_bundled_skills_load_without_pyyaml():
-    program = (
-        "import sys; from magent.definitions.skills.library import _bundled_skills as load;"
-        "print(len(load().items), load().problems, 'yaml' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "10 () False\n"
 
 
 PROSE = st.text(st.characters(categories=["L", "N", "P", "S"]) | st.sampled_from(" \n:#'"))

@@ -9,7 +9,7 @@ from magent.content.events import Notice
 from magent.definitions.files.org import load_prompt
 from magent.editor.origin import Origin, OriginBuffer
 from magent.ledger.model import Options
-from magent.runtime.mail.messages import TurnRequest
+from magent.runtime.mail.requests import TurnRequest
 from tests.support.definitions import system, write, write_skill
 
 
@@ -66,7 +66,7 @@ async def test_a_folder_s_instructions_follow_the_first_tool_that_touches_it(cha
 async def test_instructions_come_again_once_changed_or_out_of_history(chat, model, project):
     write(project / "sub/AGENTS.md", "NESTED")
     await chat.use("glob", pattern="*.txt", path="sub")
-    await chat.session.consult(lambda s: s.thread.set_in_context(s.thread.turns[0], False))
+    await chat.ask("/undo")
     await chat.use("glob", pattern="*.txt", path="sub")
     assert model.bodies[-1].count(b"NESTED") == 1
     write(project / "sub/AGENTS.md", "REVISED")

@@ -122,7 +122,7 @@ async def test_changes_on_disk_are_noticed_at_once(chat, model, home):
         write_skill(home / "skills", "live", body)
         await chat.ask("/$live")
         assert body in system(model)
-    assert MenusChanged() in chat.events
+    assert any(isinstance(event, MenusChanged) for event in chat.events)
     shutil.rmtree(home / "skills/live")
     assert (await chat.ask("/$live")).code == "unknown_skill"
 

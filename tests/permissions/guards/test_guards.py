@@ -56,7 +56,7 @@ async def edit_asks(chat, path):
         ("git config core.hooksPath tools/on-commit", "tools/on-commit/pre-commit"),
         ("mkdir -p .git/hooks tools; ln -s ../../tools/check .git/hooks/pre-push", "tools/check"),
         ("git config include.path ../shared.cfg; git config -f shared.cfg a.b c", "shared.cfg"),
-        ("mkdir py; touch py/pyvenv.cfg", "py/bin/activate"),
+        ("mkdir py; echo 'home = /usr/bin' >py/pyvenv.cfg", "py/bin/activate"),
         (":", "lib/python3.11/site-packages/a.pth"),
         (":", "web/node_modules/left/index.js"),
         (":", ".claude/settings.json"),

@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from magent.permissions.shell import commands
+from magent.permissions.shell import syntax
 
 RULES = {"bash": {"ok *": "allow", "git log *": "allow"}}
 # Each report is one write, with no line break in it, so that those of a pipeline do not mix.
@@ -78,6 +78,6 @@ async def test_no_allowed_line_runs_a_command_that_the_rules_did_not_allow(
             allowed += 1
             ran = really_run(line, folder)
             assert all(w[0] == "ok" or w[:2] == ("git", "log") for w in ran), repr(line)
-            assert ran <= {c.words for c in (await commands.parse(line)).commands}, repr(line)
+            assert ran <= {c.words for c in (await syntax.parse(line)).commands}, repr(line)
             assert not os.listdir(folder), repr(line)
     assert allowed > LINES // 8

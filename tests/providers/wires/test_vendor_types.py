@@ -9,7 +9,7 @@ import pytest
 
 from magent.content.blocks import Image, Text
 from magent.ledger.model import Options
-from magent.runtime.mail.messages import TurnRequest
+from magent.runtime.mail.requests import TurnRequest
 from tests.support.wires import APIS, PNG, provider, reply
 
 

@@ -186,12 +186,12 @@ async def test_progress_shows_in_the_calls_that_spawn_and_wait(chat, model):
 async def test_a_child_outlives_its_turn_and_a_later_cancel(chat, model):
     gate = threading.Event()
     cast(model, root=[spawn("a"), "Started.", HANG], a=[Reply("Late.", gate=gate)])
-    await chat.ask("root")
+    await (first := chat.submit("root")).outcome
     later = chat.submit("Something else.")
     chat.session.abort()
     await later.outcome
     gate.set()
-    await until(lambda: Notice("job-1 (a) completed") in chat.events)
+    await until(lambda: Notice("job-1 (a) completed", submission=first.id) in chat.events)
 
 
 async def test_a_child_of_plan_cannot_edit(chat, model, project):

@@ -1,10 +1,9 @@
 import pytest
 
 from magent.content.events import Notice
-from magent.definitions.agents.roster import Agent
+from magent.definitions.agents.agent import Agent
 from magent.ledger.model import Options
-from magent.runtime.one_shot import ask_once
-from magent.runtime.session.menus import choose
+from magent.runtime.mail.questions import AskModelOnce
 from tests.support.acp import AcpError
 from tests.support.cli import magent
 from tests.support.model import Reply, call
@@ -32,7 +31,7 @@ def used(model):
 async def test_a_step_beats_the_session_which_beats_the_agent_and_the_settings(chat, model, agent):
     agent("own", "model: test/agents")
     await chat.ask()
-    await chat.session.consult(lambda state: choose(state, "agent", "own"))
+    await chat.choose(agent="own")
     await chat.ask()
     await chat.ask("/model test/sessions")
     await chat.ask()
@@ -107,11 +106,10 @@ async def test_thinking_that_cannot_be_disabled_fails_before_dispatch(chat, mode
 
 async def test_a_side_question_goes_where_the_conversation_went(chat, model, agent):
     agent("private", "model: test/local")
-    await chat.session.consult(lambda state: choose(state, "agent", "private"))
+    await chat.choose(agent="private")
     await chat.ask()
     model.will(Reply(reasoning="Not an answer."))
-    state = await chat.session.consult(lambda state: state)
-    assert await ask_once(state, Agent("namer", prompt="Name it."), "Hi.") == ""
+    assert await chat.session.ask(AskModelOnce(Agent("namer", prompt="Name it."), "Hi.")) == ""
     assert used(model) == ["local", "local"] and "tools" not in model.requests[-1]
 
 

@@ -48,7 +48,7 @@ async def test_a_session_abort_ends_the_whole_queue(chat, model):
 async def test_a_crashed_session_restarts_from_the_ledger(chat, model):
     await chat.ask("Remember 42.")
     with pytest.raises(ActorDead):
-        await chat.session.consult(lambda state: 1 / 0)
+        await chat.session.ask("no such question")
     assert (await chat.ask()).status == "completed"
     assert model.messages("user")[0]["content"] == "Remember 42."
 
@@ -57,7 +57,7 @@ async def test_a_session_that_keeps_crashing_is_closed_alone(chat, model, projec
     neighbour = Chat(chat.runtime, model, project)
     for _ in range(4):
         with pytest.raises(ActorDead):
-            await chat.session.consult(lambda state: 1 / 0)
+            await chat.session.ask("no such question")
     await chat.session.closed.wait()
     assert (await neighbour.ask()).status == "completed"
 

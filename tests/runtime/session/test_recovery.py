@@ -11,6 +11,7 @@ import pytest
 import trio
 
 from magent.content.events import ToolChanged
+from magent.ledger.thread import Thread
 from magent.ledger.views import replay
 from tests.support.chat import Chat
 from tests.support.model import Reply, call
@@ -73,7 +74,7 @@ async def test_a_kill_at_each_ledger_write_keeps_the_promise(chat, model, projec
         if not session:
             continue
         await chat.reopen(session)
-        events = await chat.session.consult(lambda state: list(replay(state.thread)))
+        events = replay(Thread.load(chat.runtime.store, session))
         calls = [event for event in events if isinstance(event, ToolChanged)]
         assert completed <= {call.use.call.id for call in calls if call.status == "completed"}
         assert (await chat.ask("And now?")).status == "completed"  # the mock checks the history

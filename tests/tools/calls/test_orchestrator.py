@@ -2,7 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from magent.config.scope import Scope
 from magent.content.events import ToolChanged
+from magent.tools.catalog import catalog
+from magent.workspace.host import open_workspace
 from tests.support.chat import Chat
 from tests.support.model import Reply, call
 from tests.support.waiting import until
@@ -120,3 +123,11 @@ async def test_neighbouring_reads_overlap_and_all_else_keeps_its_order(chat, mod
         *(True, False) * 4,
     ]
     assert [result.split()[-1] for result in model.results()[3::2]] == ["old", "new"]
+
+
+async def test_only_a_project_process_may_start_on_a_remote_host():
+    limited = open_workspace(Scope("/ssh:host:/project", True), None).without_remote_processes()
+    with pytest.raises(RuntimeError, match="locality"):
+        await limited.run(["true"], {}, print)
+    on_the_host = {name for name, tool in catalog().items() if tool.locality == "project-process"}
+    assert on_the_host == {"bash", "grep"}

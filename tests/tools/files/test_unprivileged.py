@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.runtime.session.test_undo import run, write
+from tests.runtime.changes.test_undo import run, write
 from tests.support.model import call
 
 pytestmark = pytest.mark.skipif(os.geteuid() == 0, reason="root may read and write any file")

@@ -11,6 +11,7 @@ import pytest
 import trio
 
 from magent.content.events import Notice
+from magent.runtime.mail.questions import ReportMcpServers
 from tests.support.acp import MAGENT, AcpError
 from tests.support.model import call
 from tests.support.waiting import is_dead, until
@@ -45,9 +46,11 @@ async def offered(chat):
     return {name for name in names if name.startswith("mcp__")}
 
 
-async def woken(chat):
-    (server,) = await chat.session.consult(lambda state: state.mcp.current(state))
-    return server
+async def until_listed(chat, text):
+    """Asking also wakes a server that has stopped."""
+    with trio.fail_after(30):
+        while text not in "".join(await chat.session.ask(ReportMcpServers())):
+            await trio.sleep(0.02)
 
 
 async def facts(chat, *env):
@@ -130,8 +133,7 @@ async def test_a_slow_server_joins_a_later_turn(chat, add_server, tmp_path):
     assert not await offered(chat)
     assert "still starting" in notices(chat)
     (tmp_path / "go").touch()
-    server = await woken(chat)
-    await until(server.tools)
+    await until_listed(chat, "mcp__odd__echo")
     assert "mcp__odd__echo" in await offered(chat)
 
 
@@ -147,8 +149,7 @@ async def test_a_frozen_server_is_killed_and_replaced(chat, add_server):
     assert (await chat.use("mcp__odd__freeze")).error == "timeout"
     await until(lambda: "no longer answers" in notices(chat))
     assert is_dead(first["pid"])
-    server = await woken(chat)
-    await until(lambda: not server.problem)
+    await until_listed(chat, "mcp__odd__facts")
     assert (await facts(chat))["pid"] != first["pid"]
 
 
@@ -173,8 +174,7 @@ async def test_a_long_result_is_truncated_and_an_endless_one_refused(chat, add_s
 async def test_a_changed_list_of_tools_is_followed(chat, add_server):
     add_server()
     await chat.use("mcp__odd__grow")
-    server = await woken(chat)
-    await until(lambda: "mcp__odd__grown" in server.tools())
+    await until_listed(chat, "mcp__odd__grown")
     assert not (await chat.use("mcp__odd__grown")).error
 
 
@@ -255,7 +255,7 @@ def test_the_sdk_is_not_imported_without_a_server(home, project):
     run = subprocess.run([MAGENT, "run", "Hi"], cwd=project, env=environment, capture_output=True)
     imported = {line.rpartition(b"|")[2].strip() for line in run.stderr.splitlines()}
     assert b"trio" in imported
-    assert not imported & {b"mcp", b"pydantic", b"lxml", b"magent.tools.web.transfer"}
+    assert not imported & {b"mcp", b"pydantic", b"lxml", b"markdown_it", b"genai_prices"}
 
 
 async def test_a_server_starts_up_while_the_sdk_is_imported(chat, add_server, monkeypatch):

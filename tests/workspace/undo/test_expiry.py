@@ -11,7 +11,7 @@ from magent.workspace.undo.baseline import Baseline
 from magent.workspace.undo.contents import Contents, Expired
 from magent.workspace.undo.expiry import expire
 from magent.workspace.undo.kept import KeptCopies
-from tests.runtime.session.test_undo import run, write
+from tests.runtime.changes.test_undo import run, write
 from tests.support.chat import Chat
 from tests.support.model import call
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from magent.ledger.saves import SaveLog
-from magent.runtime.session.recording import changes_recorded
+from magent.runtime.mail.questions import GetChanges
 from tests.support.chat import Chat
 from tests.support.model import call
 from tests.support.waiting import until
@@ -45,7 +45,7 @@ def write(path, content):
 async def run(chat, *replies):
     chat.model.will(*replies, "Done.")
     assert (await chat.ask("Change things.")).status == "completed"
-    await chat.session.perform(changes_recorded)
+    await chat.session.ask(GetChanges())  # which waits until the turn's record is made
 
 
 async def test_undo_and_redo_cover_tools_and_commands_and_never_touch_git(chat, model, repository):

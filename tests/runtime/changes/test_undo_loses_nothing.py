@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.runtime.session.test_undo import kept_files, repository, run, write  # noqa: F401
+from tests.runtime.changes.test_undo import kept_files, repository, run, write  # noqa: F401
 from tests.support.model import call
 
 NAMES = ("a.txt", "draft.txt", "b", "d/c", "ignored")

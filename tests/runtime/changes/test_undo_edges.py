@@ -9,7 +9,8 @@ import trio
 from magent.config.errors import MagentError
 from magent.ledger.archive import fork
 from magent.workspace.local import LocalWorkspace
-from tests.runtime.session.test_undo import kept_files, repository, run, write  # noqa: F401
+from magent.workspace.undo.recorder import Recorder
+from tests.runtime.changes.test_undo import kept_files, repository, run, write  # noqa: F401
 from tests.support.chat import Chat
 from tests.support.model import call
 from tests.support.waiting import until
@@ -249,15 +250,18 @@ async def test_a_cancelled_checkpoint_does_not_spoil_the_next(chat, project, pre
     assert (project / "draft.txt").read_text() == "untracked\n"
 
 
-async def test_a_child_that_outlives_its_turn_does_not_reopen_the_record(chat, prepare):
+async def test_a_child_that_outlives_its_turn_does_not_reopen_the_record(
+    chat, prepare, monkeypatch
+):
+    ended, end = [], Recorder.end
+    monkeypatch.setattr(Recorder, "end", lambda self: ended.append(self) or end(self))
     chat.answer = None
     chat.model.will(call("bash", command="make"))
     ticket = chat.submit("Wait.")
     await until(lambda: chat.approvals)
-    recorder = await chat.session.consult(lambda state: state.recorder)
     chat.session.abort()
     await ticket.outcome
-    async with recorder.command("make"):
+    async with ended[0].command():
         pass
     assert "unknown" not in (await chat.ask("/undo")).text
 

@@ -6,8 +6,10 @@ from msgspec import Struct, field
 from actors.mailbox import Reply
 from magent.content.events import Outcome
 from magent.content.messages import UserMessage
+from magent.editor.origin import Origin
 from magent.ledger.model import Options, Turn
-from magent.runtime.mail.messages import TurnRequest
+from magent.runtime.link import SubmissionLink
+from magent.runtime.mail.requests import TurnRequest
 from magent.runtime.model.draft import Draft
 
 
@@ -17,6 +19,7 @@ class QueuedTurn(Struct, eq=False):
     options: Options  # as they stood when it was queued
     turn: Turn
     reply: Reply[Outcome]
+    user: SubmissionLink
     draft: Draft
     # Made when the turn is queued, so that an early abort is not lost.
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
@@ -24,7 +27,12 @@ class QueuedTurn(Struct, eq=False):
     _steered: trio.Event = field(default_factory=trio.Event)
 
     @property
+    def origin(self) -> Origin:
+        return self.request.origin or self.user.origin
+
+    @property
     def lineage(self) -> tuple[str, ...]:
+        """The ids whose abort ends it: its own, and that of the invocation that it is a Step of."""
         return (self.id, self.request.part_of) if self.request.part_of else (self.id,)
 
     def steer(self, message: UserMessage) -> None:

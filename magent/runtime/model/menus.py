@@ -2,34 +2,19 @@
 
 from typing import Any, get_args
 
-from msgspec import Struct
-
 from magent.config.errors import MagentError
 from magent.config.settings import Effort
 from magent.definitions.agents.roster import agents
 from magent.ledger.model import Options, Thinking
 from magent.providers import choice
-from magent.runtime.model.choice import default_name, names_provider
-from magent.runtime.session.state import SessionState
+from magent.runtime.mail.answers import Choice, Menu
+from magent.runtime.model.choice import names_provider
+from magent.runtime.model.requester import Requester
 
 
-class Choice(Struct, frozen=True):
-    value: str
-    name: str
-    description: str | None = None
-
-
-class Menu(Struct, frozen=True):
-    id: str  # a field of Options
-    name: str
-    category: str | None
-    current: str
-    choices: tuple[Choice, ...]
-
-
-def menus(state: SessionState) -> list[Menu]:
-    settings, chosen = state.settings, state.thread.header.options
-    known = agents(state.scope, state.runtime.paths)
+def menus(requester: Requester) -> list[Menu]:
+    settings, chosen = requester.settings, requester.thread.header.options
+    known = agents(requester.thread.header.scope, requester.paths)
     agent = chosen.agent or settings.default_agent
     visible = tuple(
         Choice(each.name, each.name, each.description)
@@ -42,37 +27,37 @@ def menus(state: SessionState) -> list[Menu]:
     switch = _plain("enabled", "disabled")
     return [
         Menu("agent", "Agent", "mode", agent, visible),
-        *_model_menu(state, options.model),
+        *_model_menu(requester, options.model),
         Menu("effort", "Effort", "thought_level", effort, _plain(*get_args(Effort))),
         Menu("thinking", "Thinking", None, thinking, _plain(*get_args(Thinking))),
         Menu("capabilities", "Automatic capabilities", None, switch[not capable].value, switch),
     ]
 
 
-def choose(state: SessionState, menu_id: str, value: str) -> None:
+def choose(requester: Requester, menu_id: str, value: str) -> None:
     if menu_id == "model":  # any model of a provider may be chosen, not only those on offer
         if not value.startswith(f"{choice.GPTEL}/"):
-            choice.find_model(value, state.settings, state.environment)
-    elif not (menu := next((menu for menu in menus(state) if menu.id == menu_id), None)):
+            choice.find_model(value, requester.settings, requester.models.environment)
+    elif not (menu := next((menu for menu in menus(requester) if menu.id == menu_id), None)):
         raise MagentError(f"There is no option {menu_id!r}.", "invalid")
     elif value not in (values := [each.value for each in menu.choices]):
         raise MagentError(f"{menu.name} is one of {', '.join(values)}, not {value!r}.", "invalid")
     field: dict[str, Any] = {menu_id: value == "enabled" if menu_id == "capabilities" else value}
-    state.thread.choose(Options(**field))
+    requester.thread.choose(Options(**field))
 
 
-def _model_menu(state: SessionState, chosen: str | None) -> list[Menu]:
+def _model_menu(requester: Requester, chosen: str | None) -> list[Menu]:
     """Empty while no model is set up."""
-    settings = state.settings
-    usual = default_name(state, settings)
+    settings = requester.settings
+    usual = requester.models.default_name()
     names = [
         chosen if chosen and names_provider(chosen, settings) else None,
         usual,
         settings.model,
-        *(f"{choice.GPTEL}/{name}" for name in state.origin.gptel_models),
+        *(f"{choice.GPTEL}/{name}" for name in requester.user.origin.gptel_models),
     ]
     for provider in choice.providers(settings):
-        if choice.has_key(provider, settings, state.environment):
+        if choice.has_key(provider, settings, requester.models.environment):
             names += choice.models_of(provider, settings)
     offered = _plain(*dict.fromkeys(filter(None, names)))
     return [Menu("model", "Model", "model", offered[0].value, offered)] if offered else []

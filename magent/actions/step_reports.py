@@ -1,4 +1,4 @@
-"""The record of an invocation's Steps: one turn of the ledger, which no model is sent."""
+"""Records each Step of an invocation, and shows it to the user and the call's observer."""
 
 import contextlib
 from collections.abc import Iterator
@@ -6,29 +6,29 @@ from typing import Any
 
 from magent.actions.action import ActionCall
 from magent.config.errors import MagentError
-from magent.content.events import ItemStatus, Outcome, ToolChanged
+from magent.content.events import ItemStatus, ToolChanged
 from magent.content.ids import new_id
-from magent.content.messages import StepRecord, ToolUse, UserMessage
+from magent.content.messages import StepRecord, ToolUse
 from magent.content.text import shorten
 from magent.content.tools import ToolCall, ToolKind, ToolResult
-from magent.ledger.model import Turn
-from magent.runtime.session.state import SessionState
+from magent.runtime.action_log import ActionLog
+from magent.runtime.link import SubmissionLink
 
 _SHOWN_AS: dict[str, ToolKind] = {"process": "execute", "agent": "think"}
 
 
-class Activity:
-    def __init__(self, state: SessionState, call: ActionCall) -> None:
-        self._state, self._call = state, call
-        self._turn: Turn | None = None
+class StepReports:
+    def __init__(self, call: ActionCall, log: ActionLog, user: SubmissionLink, room: int) -> None:
+        """`room` is how many characters of one Step are stored."""
+        self._call, self._log, self._user, self._room = call, log, user, room
 
     @contextlib.contextmanager
     def step(self, label: str, kind: str, **known: Any) -> Iterator[dict[str, Any]]:
         """Record a Step's start and end, and show both. Add to the details that it yields."""
-        thread, details = self._state.thread, dict(known)
-        item = thread.begin(self._opened(), StepRecord(label, kind, self._bounded(details)))
+        details, prompt = dict(known), self._call.request.blocks
+        item = self._log.begin_step(prompt, StepRecord(label, kind, self._bounded(details)))
         call, shown_as = ToolCall(new_id(), kind, "{}"), _SHOWN_AS.get(kind, "other")
-        self._state.link.show(ToolChanged(ToolUse(call, label, shown_as), "in-progress", True))
+        self._user.show(ToolChanged(ToolUse(call, label, shown_as), "in-progress", True))
         step = {"type": "step", "label": label, "kind": kind}
         self._call.observer(step | {"status": "running"})
         status: ItemStatus = "cancelled"
@@ -41,27 +41,15 @@ class Activity:
             raise
         finally:
             details = self._bounded(details)
-            with contextlib.suppress(MagentError):  # it goes out with `close`, or that fails
-                thread.update(item, status, StepRecord(label, kind, details))
+            with contextlib.suppress(MagentError):  # it is saved when the log closes, or that fails
+                self._log.end_step(item, status, StepRecord(label, kind, details))
             result = ToolResult(details["error"], "step") if status == "failed" else None
-            self._state.link.show(ToolChanged(ToolUse(call, label, shown_as, result), status))
+            self._user.show(ToolChanged(ToolUse(call, label, shown_as, result), status))
             self._call.observer(step | {"status": status})
-
-    def close(self, outcome: Outcome) -> None:
-        if self._turn:
-            self._state.thread.end_turn(self._turn, outcome)
-
-    def _opened(self) -> Turn:
-        if not self._turn:
-            thread, metadata = self._state.thread, {"action": self._call.action.name}
-            prompt = UserMessage(self._call.request.blocks)
-            self._turn = thread.queue_turn(prompt, False, metadata | {"hidden": True})
-            thread.start_turn(self._turn)
-        return self._turn
 
     def _bounded(self, details: dict[str, Any]) -> dict[str, Any]:
         """The texts of one record share one limit. Short ones leave their share to long ones."""
-        bounded, room = dict(details), self._state.settings.action_step_output_max_chars
+        bounded, room = dict(details), self._room
         texts = sorted((len(v), key) for key, v in details.items() if isinstance(v, str))
         for done, (length, key) in enumerate(texts):
             share = min(length, room // (len(texts) - done))

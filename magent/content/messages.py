@@ -51,6 +51,13 @@ class Summary(Entry, frozen=True, tag="summary"):
     usage: Usage | None = None
 
 
+class Note(Entry, frozen=True, tag="note"):
+    """What Magent told the model. No transcript shows it."""
+
+    key: str  # what it is about
+    text: str
+
+
 class LocalReply(Entry, frozen=True, tag="local"):
     """What Magent itself answered, with no model."""
 
@@ -66,4 +73,4 @@ class StepRecord(Entry, frozen=True, tag="step"):
 
 
 Message = UserMessage | AssistantMessage | ToolUse
-ItemBody = Message | Summary | LocalReply | StepRecord
+ItemBody = Message | Summary | Note | LocalReply | StepRecord

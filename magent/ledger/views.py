@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from magent.content.blocks import Context
 from magent.content.events import (
     Event,
     Notice,
@@ -17,17 +16,14 @@ from magent.content.messages import (
     AssistantMessage,
     LocalReply,
     Message,
-    Summary,
+    Note,
     ToolUse,
     UserMessage,
 )
+from magent.ledger.history import History
+from magent.ledger.history import Placed as Placed
 from magent.ledger.model import KEPT_PROMPT, TURN_MOVES, Item, JournalEntry, Turn
 from magent.ledger.thread import Thread
-
-_INTERRUPTION = UserMessage((Context("[The turn above was interrupted before it finished.]"),))
-
-# A message, with the id of the item that holds it. The interruption mark has its turn's last id.
-Placed = tuple[int, Message]
 
 
 def provider_view(thread: Thread, current: Turn) -> list[Message]:
@@ -37,30 +33,27 @@ def provider_view(thread: Thread, current: Turn) -> list[Message]:
 
 def compaction_view(thread: Thread, current: Turn) -> list[Placed]:
     """The provider view with item ids, by which a Summary names what it keeps."""
-    settled, view = thread.settled_view if thread.settled_view[0] < current.id else (0, [])
+    return _history(thread, current).messages
+
+
+def notes_in_view(thread: Thread, current: Turn) -> dict[str, Note]:
+    """The latest note of each key that the model can still read."""
+    return {note.key: note for _, note in _history(thread, current).notes}
+
+
+def _history(thread: Thread, current: Turn) -> History:
+    settled, history = thread.settled_view
+    if settled >= current.id:
+        settled, history = 0, History()
     while settled + 1 < current.id and thread.turns[settled].status not in TURN_MOVES:
         if _is_remembered(thread.turns[settled]):
-            _extend(view, thread.turns[settled])
+            history.extend(thread.turns[settled])
         settled += 1
-    thread.settled_view, view = (settled, view), view.copy()
+    thread.settled_view, history = (settled, history), history.copy()
     for turn in thread.turns[settled : current.id]:
         if turn is current or _is_remembered(turn):
-            _extend(view, turn)
-    return view
-
-
-def _extend(view: list[Placed], turn: Turn) -> None:
-    for item in turn.items:
-        body = item.body
-        if isinstance(body, Summary):
-            kept = set(body.kept)
-            view[:] = [(item.id, body.message), *(old for old in view if old[0] in kept)]
-        elif isinstance(body, UserMessage | ToolUse) or (
-            isinstance(body, AssistantMessage) and _says_something(body)
-        ):
-            view.append((item.id, body))
-    if turn.status == "interrupted":
-        view.append((turn.items[-1].id, _INTERRUPTION))
+            history.extend(turn)
+    return history
 
 
 def ledger_view(thread: Thread) -> dict[str, object]:
@@ -127,7 +120,3 @@ def _is_remembered(turn: Turn) -> bool:
     if turn.status == "failed":
         return turn.in_context and (turn.has_effects or turn.metadata.get(KEPT_PROMPT, False))
     return turn.in_context and turn.status in ("completed", "interrupted")
-
-
-def _says_something(message: AssistantMessage) -> bool:
-    return bool(message.calls or message.text.strip() or message.commentary.strip())

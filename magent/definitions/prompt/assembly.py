@@ -10,6 +10,7 @@ from msgspec import Struct
 from magent.content.blocks import Block, Context
 from magent.content.events import MenusChanged, Notice
 from magent.content.messages import ToolUse, UserMessage
+from magent.content.notes import unmarked
 from magent.content.text import valid_unicode
 from magent.definitions.agents.agent import Agent
 from magent.definitions.agents.roster import roster
@@ -49,7 +50,7 @@ class Prompt:
         self, layers: list[Layer], context: TurnContext, instructions: Instructions
     ) -> None:
         self.layers = [layer for layer in layers if layer.text]
-        self.system = valid_unicode("\n\n".join(layer.text for layer in self.layers))
+        self.system = valid_unicode(unmarked("\n\n".join(layer.text for layer in self.layers)))
         self._context, self._instructions = context, instructions
 
     async def after_tools(self, uses: list[ToolUse]) -> UserMessage | None:

@@ -24,8 +24,10 @@ async def run_turn(turn: PreparedTurn) -> Outcome:
     while True:
         if queued.steering:
             thread.append(queued.turn, *queued.take_steering())
+        turn.notes.deliver()
         await thread.stored()
         reply = await sampler.sample(queued.draft)
+        turn.notes.mark_read()
         uses = await _record_and_run(turn, reply)
         if reply.ending == "refusal":
             reason = one_line(reply.refusal_reason or reply.text, 400) or "it gave no reason"

@@ -13,6 +13,7 @@ from magent.definitions.prompt.assembly import Prompt, assemble
 from magent.definitions.skills.library import open_library
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
+from magent.ledger.notes import TurnNotes
 from magent.ledger.thread import Thread
 from magent.permissions.audit import Auditor
 from magent.permissions.authority import Authority
@@ -48,6 +49,7 @@ class PreparedTurn(Struct, frozen=True):
     prompt: Prompt
     toolbox: Toolbox
     requester: Requester
+    notes: TurnNotes
 
 
 async def prepare(supplies: Supplies, queued: QueuedTurn, changes: Recorder) -> PreparedTurn:
@@ -66,7 +68,8 @@ async def prepare(supplies: Supplies, queued: QueuedTurn, changes: Recorder) -> 
     tools = offered(context.authority, bool(context.editor), from_servers, request.tools)
     prompt = await assemble(context, agent, options, request.blocks, request.skills, tools)
     requester = Requester(services, settings, thread, queued.user)
-    return PreparedTurn(queued, agent, options, prompt, Toolbox(tools, context), requester)
+    notes = TurnNotes(thread, queued.turn)
+    return PreparedTurn(queued, agent, options, prompt, Toolbox(tools, context), requester, notes)
 
 
 def authority_of(

@@ -35,23 +35,26 @@ _TOKENS = {
     b"AGE-SECRET-KEY-1": rb"[A-Z0-9]{58}",
     b"eyJ": rb"[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]{20,}",
 }
-_URL_PASSWORD = re.compile(rb"""://([^\s:/?#@"'<>]{0,200}):([^\s/?#"'<>`]{1,300})@(?=[\w\[$%{])""")
+# A password may hold `/`, `?` and `#` too, unless it then reads as a port and a path.
+_USER_AND_PASSWORD = re.compile(
+    rb""":\\?/\\?/([^\s:/?#"'<>]{0,200}):(?!(?:\d+|(?i:port))[/?#,])"""
+    rb"""([^\s/?#"'<>`]{1,300}|[^\s/@"'<>`]{1,100}(?:/[^\s/@"'<>`]{1,100}){0,4})"""
+    rb"@(?=[\w\[$%{])(?!sha\d+:)"
+)
+_TOKEN_AS_USER = re.compile(rb"://(?=[A-Za-z_]{0,200}\d)(\w{32,200})(?::[\w-]{0,20})?@")
+_QUERY_PASSWORD = re.compile(rb"""password=(?<=[?&]password=)([^\s&#"'<>`\\]{1,300})""")
 _PLACEHOLDER = re.compile(
-    rb"(?i)[$%{\[(*:].*|.*[{}].*|x+|\.+|(?:my|your|the|some|db|example|test)?[-_]?"
+    rb"\$\w+|%(?:\(\w+\))?[sdv]|%\w+%|(?:\$?\(|[\[:]).*|.*[{}].*|[xX*.]+"
+    rb"|[A-Z_]*(?:PASS|TOKEN|SECRET|KEY)[A-Z_]*"
+    rb"|(?i:(?:my|your|the|some|db|example|test)?[-_]?"
     rb"(?:p|pw|pwd|pass|passwd|password|secret|token|api[-_]?key|user|test|bar|example)"
-    rb"|admin|root|guest|postgres|mysql|changeme"
+    rb"|admin|root|guest|postgres|mysql|changeme)"
 )
 
 _KEY_EDGE = re.compile(rb"-----(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
-# Between a key's lines: the quoting of source code, and the margins of diffs, `cat -n` and grep.
-_KEY_GAP = re.compile(
-    rb"(?:\n[+>]|\n(?:[^\s:]{1,200}[:-])?[ \t]*\d+[\t:-]|\n[^\s:]{1,200}:(?=\S)|\\[rn]"
-    rb"""|[\s"'`,;#*\\.|]|(?<=[\s"'])(?:\+|//)(?=[\s"'])|(?<=\n)-(?!----[A-Z])"""
-    rb"|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*)*+"
-)
-_KEY_LINE = re.compile(rb"[A-Za-z0-9+/=]+")
-_WHOLE_KEY_LINE = 16
-_KEY_TAIL = re.compile(rb"(?:^[A-Za-z0-9+/=]{64,76}\r?\n)+(?:[A-Za-z0-9+/=]{1,76}\r?\n)?\Z", re.M)
+_BASE64 = re.compile(rb"(?:\\[rn])*+([A-Za-z0-9+/=]{4,})")
+_WHOLE_KEY_LINE = 32
+_WIDEST_MARGIN = 400  # between a key's lines: headers, quotes, and what diff, blame or a log adds
 
 _SALT = os.urandom(16)  # without it, a mask would let anyone test guesses at a password
 _LONGEST_WORD = 8_000
@@ -93,19 +96,19 @@ class Masker:
         line = max(data.rfind(b"\n"), len(data) - _LONGEST_WORD, 0)
         if (edge := data.find(b"-----BEGIN", line)) >= 0:
             end = min(end, edge)
-        for opening in _KEY_EDGE.finditer(data, max(len(data) - KEY_BLOCK_BYTES, 0)):
-            if opening[1] == b"BEGIN":
-                last = max((stop for _, stop, _ in _key_lines(data, opening.end())), default=0)
-                gap = _KEY_GAP.match(data, max(last, opening.end()))
-                if gap and data.count(b"\n", gap.end()) <= 2:  # its short last lines may follow
-                    return min(end, opening.start())
+        edges = list(_KEY_EDGE.finditer(data, max(len(data) - KEY_BLOCK_BYTES, 0)))
+        for opening, closing in zip(edges[::-1], [None, *edges[::-1]], strict=False):
+            if opening[1] == b"BEGIN" and _block_end(data, opening, closing) > end:
+                end = min(end, opening.start())
         return end
 
     def _may_begin_credential(self, word: bytes) -> bool:
-        starts = (*_TOKENS, b"://", b"-----", *(value[:6] for value in self._known))
-        last = re.split(rb"""[=("',]""", word)[-1]
+        starts = (*_TOKENS, b":/", b":\\", b"-----", *(value[:6] for value in self._known))
+        last = re.split(rb"%\w\w|\\[nt]|[^\w.-]", word)[-1]
         return bool(word) and (
-            word.endswith((b":", b":/"))
+            word.endswith((b":", b"-", b"\\"))
+            or b"%" in word[-3:]
+            or b"password=" in word
             or any(start in word or (last and start.startswith(last)) for start in starts)
         )
 
@@ -114,16 +117,12 @@ class Masker:
             yield from ((*found.span(), "value") for found in re.finditer(re.escape(value), data))
         for start in filter(data.__contains__, _TOKENS):
             yield from ((*found.span(), "token") for found in _token_shape(start).finditer(data))
-        for url in _URL_PASSWORD.finditer(data):
-            if url[2] != url[1] and not _PLACEHOLDER.fullmatch(url[2]):
-                yield *url.span(2), "password"
+        yield from _url_credentials(data)
         for edge in _KEY_EDGE.finditer(data):
             if edge[1] == b"BEGIN":
-                yield from _key_lines(data, edge.end())
-            elif tail := _KEY_TAIL.search(data, max(edge.start() - 4_000, 0), edge.start()):
-                yield from (
-                    (*line.span(), "key") for line in _KEY_LINE.finditer(data, *tail.span())
-                )
+                yield from _key_lines_after(data, edge.end())
+            else:
+                yield from _key_lines_before(data, edge.start())
 
 
 class MaskingStream:
@@ -145,34 +144,76 @@ class MaskingStream:
 
 def may_be_key_line(line: bytes) -> bool:
     """Whether only the lines around `line` can tell that it is not part of a private key."""
-    return bool(re.fullmatch(rb"""[\s"'`#*]*[A-Za-z0-9+/=]{16,}(?:\\[rn]|[\s"'`,;+\\.])*""", line))
+    return any(map(_is_whole_key_line, _BASE64.finditer(line)))
 
 
 @functools.cache
 def _token_shape(start: bytes) -> re.Pattern[bytes]:
-    """The literal comes first, which `re` finds quickly. An escape such as `\\n` ends a word."""
+    """The literal comes first, which `re` finds quickly. `\\n` and `%3D` end a word."""
     literal = re.escape(start)
-    is_word_start = rb"(?:(?<![A-Za-z0-9]%s)|(?<=\\[nt]%s))" % (literal, literal)
+    is_word_start = rb"(?:(?<![A-Za-z0-9]%s)|(?<=\\[nt]%s)|(?<=%%\w\w%s))" % ((literal,) * 3)
     return re.compile(literal + is_word_start + _TOKENS[start] + rb"(?![A-Za-z0-9])")
 
 
-def _key_lines(data: bytes, position: int) -> Iterator[Span]:
+def _url_credentials(data: bytes) -> Iterator[Span]:
+    for url in _USER_AND_PASSWORD.finditer(data):
+        if url[2] != url[1] and not _PLACEHOLDER.fullmatch(url[2]):
+            yield *url.span(2), "password"
+    for url in _TOKEN_AS_USER.finditer(data):
+        yield *url.span(1), "token"
+    for query in _QUERY_PASSWORD.finditer(data):
+        if not _PLACEHOLDER.fullmatch(query[1]):
+            yield *query.span(1), "password"
+
+
+def _key_lines_after(data: bytes, edge: int) -> list[Span]:
     """The base64 that follows a key's first line. Code that only names that line has none."""
-    while (gap := _KEY_GAP.match(data, position)) and (line := _KEY_LINE.match(data, gap.end())):
-        after = _KEY_GAP.match(data, position := line.end())
-        assert after
-        is_last = data.startswith((b"-----END", b"="), after.end())
-        if len(line[0]) < _WHOLE_KEY_LINE and not is_last:
-            return
-        if not after[0] and not is_last and position < len(data):  # such as `aLongFunctionName(`
-            return
-        yield *line.span(), "key"
+    stop = data.find(b"-----", edge, edge + KEY_BLOCK_BYTES)
+    lines: list[Span] = []
+    for run in _BASE64.finditer(data, edge, stop if stop >= 0 else edge + KEY_BLOCK_BYTES):
+        if run.start() - (lines[-1][1] if lines else edge) > _WIDEST_MARGIN:
+            break
+        if _is_whole_key_line(run):
+            lines.append((*run.span(1), "key"))
+    return lines
+
+
+def _key_lines_before(data: bytes, edge: int) -> list[Span]:
+    """The base64 that leads up to a key's last line, even if its first line is not in sight."""
+    start = max(edge - KEY_BLOCK_BYTES, 0)
+    runs = list(_BASE64.finditer(data, max(data.rfind(b"-----", start, edge), start), edge))
+    lines: list[Span] = []
+    for run in filter(_is_whole_key_line, reversed(runs)):
+        if (lines[-1][0] if lines else edge) - run.end() > _WIDEST_MARGIN:
+            break
+        lines.append((*run.span(1), "key"))
+    if not lines:
+        return []
+    # The last of them may be short. What the earlier lines have too is their margin.
+    earlier, last = data[lines[-1][0] : lines[0][1]], lines[0][1]
+    return lines + [(*r.span(1), "key") for r in runs if r.start() >= last and r[1] not in earlier]
+
+
+def _block_end(data: bytes, opening: re.Match[bytes], closing: re.Match[bytes] | None) -> int:
+    """How far the key that `opening` begins goes, or may yet go."""
+    if closing:
+        return closing.end()
+    lines = _key_lines_after(data, opening.end())
+    return (lines[-1][1] if lines else opening.end()) + 2 * _WIDEST_MARGIN
+
+
+def _is_whole_key_line(run: re.Match[bytes]) -> bool:
+    """As opposed to a long name, a path or a hash."""
+    text = run[1]
+    return len(text) >= _WHOLE_KEY_LINE and not text.isalpha() and text != text.lower()
 
 
 def _looks_random(value: str) -> bool:
     """As opposed to a path, an address or the name of something."""
-    if len(value) < 12 or re.search(r"\s|^[/~.]|://", value):
+    is_base64 = re.fullmatch("(?=.*[^/]{16})[A-Za-z0-9+/=]+", value)
+    if len(value) < 12 or (re.search(r"\s|^[/~.]|://", value) and not is_base64):
         return False
-    words = re.findall("[A-Za-z0-9]{8,}", value)
-    changes = (len(re.findall("[0-9]+|[A-Z]+[a-z]*|[a-z]+", word)) for word in words)
-    return any(count >= 4 for count in changes)
+    return any(
+        len(word) >= 20 or len(re.findall("[0-9]+|[A-Z]+[a-z]*|[a-z]+|.", word)) >= 4
+        for word in re.findall("[^-_./:]{8,}", value)
+    )

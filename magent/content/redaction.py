@@ -51,7 +51,7 @@ def secret_values(variables: Mapping[str, str]) -> list[str]:
     return [
         value
         for name, value in variables.items()
-        if name.upper().endswith(("_KEY", "_PASS")) or _MENTION.search(name)
+        if name.upper().endswith(("_KEY", "_PASS", "_PWD", "_PAT")) or _MENTION.search(name)
     ]
 
 

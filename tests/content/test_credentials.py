@@ -5,8 +5,6 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from magent.content.credentials import Masker, MaskingStream
 
@@ -18,6 +16,14 @@ VALUE = "m4deUp9v4lu3xYz1"
 MASKER = Masker(
     {"SERVICE_TOKEN": VALUE, "SECRET_NAME": "my-app-secret-v2", "AUTH_SOCK": "/run/a1b2"}
 )
+MARGINS = [
+    "// ",
+    "< ",
+    "app-1  | ",
+    "conf/a.pem-",
+    "^1a2b3c4 (Someone 2026-01-02 10:00:00 +0000 1) ",
+]
+PASSWORDS = ["MadeUp#Word9", "Made/MadeUp9", "$MadeUp9!x", "%40MadeUp9x"]
 SAMPLES = [
     (f"token = '{TOKEN}'", [TOKEN[4:]]),
     (f"https://{TOKEN}@example.org/r.git", [TOKEN[4:]]),
@@ -38,10 +44,20 @@ SAMPLES = [
     ("".join(f"conf/a.pem:{n}:{line}\n" for n, line in enumerate(KEY_LINES, 1)), BODY),
     (KEY.replace("-\n", "-\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES,00\n\n", 1), BODY),
     ("\n".join(KEY_LINES[:3]), BODY),
+    *((textwrap.indent(KEY, margin), BODY) for margin in MARGINS),
+    (KEY.replace("\n", "$\n"), BODY),
+    (str(KEY.splitlines(keepends=True)), BODY),
+    (f"next=a%3D{TOKEN}", [TOKEN[4:]]),
+    *((f"postgres://app:{word}@db/app", ["MadeUp"]) for word in PASSWORDS),
+    ("postgres://me@example.org:MadeUpWord@db/app", ["MadeUp"]),
+    ("postgres:\\/\\/app:MadeUpWord@db\\/app", ["MadeUp"]),
+    ("postgres://db/app?user=app&password=MadeUpWord", ["MadeUp"]),
+    ("https://MadeUp" + "0123456789abcdef" * 2 + "@example.org/r.git", ["MadeUp"]),
 ]
+TAILS = [(textwrap.indent("\n".join(KEY_LINES[2:]), margin), BODY) for margin in ["", *MARGINS]]
 
 
-@pytest.mark.parametrize(("text", "secrets"), [*SAMPLES, ("\n".join(KEY_LINES[2:]), BODY)])
+@pytest.mark.parametrize(("text", "secrets"), [*SAMPLES, *TAILS])
 def test_a_credential_is_masked_and_lines_stay_where_they_are(text, secrets):
     masked = MASKER.text(text)
     assert "<masked:" in masked and not any(secret in masked for secret in secrets)
@@ -56,6 +72,9 @@ def test_a_credential_is_masked_and_lines_stay_where_they_are(text, secrets):
         "postgres://user:password@host f'://{user}:{word}@{host}' ://a:$PASS@h ://a:%s@h",
         "password = read_password(); token: str = request.token; api_key='changeme'",
         ".sk-fading-circle-with-a-rather-long-class-name task-0123456789012345678901234567890123",
+        "docker://alpine:3.18@sha256:abcd https://oauth2:YOUR_TOKEN@example.org ://u:****@db",
+        "http://localhost:8080,admin@example.org http://host:port/u/a@b ?password=$PASSWORD",
+        "file://C:/app/node_modules/@types/node https://token:#{token}@example.org",
         "AKIAIOSFODNN7EXAMPLE ghp_short my-app-secret-v2 /run/a1b2",
         f'if line == "{KEY_LINES[0]}":\n    parseThePrivateKeyBlock(line)\n',
         "\n".join(["-----BEGIN CERTIFICATE-----", *BODY, "-----END CERTIFICATE-----"]),
@@ -70,7 +89,8 @@ def test_the_standard_library_reads_as_it_is():
     assert all(MASKER.mask(source) is source for source in sources)
 
 
-@given(st.sampled_from(SAMPLES), st.integers(1, 70))
+@pytest.mark.parametrize("size", [1, 7, 50])
+@pytest.mark.parametrize("sample", SAMPLES)
 def test_a_stream_is_masked_alike_however_it_is_cut(sample, size):
     data, stream = f"before\n{sample[0]}\nand after".encode(), MaskingStream(MASKER)
     pieces = [stream.feed(data[start : start + size]) for start in range(0, len(data), size)]
@@ -79,3 +99,17 @@ def test_a_stream_is_masked_alike_however_it_is_cut(sample, size):
 
 def test_a_stream_does_not_hold_back_ordinary_output():
     assert MaskingStream(MASKER).feed(b"tests/test_a.py ....") == b"tests/test_a.py ...."
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DB_PASSWORD", "x7!Kq9#mZ2$vL8@p"),
+        ("AWS_SECRET_ACCESS_KEY", "/MadeUp7Kq9mZ2vL8pXw3Rt5Yb1Nc6Hd4Fg0JsAa"),
+        ("MYSQL_PWD", VALUE),
+        ("GH_PAT", VALUE),
+        ("X_TOKEN", "qzjxkvbwpfmgythdlcnrsaeuoi"),
+    ],
+)
+def test_a_random_value_of_a_secret_variable_is_masked(name, value):
+    assert Masker({name: value}).text(f"{name}={value}").startswith(f"{name}=<masked:value:")

@@ -3,12 +3,18 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from itertools import product
 
 from msgspec import Struct
 
 from magent.config.paths import Paths
 from magent.config.permissions import Decision
-from magent.permissions.guards.secret_names import credentials_in, is_env_file, originals
+from magent.permissions.guards.secret_names import (
+    credentials_in,
+    is_env_file,
+    is_in_entry,
+    originals,
+)
 from magent.permissions.patterns import folded
 
 CHANGING_KEYS = ("edit", "write")
@@ -16,18 +22,32 @@ CHANGING_KEYS = ("edit", "write")
 # What is written to these decides what this machine later runs, with nobody reading it first.
 _CONTROLS = (
     *(".git", ".hg", ".jj", ".gitconfig", ".magent"),
-    *(".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml"),
+    *(".husky", ".githooks", ".pre-commit-config.yaml", ".pre-commit-config.yml"),
+    *(
+        f"{dot}lefthook{local}.{extension}"
+        for dot, local, extension in product(("", "."), ("", "-local"), ("yml", "yaml", "toml"))
+    ),
     # Installed packages, and what says where they come from.
     *("site-packages", "dist-packages", ".venv", ".tox", ".nox", "node_modules", "vendor/bundle"),
     *("elpa", ".eask", ".cask", ".yarn", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", ".cargo"),
+    *(".pnp.cjs", "bunfig.toml", "vendor/autoload.php", ".bundle", "__pypackages__"),
     # What a shell loads on entering a folder.
-    *(".envrc", ".direnv", "mise.toml", ".mise.toml"),
+    *(
+        ".envrc",
+        ".direnv",
+        "mise.toml",
+        ".mise.toml",
+        "mise.local.toml",
+        ".mise.local.toml",
+        ".mise",
+    ),
     # The settings of editors, and of other agents.
     *(".dir-locals.el", ".dir-locals-2.el", ".vscode", ".idea", ".zed", ".helix", ".devcontainer"),
     *(".exrc", ".nvimrc", ".nvim.lua", ".lazy.lua", ".vimrc", ".lvimrc"),
     *(".claude", ".codex", ".cursor", ".gemini", ".qwen", ".pi", ".continue", ".windsurf", ".roo"),
     *(".opencode", "opencode.json", "opencode.jsonc", ".mcp.json", ".aider.conf.yml"),
-    ".github/hooks",
+    *(".kiro", ".amazonq", ".kilocode", ".factory", ".crush.json", ".claude.json"),
+    *(".github/hooks", ".clinerules/hooks", "*.code-workspace"),
 )
 _USUAL_HOME = r"~|/root|/(home|Users)/[^/]+"
 
@@ -66,9 +86,10 @@ class Places(Struct, frozen=True):
             yield Guard("deny", "files named like .env hold secrets", ".env")
         for entry in credentials_in(name):
             yield Guard("ask", f"{entry} holds credentials", entry)
+        beside_plans = re.sub(r"/\.magent/plan(?=/[^/]*$)", "", name)
         for entry in _CONTROLS if changes else ():
-            if f"/{entry}/" in re.sub(r"/\.magent/plan(?=/[^/]*$)", "", name) + "/":
-                yield Guard("ask", f"{entry} controls what runs later", entry)
+            if is_in_entry(beside_plans, entry):
+                yield Guard("ask", f"{entry} controls what runs later", entry.removeprefix("*"))
         config = folded(str(self.paths.config))
         if is_within(folded(path), config) and (
             changes or f"{config}/config.toml" in originals(folded(path))

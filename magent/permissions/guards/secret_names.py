@@ -9,6 +9,7 @@ CREDENTIALS = (
     *(".netrc", "_netrc", ".authinfo", "_authinfo", ".pgpass", ".my.cnf", ".htpasswd", ".envrc"),
     *(".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials"),
     *(".git-credentials", ".git/config", "gh/hosts.yml", ".vault-token", ".credentials.json"),
+    *(".git/config.worktree", ".yarnrc.yml", ".dockercfg", ".s3cfg", ".dev.vars", "kubeconfig"),
     *("id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk"),
     *("*.key", "*.ppk", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx"),
     *("*.gpg", "*.age", "*.plstore", "*.tfstate"),
@@ -18,9 +19,14 @@ _TEMPLATES = {"example", "sample", "template", "tmpl", "dist", "defaults", "sche
 _SOURCE = {
     *("c", "cc", "cjs", "cpp", "cs", "cts", "dart", "el", "ex", "exs", "go", "h", "html", "java"),
     *("js", "jsx", "kt", "lua", "md", "mjs", "mts", "php", "py", "rb", "rs", "rst", "swift", "ts"),
-    *("tsx", "vue"),
+    *("scala", "tsx", "vue"),
 }
-_COPY = re.compile(r"#(.+)#|\.?(.+)\.sw[a-p]|(.+?)(?:\.~[^/]*~|~|\.(?:bak|backup|old|orig|save))")
+_COPY = re.compile(
+    r"#(.+)#|\.?(.+)\.sw[a-p]"
+    r"|(.+?)(?:\.~[^/]*~|~|\.(?:bak|backup|old|orig|save|tmp)\d*"
+    r"|[.-]?[\d-]+| copy(?: \d+)?| \(\d+\))"
+)
+_SUBMODULE = re.compile(r"(?<=\.git)/(?:modules|worktrees)/.+(?=/config)")
 
 
 def originals(path: str) -> Iterator[str]:
@@ -37,9 +43,17 @@ def originals(path: str) -> Iterator[str]:
 def credentials_in(path: str) -> Iterator[str]:
     """The entries of `CREDENTIALS` that `path` is, or lies in."""
     for original in originals(path):
-        for entry in CREDENTIALS:
-            if original.endswith(entry[1:]) if entry[0] == "*" else f"/{entry}/" in f"/{original}/":
-                yield entry.removeprefix("*")
+        name = _SUBMODULE.sub("", original)
+        yield from (entry.removeprefix("*") for entry in CREDENTIALS if is_in_entry(name, entry))
+
+
+def is_in_entry(path: str, entry: str) -> bool:
+    """An entry is a file, a folder with all that is below it, or `*` and an ending."""
+    return path.endswith(entry[1:]) if entry[0] == "*" else f"/{entry}/" in f"/{path}/"
+
+
+def holds_secrets(path: str) -> bool:
+    return is_env_file(path) or any(credentials_in(path))
 
 
 def is_env_file(path: str) -> bool:
@@ -54,4 +68,5 @@ def _is_env_name(name: str) -> bool:
 
 def _is_look_alike(name: str) -> bool:
     parts = re.split(r"[._-]", name)
-    return not _TEMPLATES.isdisjoint(parts) or (parts[-1] in _SOURCE and name[:4] != ".env")
+    is_source = name.endswith(".d.ts") or (parts[-1] in _SOURCE and name[:4] != ".env")
+    return is_source or not _TEMPLATES.isdisjoint(parts)

@@ -21,6 +21,7 @@ from magent.ledger.model import Header, Options
 from magent.ledger.thread import Thread
 from magent.permissions.audit import Auditor
 from magent.permissions.authority import Authority
+from magent.permissions.guards.secret_names import holds_secrets
 from magent.runtime.jobs.hosting import Host, new_child, open_child
 from magent.runtime.jobs.progress import ChildProgress
 from magent.runtime.jobs.work import OwnedWork
@@ -215,7 +216,7 @@ class JobStarter:
 async def _kept_while_used(worktree: Worktree) -> AsyncIterator[str]:
     """Yields the folder to work in. The worktree is removed afterwards if nothing changed in it."""
     if not await worktree.exists():
-        await worktree.create()
+        await worktree.create(holds_secrets)
     try:
         yield worktree.root
     finally:

@@ -11,7 +11,7 @@ from magent.definitions.agents.agent import Agent
 
 MAX_CUT_OFF = 3
 MAX_STALE_ROUNDS = 7  # in a row, that only repeat earlier calls and their results
-MAX_FAMILIAR_ROUNDS = 49  # in a row, that only repeat earlier calls
+MAX_FAMILIAR_ROUNDS = 49  # in a row, that only repeat earlier calls, or earlier failures
 _RESULT_ID = re.compile(r"result_id=\w+")  # new for each long output, even the same one
 
 
@@ -23,6 +23,7 @@ class Limits:
         self._steps = self._cut_off = 0
         self._same_calls = _Repeats(MAX_FAMILIAR_ROUNDS)
         self._same_results = _Repeats(MAX_STALE_ROUNDS)
+        self._same_failures = _Repeats(MAX_FAMILIAR_ROUNDS)
 
     def check(self, uses: list[ToolUse]) -> None:
         """Call after each round of tools. Raises, with the reason, if there should be no more."""
@@ -53,7 +54,10 @@ class Limits:
         calls = [(use.call.name, _meaning(use.call.arguments)) for use in uses]
         texts = [(_RESULT_ID.sub("", result.text), result.images) for result in results]
         stale = self._same_results.exhausted_by(set(map(hash, zip(calls, texts, strict=True))))
-        if self._same_calls.exhausted_by(set(map(hash, calls))) or stale:
+        # A success counts as new, whatever it says.
+        failures = {hash(result.text if result.error else self._steps) for result in results}
+        failing = self._same_failures.exhausted_by(failures)
+        if self._same_calls.exhausted_by(set(map(hash, calls))) or stale or failing:
             raise MagentError(
                 f"The model kept repeating its earlier calls ({uses[-1].title}), "
                 "so the turn was stopped. Tell it what to try instead.",

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from magent.content.text import one_line
-from magent.permissions.shell.commands import KEYWORDS
 from magent.permissions.shell.syntax import syntax_tree
 from magent.workspace.protocol import Sink
 
@@ -25,7 +24,11 @@ _MARKER_START = re.compile(rb"\0(?:s|st|sta|stag|stage[ \d]{0,12})?\Z")
 # Nodes whose last child, or whose body, is what stands before the pipe.
 _WRAPPERS = ("list", "pipeline", "negated_command")
 # Text in these is shown or quoted somewhere, so it stays as it is.
-_LEFT_ALONE = ("command", "function_definition", "heredoc_body", "command_substitution")
+_LEFT_ALONE = ("function_definition", "heredoc_body")
+# A line that traces itself would show the traps, and so would a stage that looks at its shell.
+_TRACES = re.compile(rb"\bset\s+(?:-\w+\s+)*(?:-\w*[xET]|\w*trace)")
+_LOOKS_AT_SHELL = re.compile(rb"\$\{?(?:\?|_\b|PIPESTATUS)|^(?:jobs|trap|set|declare)\b")
+_AFTER_HEREDOC = re.compile(rb"(<<-? ?\S+ +)2>&1")  # valid, but the grammar stumbles over it
 
 
 class Stages:
@@ -35,8 +38,9 @@ class Stages:
         self._sink, self._held = sink, b""
         self._failures: dict[tuple[int, int], None] = {}
         source = line.encode(errors="surrogatepass")
-        root = syntax_tree(source)
-        spans = [] if root.has_error else sorted(_earlier_stages(root))
+        root = syntax_tree(_AFTER_HEREDOC.sub(rb"\1    ", source))
+        spans = [] if root.has_error or _TRACES.search(source) else sorted(_earlier_stages(root))
+        spans = [(start, end) for start, end in spans if _can_be_watched(source, start, end)]
         self._texts = [source[start:end].decode(errors="replace") for start, end in spans]
         insertions = [(end, b"; } ") for _, end in spans]
         for number, (start, _) in enumerate(spans):
@@ -76,8 +80,8 @@ def _earlier_stages(root: Node) -> Iterator[tuple[int, int]]:
     while waiting:
         node = waiting.pop()
         if node.type in ("|", "|&") and node.parent and node.parent.type == "pipeline":
-            if (stage := _last_command(node.prev_sibling)) and not _begins_with_keyword(stage):
-                yield stage.start_byte, node.start_byte
+            if stage := _last_command(node.prev_sibling or _command_of_heredoc(node.parent)):
+                yield _start_of(stage), node.start_byte
         elif node.type not in _LEFT_ALONE:
             waiting += node.children
 
@@ -89,9 +93,21 @@ def _last_command(node: Node | None) -> Node | None:
     return node
 
 
-def _begins_with_keyword(stage: Node) -> bool:
-    """As `time` does, which belongs to the whole pipeline."""
-    return (
-        stage.type == "command"
-        and (stage.text or b"").split()[0].decode(errors="replace") in KEYWORDS
+def _command_of_heredoc(pipeline: Node) -> Node | None:
+    """The grammar puts the `| b` of `a <<END | b` inside the here-document."""
+    return pipeline.parent and pipeline.parent.parent
+
+
+def _start_of(stage: Node) -> int:
+    """`time` belongs to the whole pipeline."""
+    timed = re.match(rb"time\s+(?:-p\s+)?", stage.text or b"")
+    return stage.start_byte + (timed.end() if timed else 0)
+
+
+def _can_be_watched(source: bytes, start: int, end: int) -> bool:
+    stage = source[start:end]
+    return not (
+        _LOOKS_AT_SHELL.search(stage)
+        or stage.startswith((b"! ", b"coproc "))
+        or (b">" in stage and source.startswith(b"|&", end))  # that redirection comes last
     )

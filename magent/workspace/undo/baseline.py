@@ -17,6 +17,7 @@ MAX_FILES = 20_000
 _MAX_TOTAL = 500 * 2**20
 _UNTRACKED = ("--others", "--exclude-standard")
 _UNSEEN = ("--others", "--directory")  # ignored or not; a folder stands for all that is in it
+_RULES = (".gitignore", ".gitattributes")
 _UNKEPT = "a link, a repository, unreadable or over 20 MB"
 
 
@@ -42,14 +43,11 @@ class Baseline:
         self.folders: dict[str, Modes] = {}  # those that came or went with a file
 
     async def take(self) -> None:
-        await self._git.open()
-        try:
-            async with trio.open_nursery() as nursery:  # our one pass takes as long as git's two
-                nursery.start_soon(self._look_at_indexed)
-                await self._look_for_unindexed()
-                modified = await self._git.list("--modified")
-        except ExceptionGroup as failures:
-            raise first_cause(failures) from None
+        is_inherited = await self._git.open()
+        modified = await self._survey()
+        if is_inherited and any(name.endswith(_RULES) for name in (*modified, *self._untracked)):
+            await self._git.start_afresh()
+            modified = await self._survey()
         await self._bring_up_to_date(modified)
         self._before |= await self._statuses(self._unseen)
         self._unkept |= self._unseen
@@ -57,6 +55,17 @@ class Baseline:
 
     def close(self) -> None:
         self._git.close()
+
+    async def _survey(self) -> list[str]:
+        """Returns the names of the files that differ from the index."""
+        try:
+            async with trio.open_nursery() as nursery:  # our one pass takes as long as git's two
+                nursery.start_soon(self._look_at_indexed)
+                await self._look_for_unindexed()
+                modified = await self._git.list("--modified")
+        except ExceptionGroup as failures:
+            raise first_cause(failures) from None
+        return modified
 
     async def _look_at_indexed(self) -> None:
         rows = await self._git.list("-v")  # each name follows a tag, which is H for a plain entry

@@ -3,7 +3,8 @@
 The index starts as a copy of the user's and borrows the user's objects, so bringing it up to date
 costs about as much as `git status`. The user's repository is only ever read. All the sessions of
 a project share one store. Each turn has an index of its own, and leaves it for the next to start
-from. Nothing here is needed once a turn is recorded, so an unused store may be removed at any time.
+from, until the user's index or settings change. Nothing here is needed once a turn is recorded, so
+an unused store may be removed at any time.
 """
 
 import contextlib
@@ -23,6 +24,7 @@ from magent.workspace.processes.local import run_process
 CHECKPOINTS, LOCK_SUFFIX = "undo/checkpoints", ".lock"  # in the state folder
 _CONFIG = "[core]\nfsmonitor = false\nignoreStat = false\nfsync = none\ncompression = 1\n"
 _SHA256 = "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
+_SOURCES = ("index", "info/exclude", "info/attributes", "config")  # in the user's git folder
 # Files whose bytes git may not be able to give back. LFS can: it stores each under its own hash.
 _FILTERED = (
     ":(top,exclude,attr:!filter !ident !working-tree-encoding)",
@@ -40,18 +42,42 @@ class PrivateRepository:
         self._users = {k: v for k, v in environment.items() if not k.startswith("GIT_")}
         self._ours = self._users | {"GIT_DIR": str(self._store), "GIT_INDEX_FILE": str(self._index)}
         self._held = contextlib.ExitStack()
+        self._sources: list[Path] = []
+        self._start = self._index
 
-    async def open(self) -> None:
+    async def open(self) -> bool:
+        """Whether the index is one that an earlier turn left."""
         await self._hold_against_expiry()
         if not self._store.exists():
             await self._create()
-        self._ours["GIT_WORK_TREE"] = os.fsdecode((self._store / "top").read_bytes())
+        top, *sources = os.fsdecode((self._store / "sources").read_bytes()).split("\0")
+        self._ours["GIT_WORK_TREE"] = top
+        self._sources = list(map(Path, sources))
+        self._start = self._store / f"start-{_stamp(self._sources)}"
         self._held.callback(self._index.unlink, missing_ok=True)
-        await _clone(self._store / "index", self._index)
+        if not (is_inherited := await _clone(self._start, self._index)):
+            await self.start_afresh()
+        return is_inherited
+
+    async def start_afresh(self) -> None:
+        """Take the user's index, and what the user's repository ignores."""
+        index, exclude, *_ = self._sources
+        for outdated in (self._index, *self._store.glob("start-*")):
+            outdated.unlink(missing_ok=True)
+        await trio.to_thread.run_sync(_copy_index, index, self._index)
+        setting = ("config", "--path", "--default=", "core.excludesFile")
+        named = os.fsdecode(await self._git(*setting, as_user=True)).rstrip("\n")
+        files = filter(Path.is_file, (Path(self._ours["GIT_WORK_TREE"], named), exclude))
+        draft = self._store / new_id()
+        draft.write_bytes(b"\n".join(file.read_bytes() for file in files))
+        draft.replace(self._store / "info/exclude")
+        # Out of the index they count as untracked, and are stored as they are.
+        if filtered := await self._git("ls-files", "-z", "--", ".", *_FILTERED, as_user=True):
+            await self._git("update-index", "--force-remove", "-z", "--stdin", input=filtered)
 
     async def leave_index(self) -> None:
         """Let the next turn start from the index as it is now."""
-        await _clone(self._index, self._store / "index")
+        await _clone(self._index, self._start)
 
     def close(self) -> None:
         self._held.close()
@@ -105,18 +131,13 @@ class PrivateRepository:
             await trio.sleep(0.02)  # the store is being removed
 
     async def _create(self) -> None:
-        places = [f for name in ("index", "objects", "info/exclude") for f in ("--git-path", name)]
+        places = [word for name in ("objects", *_SOURCES) for word in ("--git-path", name)]
         facts = ("--show-object-format", "--show-cdup", *places)
         hashes, *paths = os.fsdecode(await self._git("rev-parse", *facts, as_user=True)).split("\n")
-        top, index, objects, exclude = (Path(self._root, path).resolve() for path in paths[:4])
-        filtered = await self._git("ls-files", "-z", "--", ".", *_FILTERED, as_user=True)
+        top, objects, *sources = (Path(self._root, path).resolve() for path in paths[:-1])
         draft = self._store.with_suffix(f".{new_id()}")
         try:
-            await trio.to_thread.run_sync(_lay_out, draft, top, index, objects, exclude, hashes)
-            if filtered:  # out of the index they count as untracked, and are stored as they are
-                place = [f"--git-dir={draft}", f"--work-tree={top}"]
-                removal = ("update-index", "--force-remove", "-z", "--stdin")
-                await self._git(*place, *removal, input=filtered, as_user=True)
+            await trio.to_thread.run_sync(_lay_out, draft, objects, [top, *sources], hashes)
             with contextlib.suppress(OSError):  # another session was quicker
                 draft.rename(self._store)
         finally:
@@ -135,29 +156,42 @@ class PrivateRepository:
         return bytes(output)
 
 
-def _lay_out(
-    store: Path, top: Path, index: Path, objects: Path, exclude: Path, hashes: str
-) -> None:
+def _lay_out(store: Path, objects: Path, sources: list[Path], hashes: str) -> None:
     for folder in ("objects/info", "refs", "info"):
         (store / folder).mkdir(parents=True)
-    (store / "top").write_bytes(os.fsencode(top))
+    (store / "sources").write_bytes(b"\0".join(map(os.fsencode, sources)))
     (store / "HEAD").write_text("ref: refs/heads/undo\n")
     # Bytes are kept as they are, and nothing that the project configures runs.
     (store / "info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
     (store / "config").write_text(_CONFIG + (_SHA256 if hashes == "sha256" else ""))
     (store / "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
-    if exclude.exists():
-        shutil.copy(exclude, store / "info/exclude")
-    for source in filter(Path.exists, (index, *index.parent.glob("sharedindex.*"))):
-        shutil.copy2(source, store)  # git needs its time, to spot files changed in that instant
 
 
-async def _clone(index: Path, target: Path) -> None:
+def _stamp(files: list[Path]) -> str:
+    """Changes whenever one of them does."""
+    found = (file.stat() for file in files if file.exists())
+    facts = [(status.st_ino, status.st_size, status.st_mtime_ns) for status in found]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def _copy_index(index: Path, target: Path) -> None:
+    for part in index.parent.glob("sharedindex.*"):
+        if not (target.parent / part.name).exists():
+            shutil.copy2(part, target.parent)
+    if index.exists():
+        shutil.copy2(index, target)  # git needs its time, to spot files changed in that instant
+
+
+async def _clone(index: Path, target: Path) -> bool:
     """Git replaces an index and never writes into one, so a hard link is as good as a copy."""
-    if index.exists() and not (target.exists() and target.samefile(index)):
-        draft = target.with_name(new_id())
+    draft = target.with_name(new_id())
+    try:
         try:
             os.link(index, draft)
         except OSError:
             await trio.to_thread.run_sync(shutil.copy2, index, draft)
-        draft.replace(target)
+    except FileNotFoundError:
+        return False
+    draft.replace(target)
+    draft.unlink(missing_ok=True)  # it stays if it and the target are one file
+    return True

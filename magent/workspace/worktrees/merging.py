@@ -38,12 +38,15 @@ async def write_merge(
 
     deleted = [name for name, change in files.items() if change.letter == "D"]
     others = [name for name, c in files.items() if c.letter != "D" and c.old_id != c.new_id]
+    added = tuple(f"{name}/" for name, change in changes.items() if change.letter == "A")
+    emptied = set(filter(None, map(posixpath.dirname, deleted)))
+    modes = await worktree.modes_of_renamed(ours, merged) if deleted and added else {}
     async with recorder.command():  # which records the modes
         with trio.CancelScope(shield=True):
             try:
                 await write_all(deleted)  # first, as something else may take a deleted name
-                if folders := set(filter(None, map(posixpath.dirname, deleted))):
-                    await worktree.remove_empty_folders(*folders)
+                if in_the_way := {f for f in emptied if f"{f}/".startswith(added)}:
+                    await worktree.remove_empty_folders(*in_the_way)
                 if links := changes.keys() - files.keys():
                     await worktree.apply(ours, merged, *links)
                 await write_all(others)
@@ -51,6 +54,10 @@ async def write_merge(
                 for name in reversed(written):
                     await write(name, files[name].new_id, files[name].old_id)
                 raise
+            if emptied:
+                await worktree.remove_empty_folders(*emptied)
             for mode in ("+x", "a-x"):
                 if names := [name for name, change in files.items() if change.chmod == mode]:
                     await worktree.chmod(mode, *names)
+            for name in modes.keys() & files.keys():
+                await worktree.chmod(modes[name], name)

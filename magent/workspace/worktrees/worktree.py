@@ -6,7 +6,7 @@ branches and stash are never touched. Snapshots hold true bytes: no filter or co
 """
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Self
 
 import trio
@@ -28,6 +28,8 @@ make_private() (
   git init -q --bare --template= --object-format="$(git rev-parse --show-object-format)" "$store"
   mkdir -p "$store/info"
   echo '* -text -filter -ident -working-tree-encoding' >"$store/info/attributes"
+  ! ignores=$(git config --path core.excludesFile) ||
+    git config -f "$store/config" core.excludesFile "$ignores"
   git_path objects >"$store/objects/info/alternates"
   cp "$(git_path info/exclude)" "$(git_path index)" "$store" 2>/dev/null || :
   cp "$(git_path .)"/sharedindex.* "$store" 2>/dev/null || :
@@ -47,7 +49,7 @@ mkdir -p -m 700 "${tree%/*}"
 git worktree add --quiet --detach --no-checkout "$tree" "$head"
 cp "$(git rev-parse --git-dir)"/{index,sharedindex.*} "$(git_path .)" 2>/dev/null || :
 make_private
-(privately_in "$top"; git add --all; git add --renormalize --update)
+(privately_in "$top"; git add --all -- . "${@:2}"; git add --renormalize --update)
 privately_in "$tree"
 git update-ref refs/base "$(git write-tree)"
 git checkout-index --all --index
@@ -82,6 +84,9 @@ _DIFF = f'{_COMPARE} -p "$1" "$2" -- "${{@:3}}"'
 _CHANGES = f'{_COMPARE} -r -z "$1" "$2"'
 _BLOBS = """privately_in "$top"; printf '%s\\n' "$@" | git cat-file --batch='%(objectsize)'"""
 _APPLY = f'{_COMPARE} --binary "$1" "$2" -- "${{@:3}}" | git apply --whitespace=nowarn'
+_RENAMES = f'{_COMPARE} -r -z -M --diff-filter=R --name-status "$1" "$2"'
+_MODE = 'cd "$top"; stat -c %a -- "$1" 2>/dev/null || stat -f %Lp -- "$1"'  # GNU, then BSD
+_UNTRACKED = 'git -C "$top" ls-files -z --others --exclude-standard'
 _IGNORED = 'git -C "$tree" ls-files -z --others --ignored --exclude-standard --directory'
 _HOLDS_REPOSITORY = 'find "$tree" -mindepth 2 -name .git -prune'
 _REMOVE = """
@@ -138,9 +143,11 @@ class Worktree:
     async def exists(self) -> bool:
         return bool(await self._run(_EXISTS))
 
-    async def create(self) -> None:
+    async def create(self, is_secret: Callable[[str], bool]) -> None:
+        """Untracked secrets stay behind, or a commit in the worktree might take them along."""
+        secrets = filter(is_secret, (await self._run(_UNTRACKED)).split("\0")[:-1])
         try:
-            await self._run(_CREATE, self.root)
+            await self._run(_CREATE, self.root, *(f":(exclude,literal){name}" for name in secrets))
         except BaseException:
             with trio.move_on_after(_CLEANUP_SECONDS, shield=True):
                 await self._run(_REMOVE)
@@ -155,6 +162,12 @@ class Worktree:
         fields = (await self._run(_CHANGES, old, new)).split("\0")[:-1]
         rows = zip(fields[1::2], fields[::2], strict=True)
         return {name: TreeChange(*facts.removeprefix(":").split()) for name, facts in rows}
+
+    async def modes_of_renamed(self, old: str, new: str) -> dict[str, str]:
+        """The mode that each renamed file now has in the project, by its new name."""
+        fields = (await self._run(_RENAMES, old, new)).split("\0")[:-1]
+        pairs = zip(fields[1::3], fields[2::3], strict=True)
+        return {name: (await self._run(_MODE, former)).strip() for former, name in pairs}
 
     async def diff(self, old: str, new: str, *only: str) -> str:
         return await self._run(_DIFF, old, new, *only)

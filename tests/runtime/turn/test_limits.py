@@ -75,3 +75,9 @@ async def test_a_loop_of_long_outputs_ends(chat, model):
 async def test_going_through_everything_once_more_is_no_loop(chat, model):
     model.will(*map(look, range(20)), *map(look, range(20)))
     assert (await chat.ask()).status == "completed"
+
+
+async def test_different_calls_that_keep_failing_alike_are_a_loop(chat, model):
+    model.will(*(call("bash", command=f"false {n}") for n in range(90)))
+    assert (await chat.ask()).code == "repeat-limit"
+    assert len(model.requests) == limits.MAX_FAMILIAR_ROUNDS + 1

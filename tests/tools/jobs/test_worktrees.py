@@ -212,3 +212,27 @@ async def test_a_worktree_that_the_first_release_kept_still_applies(chat, model,
     (project / ".git" / place / "a.txt").write_text("changed\n")
     await chat.ask()
     assert (project / "a.txt").read_text() == "changed\n" and not leftovers(project)
+
+
+async def test_a_childs_commit_cannot_hold_the_users_untracked_secrets(chat, model, project):
+    (project / ".env").write_text("KEY=MadeUp\n")
+    (project / "notes").write_text("untracked\n")
+    commit = "git add -A; git -c user.name=t -c user.email=t@example.org commit -qm work"
+    cast(model, root=[spawn("a", worktree=True), WAIT], a=run(f"echo more >>notes; {commit}"))
+    await chat.ask("root")
+    history = sh(project, "git log --all -p")
+    assert "+untracked" in history and "MadeUp" not in history
+
+
+async def test_a_renamed_file_and_its_folder_keep_their_modes(chat, model, project):
+    sh(project, "mkdir -m 700 d; cp a.txt d/x; chmod 600 d/x")
+    cast(model, root=[spawn("a", worktree=True), WAIT, apply(1)], a=run("mv d/x d/y; echo >>d/y"))
+    await chat.ask("root")
+    assert [(project / name).stat().st_mode & 0o777 for name in ("d", "d/y")] == [0o700, 0o600]
+
+
+async def test_what_the_repositorys_settings_ignore_is_not_merged(chat, model, project):
+    sh(project, 'echo built >../ignored; git config core.excludesFile "$PWD/../ignored"')
+    cast(model, root=[spawn("a", worktree=True), WAIT, apply(1)], a=run("touch built new"))
+    await chat.ask("root")
+    assert report(model)["applied"] == ["new"]

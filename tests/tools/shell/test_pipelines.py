@@ -15,6 +15,19 @@ async def test_an_earlier_stage_that_fails_is_named_and_is_no_error(chat):
     )
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sh <<END | cat\nexit 3\nEND",
+        "cd . && sh - <<'END' 2>&1 | tail -3\nexit 3\nEND",
+        "time sh -c 'exit 3' | cat",
+        "found=$(sh -c 'exit 3' | cat)",
+    ],
+)
+async def test_a_failed_stage_is_named_wherever_it_stands(chat, line):
+    assert "` exited with status 3.]" in (await chat.use("bash", command=line)).text
+
+
 @pytest.mark.parametrize("line", ["seq 200000 | grep -q 5 && echo found", "yes found | head -1"])
 async def test_a_reader_that_has_had_enough_is_no_failure(chat, line):
     result = await chat.use("bash", command=line)
@@ -42,6 +55,15 @@ async def test_a_reader_that_has_had_enough_is_no_failure(chat, line):
         "f() { echo a | cat; }; declare -f f",
         "echo $((1|2)); [[ a =~ a|b ]] && echo a | cat",
         "exec >/dev/null; false | cat",
+        'false; echo "status $?" | cat; echo a b; echo $_ | cat',
+        'false | true; echo "${PIPESTATUS[@]}" | cat',
+        "sleep 20 & jobs -p | wc -l; kill $!",
+        "trap 'echo x' INT; trap | cat",
+        "(set -ex; echo a | :) 2>&1 | sort",
+        "trap 'echo ERR' ERR; set -E; false | cat",
+        "ls nope 2>&1 >/dev/null |& wc -l",
+        "TIMEFORMAT=timed; time { echo a; echo b; } | cat; time ! false | cat",
+        "cat <<END |\na\nEND\nwc -l",
     ],
 )
 def test_a_watched_line_does_what_it_does_unwatched(line):

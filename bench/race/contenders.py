@@ -13,6 +13,7 @@ from pathlib import Path
 from acp_client import Launch
 
 MODULES = Path(os.environ.get("RACE_PEERS", "peers")).resolve() / "node_modules"
+WINDOW = int(os.environ.get("RACE_WINDOW", "1000000"))  # in tokens
 
 
 def _launch(home: Path, argv: list[str | Path], files: dict[str, str], **env: str) -> Launch:
@@ -33,7 +34,7 @@ base_url = "{url}"
 api_key_env = "RACE_KEY"
 
 [providers.race.models.scripted]
-context_window = 1000000
+context_window = {WINDOW}
 """
     argv: list[str | Path] = [os.environ.get("MAGENT", "magent"), "acp"]
     return _launch(home, argv, {"magent/config.toml": config}, MAGENT_HOME=str(home / "magent"))
@@ -50,7 +51,7 @@ def opencode(home: Path, url: str) -> Launch:
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": url, "apiKey": "race-key"},
-        "models": {"scripted": {"limit": {"context": 1000000, "output": 32000}}},
+        "models": {"scripted": {"limit": {"context": WINDOW, "output": 32000}}},
     }
     config = {"model": "race/scripted", "provider": {"race": provider}, "permission": "allow"}
     config |= {"autoupdate": False, "share": "disabled", "snapshot": False}
@@ -66,7 +67,7 @@ def opencode(home: Path, url: str) -> Launch:
 def codex(home: Path, url: str) -> Launch:
     config = f"""model = "scripted"
 model_provider = "race"
-model_context_window = 1000000
+model_context_window = {WINDOW}
 approval_policy = "never"
 sandbox_mode = "danger-full-access"
 check_for_update_on_startup = false
@@ -90,7 +91,7 @@ def qwen(home: Path, url: str) -> Launch:
         "privacy": {"usageStatisticsEnabled": False},
         "general": {"enableAutoUpdate": False},
         "memory": {"enableManagedAutoMemory": False},
-        "model": {"skipLoopDetection": True, "generationConfig": {"contextWindowSize": 1000000}},
+        "model": {"skipLoopDetection": True, "generationConfig": {"contextWindowSize": WINDOW}},
     }
     return _launch(
         home,
@@ -104,7 +105,7 @@ def qwen(home: Path, url: str) -> Launch:
 
 def pi(home: Path, url: str) -> Launch:
     provider = {"baseUrl": url, "api": "openai-completions", "apiKey": "race-key"}
-    models = {"race": {**provider, "models": [{"id": "scripted", "contextWindow": 1000000}]}}
+    models = {"race": {**provider, "models": [{"id": "scripted", "contextWindow": WINDOW}]}}
     settings = {"defaultProvider": "race", "defaultModel": "scripted", "quietStartup": True}
     files = {
         ".pi/agent/models.json": json.dumps({"providers": models}),

@@ -58,6 +58,7 @@ class Reply:
     raw: bytes | None = None
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
+    input_tokens: int = 10
 
 
 def text_of(content: Any) -> str:
@@ -81,7 +82,11 @@ def chat_events(reply: Reply) -> Iterator[str]:
         function = {"name": name, "arguments": json.dumps(arguments)}
         call = {"index": index, "id": f"call_{next(_ids)}", "type": "function"}
         yield event({"tool_calls": [{**call, "function": function}]})
-    usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
+    usage = {
+        "prompt_tokens": reply.input_tokens,
+        "completion_tokens": 5,
+        "total_tokens": reply.input_tokens + 5,
+    }
     yield event({}, "tool_calls" if reply.calls else "stop", usage=usage)
     yield "data: [DONE]\n\n"
 
@@ -110,7 +115,11 @@ def responses_events(reply: Reply) -> Iterator[str]:
             "response.output_item.added", output_index=index, item={**call, "arguments": ""}
         )
         yield event("response.output_item.done", output_index=index, item=output[-1])
-    usage = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}
+    usage = {
+        "input_tokens": reply.input_tokens,
+        "output_tokens": 5,
+        "total_tokens": reply.input_tokens + 5,
+    }
     done = {**response, "status": "completed", "output": output, "usage": usage}
     yield event("response.completed", response=done)
 

@@ -10,7 +10,7 @@ import msgspec
 import trio
 
 from magent.actions.dispatch import Dispatcher
-from magent.api.answers import decode, instructions
+from magent.api.answers import ask_until_it_fits, shape_of
 from magent.api.opening import open_session
 from magent.api.submission import Submission
 from magent.config.errors import MagentError, SettingsError
@@ -28,7 +28,6 @@ from magent.runtime.runtime import Runtime, open_runtime
 
 T = TypeVar("T")
 Policy = Callable[[Approval], Answer | Awaitable[Answer]]
-CORRECTIONS = 2
 _CLOSING_SECONDS = 5
 
 
@@ -92,13 +91,9 @@ class Session:
         """The answer, as text or decoded into `kind`. Cancelling this aborts the submission."""
         if kind is None:
             return await self._answer(prompt, tools)
-        for _ in range(1 + CORRECTIONS):
-            text = await self._answer(prompt, tools, instructions(kind))
-            try:
-                return decode(text, kind)
-            except msgspec.DecodeError as error:
-                prompt = f"The answer does not fit the schema: {error}."
-        raise MagentError(f"{prompt} It was asked {1 + CORRECTIONS} times.", "invalid_answer")
+        return await ask_until_it_fits(
+            prompt, shape_of(kind), lambda text, hint: self._answer(text, tools, hint)
+        )
 
     async def steer(self, message: str) -> bool:
         """Add to the running turn. False if none is running."""

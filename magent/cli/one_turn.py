@@ -5,17 +5,21 @@ import json
 import os
 import signal
 import sys
+from pathlib import Path
+from typing import Any
 
 import trio
 
 from magent.actions.dispatch import Dispatcher
+from magent.api.answers import Shape, ask_until_it_fits
 from magent.api.opening import open_session
+from magent.cli.event_lines import EventLines
 from magent.cli.terminal import Terminal
 from magent.config.errors import MagentError, SettingsError
 from magent.config.logs import log_to_file
 from magent.config.paths import find_paths
 from magent.config.scope import find_scope
-from magent.content.blocks import Text
+from magent.content.blocks import Block, Text
 from magent.content.events import Outcome
 from magent.content.text import printable, valid_unicode
 from magent.definitions.agents.roster import find_agent
@@ -25,10 +29,15 @@ from magent.runtime.mail.requests import TurnRequest
 from magent.runtime.runtime import Runtime, open_runtime
 
 
+class _NoAnswer(Exception):
+    """The turn failed or was interrupted."""
+
+
 async def run_one_turn(prompt: str, arguments: argparse.Namespace) -> int:
     paths = find_paths()
     log_to_file(paths)
-    terminal = Terminal(approve_all=arguments.yes)
+    shape = _read_schema(arguments.schema) if arguments.schema else None
+    terminal = (EventLines if arguments.events else Terminal)(approve_all=arguments.yes)
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
         async with open_runtime(paths) as runtime, trio.open_nursery() as nursery:
             session = await _open_session(runtime, terminal, arguments)
@@ -37,15 +46,43 @@ async def run_one_turn(prompt: str, arguments: argparse.Namespace) -> int:
                 async for _ in signals:
                     session.abort()
 
-            ticket = Dispatcher(runtime).dispatch(
-                session, TurnRequest((Text(valid_unicode(prompt)),))
-            )
+            if isinstance(terminal, EventLines):
+                terminal.begin(session)
             nursery.start_soon(abort_on_signal)
             nursery.start_soon(terminal.status.keep_drawn)
-            outcome = await ticket.outcome
+            outcome, value = await _ask(Dispatcher(runtime), session, valid_unicode(prompt), shape)
             nursery.cancel_scope.cancel()
     terminal.status.erase()
-    return _report(session, outcome, arguments.json)
+    _print_result(session, outcome, value, arguments)
+    return _exit_status(outcome)
+
+
+def _read_schema(file: str) -> Shape[Any]:
+    from magent.api.schemas import read_schema  # noqa: PLC0415
+
+    return read_schema(Path(file))
+
+
+async def _ask(
+    actions: Dispatcher, session: SessionHandle, prompt: str, shape: Shape[Any] | None
+) -> tuple[Outcome, Any]:
+    """How the last turn ended and, with a `shape`, the value of its answer."""
+    outcome = Outcome("interrupted")
+
+    async def answer(text: str, *hints: Block) -> str:
+        nonlocal outcome
+        outcome = await actions.dispatch(session, TurnRequest((Text(text), *hints))).outcome
+        if outcome.status != "completed":
+            raise _NoAnswer
+        return outcome.text
+
+    try:
+        value = await (ask_until_it_fits(prompt, shape, answer) if shape else answer(prompt))
+    except _NoAnswer:
+        return outcome, None
+    except MagentError as error:
+        return Outcome.of_failure(error), None
+    return outcome, value
 
 
 async def _open_session(
@@ -66,20 +103,29 @@ async def _open_session(
         raise SettingsError(str(error)) if error.code == "not_found" else error from None
 
 
-def _report(session: SessionHandle, outcome: Outcome, as_json: bool) -> int:
+def _print_result(
+    session: SessionHandle, outcome: Outcome, value: Any, arguments: argparse.Namespace
+) -> None:
     failed = outcome.status == "failed"
-    if as_json:
+    if arguments.json or arguments.events:
         result = {
+            **({"type": "result"} if arguments.events else {}),
             "session": session.id,
             "status": outcome.status,
             "ending": outcome.ending,
             "text": "" if failed else outcome.text,
+            **({"value": value} if arguments.schema else {}),
             "error": {"code": outcome.code, "message": outcome.text} if failed else None,
         }
         print(json.dumps(result))
     elif outcome.status == "completed":
-        print(printable(outcome.text.replace("\r\n", "\n").rstrip("\n")))
-    if failed:
+        text = outcome.text.replace("\r\n", "\n").rstrip("\n")
+        print(json.dumps(value) if arguments.schema else printable(text))
+
+
+def _exit_status(outcome: Outcome) -> int:
+    """Also says why, if all did not go well."""
+    if outcome.status == "failed":
         print(f"magent: {printable(outcome.text)}", file=sys.stderr)
         return 2 if outcome.code == "settings" else 1
     if outcome.ending == "length":

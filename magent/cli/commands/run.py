@@ -28,7 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="continue this project's last session",
     )
     earlier.add_argument("--session", metavar="ID", help="continue that session")
-    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    output.add_argument(
+        "--events", action="store_true", help="print each event, then the result, as a line of JSON"
+    )
+    parser.add_argument("--schema", metavar="FILE", help="a JSON schema that the answer must fit")
     parser.add_argument("--yes", action="store_true", help="approve every call that would ask")
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import msgspec
 
@@ -73,11 +73,17 @@ def _empty_the_log(store: Store) -> None:
         time.sleep(0.005)
 
 
-def search(store: Store, query: str, directory: str | None) -> Iterator[tuple[Header, str]]:
-    """Sessions that hold every word of `query`, in any case, each with the text around a match."""
+def search(
+    store: Store, query: str, directory: str | None, check: Callable[[], None] = lambda: None
+) -> Iterator[tuple[Header, str]]:
+    """Sessions that hold every word of `query`, in any case, each with the text around a match.
+
+    `check` is called before each session, and may raise to end the search.
+    """
     words = query.casefold().split()
     as_stored = [msgspec.json.encode(word)[1:-1].decode() for word in words]
     for header in store.headers(directory):
+        check()
         rows = store.query(_SOUND_ITEMS, header.id)
         stored = b"\n".join([header.title.encode(), *(row for (row,) in rows)])
         folded = stored.decode(errors="replace").casefold()

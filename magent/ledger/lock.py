@@ -33,3 +33,12 @@ def writer_lock(state: Path, session_id: str) -> Iterator[None]:
             finally:
                 path.unlink(missing_ok=True)
             return
+
+
+def is_held(state: Path, session_id: str) -> bool:
+    """Goes by the holder's process id: to try the lock could make a real writer fail."""
+    try:
+        os.kill(int((state / "locks" / session_id).read_text()), 0)
+    except (OSError, ValueError):
+        return False
+    return True

@@ -52,6 +52,7 @@ class Store:
         self._may_defer = False
         self._identity: int | None = None
         self.notice: str | None = None  # what the user must be told about this ledger
+        self.on_save: Callable[[str], None] = lambda thread: None
         self._sync_wanted = trio.Event()
         self._is_new = False
         with self._failing_as("open"):
@@ -108,6 +109,7 @@ class Store:
                     "DELETE FROM journal WHERE thread_id = ? AND seq <= ?",
                     (thread, header.last_event_seq - JOURNAL_LENGTH),
                 )
+        self.on_save(thread)
 
     def _save_header(self, header: Header, is_moved: bool) -> None:
         """Only a change to a turn moves a thread in the list, so only that rewrites the index."""
@@ -167,8 +169,28 @@ class Store:
 
     def note(self, thread: str, key: str, kind: type[T]) -> T | None:
         """One note of a thread that someone else may have open."""
-        rows = self.query("SELECT value FROM notes WHERE thread_id = ? AND key = ?", thread, key)
+        rows = self.query(
+            "SELECT value FROM notes WHERE thread_id = ? AND key = ? AND value != ?",
+            *(thread, key, b"null"),
+        )
         return next(_sound(functools.partial(msgspec.json.decode, type=kind), rows), None)
+
+    def notes_under(self, thread: str, prefix: str, kind: type[T]) -> list[T]:
+        rows = self.query(
+            "SELECT value FROM notes WHERE thread_id = ? AND key >= ? AND key < ?",
+            *(thread, prefix, f"{prefix}\U0010ffff"),
+        )
+        return list(_sound(msgspec.json.Decoder(kind).decode, rows))
+
+    def noted(self, key: str, kind: type[T]) -> list[tuple[str, T]]:
+        """Each thread whose note `key` is not None, with that note. The newest come first."""
+        rows = self.query(
+            "SELECT id, value FROM notes CROSS JOIN threads ON id = thread_id "
+            "WHERE key = ? AND value != ? ORDER BY updated_at DESC",
+            *(key, b"null"),
+        )
+        decode = msgspec.json.Decoder(kind).decode
+        return [(id, note) for id, row in rows for note in _sound(decode, [(row,)])]
 
     def journal(self, thread: str) -> list[JournalEntry]:
         rows = self.query("SELECT * FROM journal WHERE thread_id = ? ORDER BY seq", thread)

@@ -1,4 +1,4 @@
-"""A project's `.magent/config.toml`, which can hold rules and hooks and nothing else."""
+"""A project's `.magent/config.toml`, which can hold rules, hooks and the set-up of tasks."""
 
 import functools
 import tomllib
@@ -12,6 +12,7 @@ from magent.config.mistakes import describe
 from magent.config.paths import Paths
 from magent.config.permissions import Rules, check_keys
 from magent.config.scope import Scope
+from magent.config.tasks import TaskSetup
 from magent.permissions.trust import project_files
 
 SOURCE = ".magent/config.toml"
@@ -20,6 +21,7 @@ SOURCE = ".magent/config.toml"
 class _File(Struct, frozen=True):
     permissions: Rules = {}
     hooks: Hooks = Hooks()
+    tasks: TaskSetup = TaskSetup()
 
 
 class Project(Struct, frozen=True):
@@ -27,6 +29,7 @@ class Project(Struct, frozen=True):
     hooks: Hooks = Hooks()  # empty until it is trusted
     is_trusted: bool = False
     warning: str = ""  # what the user should hear once
+    tasks: TaskSetup = TaskSetup()  # empty until it is trusted
 
 
 def load_project(scope: Scope, paths: Paths) -> Project:
@@ -40,7 +43,7 @@ def load_project(scope: Scope, paths: Paths) -> Project:
             raise
         file, warning = _File(), str(error)
     if found.is_trusted:
-        return Project(file.permissions, file.hooks, True, warning)
+        return Project(file.permissions, file.hooks, True, warning, file.tasks)
     warning += (
         f" This project's .magent files ({found.digest[:8]}) are not trusted, so they can only"
         " tighten rules. Review them with `/trust` or `magent trust`."
@@ -57,4 +60,7 @@ def _decode(data: bytes) -> tuple[_File, str]:
         raise SettingsError(f"Fix {SOURCE}: {describe(error, data, _File)}") from error
     check_keys(file.permissions, SOURCE)
     others = ", ".join(name for name in table if name not in _File.__struct_fields__)
-    return file, others and f"{SOURCE} can set only permissions and hooks; ignored: {others}."
+    return (
+        file,
+        others and f"{SOURCE} can set only permissions, hooks and tasks; ignored: {others}.",
+    )

@@ -9,6 +9,7 @@ from magent.config.mcp import McpServer
 from magent.content.events import Answer, Approval, Event, TakenOver
 from magent.editor.origin import Origin
 from magent.editor.protocol import ClientGone, Editor, EditorRequest
+from magent.runtime.status import Publisher
 
 R = TypeVar("R")
 
@@ -33,6 +34,7 @@ class Link:
         self.client = client
         self.origin = origin  # the latest that a client sent
         self.mcp_servers: dict[str, McpServer] = {}  # those that the client brought
+        self.status = Publisher()
         self._changed = trio.Event()
         self._asking = trio.StrictFIFOLock()
         self._question = trio.CancelScope()
@@ -58,10 +60,15 @@ class Link:
         self._changed = trio.Event()
 
     def show(self, event: Event) -> None:
+        self.status.follow(event)
         if self.client:
             self.client.show(event)
 
     async def approve(self, approval: Approval) -> Answer:
+        with self.status.waiting(approval.asker, approval.use.title):
+            return await self._approve(approval)
+
+    async def _approve(self, approval: Approval) -> Answer:
         """Ask one question at a time, for as long as it takes to get an answer."""
         async with self._asking:
             while True:

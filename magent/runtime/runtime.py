@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Callable
+from typing import TypeVar
 
 import trio
 
@@ -21,15 +22,22 @@ from magent.runtime.link import Client, Link
 from magent.runtime.mail.handle import SessionHandle
 from magent.runtime.mail.messages import SessionMessage
 from magent.runtime.mail.parent import ChildLink, Parent
+from magent.runtime.mail.questions import Question
+from magent.runtime.overview.board import Board
+from magent.runtime.overview.rows import Overview
 from magent.runtime.services import Services
 from magent.runtime.session.actor import serve_session
 from magent.runtime.session.setup import SessionSetup
+
+R = TypeVar("R")
 
 
 class Runtime(Services):
     def __init__(self, paths: Paths, store: Store, nursery: trio.Nursery) -> None:
         super().__init__(paths, store)
         self.sessions: dict[str, SessionHandle] = {}
+        self.overview = Overview(paths, store, Board(), self.sessions)
+        store.on_save = self.overview.board.touch
         self._nursery = nursery
 
     def new_session(
@@ -60,6 +68,18 @@ class Runtime(Services):
             except ActorDead:
                 if self.sessions.get(session_id) is session:
                     raise  # it crashed; had it merely been closing, it could be opened again
+
+    async def ask(self, session_id: str, question: Question[R]) -> R:
+        """Put a quick question to a session. One that is only stored is opened for a moment."""
+        while True:
+            session = self.sessions.get(session_id) or self.host(session_id, Link(None, Origin()))
+            try:
+                return await session.ask(question)
+            except ActorDead:
+                if self.sessions.get(session_id) is session:
+                    raise
+            finally:
+                session.close_if_abandoned()
 
     def host(
         self, source: Thread | str, link: Link, works_for: SessionHandle | None = None
@@ -106,6 +126,7 @@ class Runtime(Services):
             self.sessions[header.id] = handle
             held.callback(handle.closed.set)
             held.callback(self.sessions.pop, header.id)
+            held.enter_context(self.overview.board.posting(header, link.status))
             setup = SessionSetup(self, self, handle, link, parent, works_for)
             owner.start_soon(self._supervise, held.pop_all(), setup, thread, mailbox, name=name)
         return handle

@@ -31,6 +31,7 @@ async def delete_session(request: ClientRequest, params: SessionParams) -> None:
     if session := runtime.sessions.get(params.session_id):
         await session.close()
     await in_thread(runtime.store, delete, runtime.paths, params.session_id)
+    runtime.overview.board.touch(params.session_id)
 
 
 @method("_magent/session/export")

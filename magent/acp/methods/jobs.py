@@ -1,19 +1,14 @@
-"""What `M-x magent-jobs` asks."""
+"""Reading and cancelling one job."""
 
 from msgspec import Struct
 
-from magent.acp.routing import ClientRequest, Params, method
-from magent.runtime.jobs.tree import cancel, job_tree, output_of
+from magent.acp.routing import ClientRequest, method
+from magent.runtime.jobs.control import cancel, output_of
 
 
 class JobParams(Struct, frozen=True):
     owner: str
     id: str
-
-
-@method("_magent/jobs/list")
-async def list_jobs(request: ClientRequest, params: Params) -> dict[str, object]:
-    return {"rows": await job_tree(request.connection.runtime)}
 
 
 @method("_magent/jobs/output")

@@ -4,25 +4,24 @@ import argparse
 import contextlib
 import os
 import sys
-import time
 
+from magent.cli import session_list
 from magent.config.paths import find_paths
 from magent.config.scope import find_scope
-from magent.content.text import printable
 from magent.ledger import archive
 from magent.ledger.export import export_stored
-from magent.ledger.model import Header
 from magent.ledger.store import Store
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.set_defaults(verb="list", all=False)
+    parser.set_defaults(verb="list", all=False, json=False)
     verbs = parser.add_subparsers(dest="verb", metavar="VERB")
     listing = verbs.add_parser("list", help="this project's sessions, newest first (the default)")
     search = verbs.add_parser("search", help="sessions that hold every word")
     search.add_argument("words", nargs="+", metavar="WORD")
     for verb in (listing, search):
         verb.add_argument("--all", action="store_true", help="look in every project")
+    listing.add_argument("--json", action="store_true", help="print a JSON object for each")
     show = verbs.add_parser("show", aliases=["export"], help="print a session")
     show.add_argument("--format", choices=["markdown", "org", "json"], default="markdown")
     fork = verbs.add_parser("fork", help="copy a session, and print the copy's id")
@@ -33,11 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    def describe(header: Header) -> str:
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(header.updated_at))
-        place = f"  ({header.scope.directory})" if arguments.all else ""
-        return printable(f"{header.id}  {when}  {header.title}{place}")
-
     paths = find_paths()
     paths.prepare()
     directory = None if arguments.all else find_scope(os.getcwd()).directory
@@ -54,9 +48,13 @@ def main(arguments: argparse.Namespace) -> int:
             case "search":
                 found = list(archive.search(store, " ".join(arguments.words), directory))
                 for header, snippet in found:
-                    print(f"{describe(header)}\n    {printable(snippet)}")
+                    print(session_list.found(header, snippet, arguments.all))
                 return 0 if found else 1
             case _:
-                for header in store.headers(directory):
-                    print(describe(header))
+                for row in session_list.rows(paths, store, directory):
+                    print(
+                        session_list.as_json(row)
+                        if arguments.json
+                        else session_list.as_text(row, arguments.all)
+                    )
     return 0

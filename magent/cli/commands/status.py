@@ -4,21 +4,21 @@ import argparse
 import json
 from typing import Any
 
-import trio
-from trio_websocket import open_websocket_url
-
 from magent.cli import daemon
-from magent.config.errors import MagentError
+from magent.cli.asking import ask_daemon
 from magent.config.paths import Paths, find_paths, space_used
 from magent.content.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the tree as JSON")
+    parser.add_argument("--quiet", action="store_true", help="only exit with 0 if a daemon runs")
 
 
 def main(arguments: argparse.Namespace) -> int:
     paths = find_paths()
+    if arguments.quiet:
+        return 0 if paths.server.exists() and daemon.running(paths) else 1
     paths.prepare()
     space = _space(paths)
     in_words = ", ".join(f"{name} {size / 2**20:,.1f} MB" for name, size in space.items())
@@ -26,7 +26,10 @@ def main(arguments: argparse.Namespace) -> int:
     if not (server := daemon.running(paths)):
         print("null" if arguments.json else printable(f"No daemon is running.\n{footer}"))
         return 1
-    root = {"name": f"daemon {server['pid']}", "children": trio.run(_ask_for_tree, server)}
+    root = {
+        "name": f"daemon {server['pid']}",
+        "children": ask_daemon(server, "_magent/status")["tree"],
+    }
     text = printable("\n".join([*_lines(root), footer]))
     print(json.dumps(root | {"space": space}) if arguments.json else text)
     return 0
@@ -40,15 +43,6 @@ def _space(paths: Paths) -> dict[str, int]:
         "undo": space_used(state / "undo", *state.glob("sessions/*/undo")),
         "kept copies": space_used(state / "kept"),
     }
-
-
-async def _ask_for_tree(server: dict[str, Any]) -> Any:
-    headers = [(b"authorization", f"Bearer {server['token']}".encode())]
-    with trio.move_on_after(10):
-        async with open_websocket_url(server["url"], extra_headers=headers) as socket:
-            await socket.send_message('{"jsonrpc": "2.0", "id": 1, "method": "_magent/status"}')
-            return json.loads(await socket.get_message())["result"]["tree"]
-    raise MagentError(f"The daemon does not answer. `kill -9 {server['pid']}` is safe.")
 
 
 def _lines(node: dict[str, Any]) -> list[str]:

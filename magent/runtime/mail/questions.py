@@ -110,6 +110,14 @@ class RecordAction(Question[None], frozen=True):
     text: str
 
 
+class MarkRead(Question[None], frozen=True):
+    """The user has seen its latest answer."""
+
+
+class Retitle(Question[None], frozen=True):
+    title: str
+
+
 QuickQuestion = (
     Describe
     | IsOwnedBy
@@ -128,6 +136,8 @@ QuickQuestion = (
     | TakePlace
     | Occupy
     | RecordAction
+    | MarkRead
+    | Retitle
 )
 
 

@@ -42,8 +42,16 @@ class ShowAuthority(Struct, frozen=True):
     question: str
 
 
+class ApplyTask(Struct, frozen=True):
+    """Merge a background task's worktree into the project."""
+
+
+class DiscardTask(Struct, frozen=True):
+    pass
+
+
 # Work that takes the place of the agent loop, because it needs the session to itself.
-Chore = Say | Undo | Redo | Compact | ShowContext | ShowAuthority
+Chore = Say | Undo | Redo | Compact | ShowContext | ShowAuthority | ApplyTask | DiscardTask
 
 
 class TurnRequest(Struct, frozen=True):

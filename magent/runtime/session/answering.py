@@ -14,7 +14,9 @@ from magent.runtime.mail import questions as q
 from magent.runtime.mail.answers import JobFacts, SessionFacts
 from magent.runtime.model.menus import choose, menus
 from magent.runtime.model.usage_report import usage_report
+from magent.runtime.overview.unread import mark_read
 from magent.runtime.session.state import SessionState
+from magent.runtime.session.titles import rename
 
 
 def answer_at_once(state: SessionState, question: q.QuickQuestion) -> object:
@@ -65,6 +67,10 @@ def answer_at_once(state: SessionState, question: q.QuickQuestion) -> object:
         case q.RecordAction(action, prompt, text):
             ActionLog(thread, action).add_exchange(prompt, text)
             state.link.show(Notice(text))
+        case q.MarkRead():
+            mark_read(thread)
+        case q.Retitle(title):
+            rename(thread, title)
         case _:
             assert_never(question)
     return None

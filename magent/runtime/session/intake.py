@@ -61,7 +61,8 @@ class Intake:
         state, outcome = self._state, Outcome("interrupted")
         user, log = SubmissionLink(state.link, message.id), ActionLog(state.thread, message.name)
         try:
-            outcome = await message.invocation.run(message.id, user, log)
+            with state.link.status.working(f"/{message.name}"):
+                outcome = await message.invocation.run(message.id, user, log)
         except Exception as error:  # the crash boundary: this Action fails, its session lives
             outcome = Outcome.of_failure(error)
         finally:

@@ -14,6 +14,7 @@ from magent.definitions.prompt.report import layers_table
 from magent.runtime.mail import requests
 from magent.runtime.model.compaction import Compactor
 from magent.runtime.queued_turn import QueuedTurn
+from magent.runtime.session import tasks
 from magent.runtime.session.state import SessionState
 from magent.runtime.session.titles import name_later
 from magent.runtime.turn.loop import run_turn
@@ -59,6 +60,8 @@ async def _do_chore(state: SessionState, queued: QueuedTurn, chore: requests.Cho
                 if question:
                     return await report.on_one_call(turn.toolbox.context, question)
                 return report.on_every_tool(turn.toolbox.context, turn.toolbox.tools)
+        case requests.ApplyTask() | requests.DiscardTask():
+            return await tasks.conclude(state, queued.turn.id, chore)
         case _:
             assert_never(chore)
 
@@ -68,6 +71,7 @@ async def _prepared(state: SessionState, queued: QueuedTurn) -> AsyncIterator[Pr
     def environment() -> dict[str, str]:
         return state.services.command_environment(state.link.origin, state.settings)
 
+    await tasks.prepare_worktree(state, queued)
     scope = queued.request.workspace or state.scope
     with state.recordings.of_turn(queued.turn.id, scope, environment) as changes:
         yield await prepare(state.supplies(), queued, changes)

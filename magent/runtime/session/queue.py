@@ -11,6 +11,7 @@ from magent.content.messages import UserMessage
 from magent.runtime.link import SubmissionLink
 from magent.runtime.mail.messages import Submit
 from magent.runtime.model.draft import Draft
+from magent.runtime.overview.unread import note_ending
 from magent.runtime.queued_turn import QueuedTurn
 from magent.runtime.session.performing import perform
 from magent.runtime.session.state import SessionState
@@ -80,7 +81,7 @@ class TurnQueue:
         """If the whole session is cancelled, only `end` can tell whether that was a crash."""
         outcome = Outcome("interrupted")
         try:
-            with queued.scope:
+            with queued.scope, self._state.link.status.working():
                 self._state.thread.start_turn(queued.turn)
                 outcome = await perform(self._state, queued)
         except Exception as error:  # the crash boundary: this turn fails, its session lives
@@ -95,6 +96,8 @@ class TurnQueue:
         """Never awaits, so neither a cancellation nor a second ending can get in between."""
         partial = queued.draft.interrupted() if outcome.status == "interrupted" else None
         leftovers = filter(None, (partial, *queued.steering))
+        if not queued.request.chore:
+            note_ending(self._state.thread, self._state.link, outcome)
         try:
             self._state.thread.end_turn(queued.turn, outcome, leftovers)
         except MagentError as error:

@@ -19,6 +19,7 @@ from magent.runtime.mail.questions import GetMcpTools, Occupy
 from magent.runtime.model.requester import Requester
 from magent.runtime.session.mcp_servers import McpServers
 from magent.runtime.session.setup import SessionSetup
+from magent.runtime.tasks.record import workplace
 from magent.runtime.turn.preparation import Supplies, authority_of
 from magent.tools.kit.jobs import Jobs
 from magent.tools.kit.tool import Tools
@@ -31,7 +32,7 @@ class SessionState:
         self.services, self.handle, self.link = services, setup.handle, setup.link
         self.thread = thread
         self.nursery = nursery  # for tasks that do not keep the session open
-        self.work = OwnedWork(nursery, on_end=self.handle.close_if_abandoned)
+        self.work = OwnedWork(nursery, on_end=self._work_ended)
         self.jobs = Jobs(thread)
         self.recordings = Recordings(services, thread, nursery, parent.recorder if parent else None)
         self.mcp = McpServers(services, self.link, thread.header, nursery)
@@ -47,6 +48,11 @@ class SessionState:
     @property
     def scope(self) -> Scope:
         return self.thread.header.scope
+
+    @property
+    def workplace(self) -> Scope:
+        """Where its tools work: a background task's worktree, or else `scope`."""
+        return workplace(self.thread)
 
     @property
     def settings(self) -> Settings:
@@ -65,12 +71,12 @@ class SessionState:
 
     def history(self) -> History:
         return History(
-            self.services.paths, self.thread, open_workspace(self.scope, self.link.editor)
+            self.services.paths, self.thread, open_workspace(self.workplace, self.link.editor)
         )
 
     def authority(self) -> Authority:
         """That of the session's own agent, outside any turn."""
-        settings, root = self.settings, self.scope.directory.removeprefix(self.scope.remote)
+        settings, root = self.settings, self.workplace.directory.removeprefix(self.scope.remote)
         name = self.thread.header.options.agent or settings.default_agent
         agent = find_agent(name, self.scope, self.services.paths)
         return authority_of(agent, settings, self.grants, self.link.origin, root)
@@ -79,3 +85,7 @@ class SessionState:
         if self._works_for and not self._works_for.closed.is_set():
             return await self._works_for.ask(GetMcpTools())
         return await self.mcp.tools()
+
+    def _work_ended(self) -> None:
+        self.link.status.on_change()  # a cancelled job stores nothing that would announce it
+        self.handle.close_if_abandoned()

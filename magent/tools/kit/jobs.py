@@ -6,7 +6,6 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import Any, Literal, Protocol
 
-import msgspec
 import trio
 from msgspec import Struct
 from msgspec.structs import replace
@@ -182,8 +181,7 @@ def status_after(outcome: Outcome) -> Status:
 
 def stored_jobs(store: Store, owner: str) -> list[Job]:
     """The jobs of a session that is not running."""
-    notes = (note for key, note in store.notes(owner).items() if key.startswith(_NOTE))
-    return _revived((msgspec.json.decode(note, type=Job) for note in notes), owner)
+    return _revived(store.notes_under(owner, _NOTE, Job), owner)
 
 
 def _revived(stored: Iterable[Job], owner: str) -> list[Job]:

@@ -88,6 +88,10 @@ _RENAMES = f'{_COMPARE} -r -z -M --diff-filter=R --name-status "$1" "$2"'
 _MODE = 'cd "$top"; stat -c %a -- "$1" 2>/dev/null || stat -f %Lp -- "$1"'  # GNU, then BSD
 _UNTRACKED = 'git -C "$top" ls-files -z --others --exclude-standard'
 _IGNORED = 'git -C "$tree" ls-files -z --others --ignored --exclude-standard --directory'
+_COPY_IGNORED = """
+git --glob-pathspecs ls-files -z --others --ignored --exclude-standard -- "${@:2}" |
+  tar --null -T - -cf - | tar -C "$1" -xpf -
+"""
 _HOLDS_REPOSITORY = 'find "$tree" -mindepth 2 -name .git -prune'
 _REMOVE = """
 [ ! -d "$tree" ] || git worktree remove --force --force "$tree"
@@ -185,6 +189,10 @@ class Worktree:
 
     async def ignored(self) -> list[str]:
         return (await self._run(_IGNORED)).split("\0")[:-1]
+
+    async def copy_ignored(self, globs: Collection[str]) -> None:
+        """Bring in the project's git-ignored files that match."""
+        await self._run(_COPY_IGNORED, self.root, *globs)
 
     async def merge(self, theirs: str) -> tuple[str, str]:
         """Two trees: the project now, and with the changes from `base` to `theirs`.

@@ -29,14 +29,18 @@
     ("f" "Fork" magent-fork-session)
     ("e" "Export" magent-export-session)
     ("j" "Jobs" magent-jobs)]]
-  [["Actions"
+  [["All sessions"
+    ("l" "List" magent-sessions)
+    ("w" "Next that waits" magent-next-waiting)
+    ("b" "Background task" magent-task)]
+   ["Actions"
     ("x" "Run an Action" magent-action)
     ("X" "Their sessions" magent-action-list-sessions)
     ("i" "Write AGENTS.md" magent-agent-shell-run-init-command)
     ("D" "Doctor" magent-action-run-doctor)]
    ["Skills and agents"
     ("t" "Skill for next prompt" magent-agent-shell-toggle-skill-for-next-request)
-    ("l" "Skills" magent-list-skills)
+    ("S" "Skills" magent-list-skills)
     ("F" "Find a skill" magent-find-skill)
     ("C" "Capabilities" magent-list-capabilities)
     ("g" "Agents" magent-list-agents)]

@@ -2,16 +2,15 @@
 
 ;;; Commentary:
 
-;; Turning the mode on loads nothing else and starts nothing.
+;; Turning the mode on loads nothing else.  Once Emacs is idle, it connects to
+;; the daemon if one is running.  It never starts one.
 
 ;;; Code:
 
 (require 'magent)
 
-(declare-function agent-shell-status "ext:agent-shell")
-(declare-function agent-shell-subscribe-to "ext:agent-shell")
-(declare-function magent-session-buffer "magent-session")
-(declare-function magent-session-list "magent-session")
+(declare-function magent-board-connect-if-running "magent-board")
+(declare-function magent-board-count "magent-board")
 
 (defvar-keymap magent-command-map
   :doc "Magent's commands, which `magent-mode' puts under a prefix."
@@ -25,36 +24,48 @@
   "x" 'magent-action
   "s" 'magent-steer
   "k" 'magent-agent-shell-interrupt
+  "l" 'magent-sessions
+  "w" 'magent-next-waiting
+  "b" 'magent-task
   "?" 'magent-menu)
 
 (defvar-keymap magent-mode-map
   :doc "Keymap of `magent-mode'."
   "C-c m" magent-command-map)
 
-(defun magent-mode--chats ()
-  "Return the buffers of the open chats."
-  (when (featurep 'magent-session)
-    (let (chats)
-      (dolist (session (magent-session-list) chats)
-        (let ((buffer (magent-session-buffer session)))
-          (when (and (buffer-live-p buffer)
-                     (eq (buffer-local-value 'major-mode buffer) 'agent-shell-mode))
-            (push buffer chats)))))))
+(defvar-keymap magent-mode--indicator-map
+  "<mode-line> <down-mouse-1>" #'ignore
+  "<mode-line> <mouse-1>" 'magent-sessions
+  "<mode-line> <down-mouse-3>" #'ignore
+  "<mode-line> <mouse-3>" 'magent-next-waiting)
+
+(defvar magent-mode--first-look nil "The timer that looks for a running daemon.")
 
 (defun magent-mode-indicator ()
-  "Return the mode-line text, which says whether any chat works or waits."
-  (let ((states (mapcar (lambda (chat) (agent-shell-status :shell-buffer chat))
-                        (magent-mode--chats))))
-    (cond ((memq 'blocked states) (propertize " Magent[waiting for you]" 'face 'warning))
-          ((memq 'busy states) " Magent[working]")
-          (t " Magent"))))
+  "Return the mode-line text.
+It counts the sessions that wait (?), that work (*) and that are unread (!)."
+  (let* ((count (if (featurep 'magent-board) #'magent-board-count (lambda (_) 0)))
+         (counts (mapconcat (lambda (mark)
+                              (let ((number (funcall count (car mark))))
+                                (if (zerop number) "" (format " %d%c" number (cdr mark)))))
+                            '(("waiting" . ??) ("working" . ?*) ("unread" . ?!)))))
+    (propertize (if (equal counts "") " Magent" (format " Magent[%s]" (substring counts 1)))
+                'face (and (string-search "?" counts) 'warning)
+                'keymap magent-mode--indicator-map
+                'help-echo "Sessions: ? waiting, * working, ! unread
+mouse-1: List them
+mouse-3: Go to the next that waits")))
 
-(defun magent-mode--follow ()
-  "Redraw every mode line when the state of the current chat changes."
-  (dolist (event '(input-submitted permission-request permission-response turn-complete error
-                                   clean-up))
-    (agent-shell-subscribe-to :shell-buffer (current-buffer) :event event
-                              :on-event (lambda (_event) (force-mode-line-update t)))))
+(defun magent-mode--look ()
+  "Show what waits in a daemon that is already running."
+  (require 'magent-attention)
+  (magent-board-connect-if-running))
+
+(defun magent-mode--link-org (&optional _file)
+  "Give Org its links to sessions, once it is loaded."
+  (when (featurep 'ol)
+    (remove-hook 'after-load-functions #'magent-mode--link-org)
+    (require 'magent-org)))
 
 ;;;###autoload
 (define-minor-mode magent-mode
@@ -64,11 +75,12 @@
   :global t
   :group 'magent
   :lighter (:eval (magent-mode-indicator))
-  (if (not magent-mode)
-      (remove-hook 'agent-shell-mode-hook #'magent-mode--follow)
-    (add-hook 'agent-shell-mode-hook #'magent-mode--follow)
-    (dolist (chat (magent-mode--chats))
-      (with-current-buffer chat (magent-mode--follow)))))
+  (when magent-mode--first-look (cancel-timer magent-mode--first-look))
+  (remove-hook 'after-load-functions #'magent-mode--link-org)
+  (when magent-mode
+    (setq magent-mode--first-look (run-with-idle-timer 0.5 nil #'magent-mode--look))
+    (add-hook 'after-load-functions #'magent-mode--link-org)
+    (magent-mode--link-org)))
 
 (provide 'magent-mode)
 ;;; magent-mode.el ends here

@@ -30,6 +30,7 @@ COMMANDS is the vector of slash commands last advertised."
 (defun magent-session-create (deliver)
   "Return a session for the current buffer, whose messages go to DELIVER.
 It gets its id from the first request that opens one."
+  (require 'magent-attention)           ; which needs this file
   (let ((root (magent-origin-project-root)))
     (setq magent-session-current
           (magent-session--create :directory (or root (expand-file-name default-directory))
@@ -72,7 +73,7 @@ ON-SUCCESS and ON-FAILURE are as for `magent-connection-request'."
           ((or (not (assq 'sessionId params)) (eq (magent-session-state session) 'attached))
            (funcall send))
           (t (push send (magent-session-waiting session))
-             (magent-session--resume session)))))
+             (magent-session-resume session)))))
 
 (defun magent-session-notify (session method params)
   "Send the notification METHOD with PARAMS, after SESSION's earlier requests."
@@ -132,7 +133,7 @@ Then call ON-SUCCESS or ON-FAILURE."
     (setq magent-session--all (cons session (delq session magent-session--all))))
   (setf (magent-session-id session) id))
 
-(defun magent-session--resume (session)
+(defun magent-session-resume (session)
   "Attach SESSION to the connection, then send what was waiting for that."
   (unless (magent-session-state session)
     (setf (magent-session-state session) 'resuming)
@@ -186,7 +187,7 @@ Then call ON-SUCCESS or ON-FAILURE."
        (let ((lost (seq-remove #'magent-session-state
                                (seq-intersection lost magent-session--all #'eq))))
          (if (or (magent-connection-open-p) (magent-daemon-wanted-p))
-             (mapc #'magent-session--resume lost)
+             (mapc #'magent-session-resume lost)
            (magent-session--watch lost)))))))
 
 (setq magent-connection-route-function #'magent-session--route)

@@ -34,6 +34,8 @@
             magent-abort-session magent-steer)
            ("magent-agent-shell" function magent-agent-shell-make-config
             magent-agent-shell-ensure-config)
+           ("magent-attention" command magent-next-waiting)
+           ("magent-attention" function magent-attention-desktop)
            ("magent-audit" command magent-open-audit)
            ("magent-chat" function magent-agent-shell-processing-p)
            ("magent-chat" command magent-agent-shell-send-prompt
@@ -57,8 +59,10 @@
            ("magent-mode" command magent-mode)
            ("magent-permissions" command magent-trust-project magent-forget-project-trust
             magent-toggle-bypass-permission)
+           ("magent-sessions" command magent-sessions)
            ("magent-skill-manager" command magent-install-skill magent-delete-skill
             magent-find-skill)
+           ("magent-task" command magent-task)
            ("magent-workflow-steps" macro magent-define-workflow)))
   (dolist (symbol (cddr row))
     (autoload symbol (car row) nil (eq (cadr row) 'command) (eq (cadr row) 'macro))))

@@ -54,6 +54,14 @@ async def open_sessions(request: ClientRequest, params: Params) -> dict[str, lis
     return {"rows": list(filter(None, rows.values()))}
 
 
+@method("_magent/board/row")
+async def one_row(request: ClientRequest, params: SessionParams) -> Row:
+    (row,) = (await rows_of(request.connection.runtime.overview, [params.session_id])).values()
+    if not row:
+        raise MagentError(f"There is no session {params.session_id!r}.", "not_found")
+    return row
+
+
 @method("_magent/board/search")
 async def search_sessions(request: ClientRequest, params: Search) -> dict[str, object]:
     def find(store: Store) -> dict[str, str]:

@@ -5,6 +5,8 @@ import fcntl
 import json
 import os
 import signal
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from typing import Any, BinaryIO
@@ -35,23 +37,38 @@ def claim_or_find(paths: Paths) -> BinaryIO | None:
     return lock
 
 
-def detach(paths: Paths, lock: BinaryIO) -> bool:
-    """Fork. The child gets True, and outlives whatever started us. We wait until it listens."""
+def spawn(paths: Paths, lock: BinaryIO) -> None:
+    """Hand `lock` to a daemon that outlives whatever started us, and wait until it listens.
+
+    It is a new program, since on macOS a mere fork crashes when it asks for the system's proxies.
+    """
     errors = paths.state / "daemon.stderr"
-    if child := os.fork():
-        lock.close()
-        for _ in _polling(f"The daemon did not start. See {paths.log}."):
-            if paths.server.exists():
-                return False
-            if os.waitpid(child, os.WNOHANG)[0]:
-                said = errors.read_text(errors="replace").strip().removeprefix("magent: ")
-                raise MagentError(f"The daemon failed to start. {said}")
-    os.setsid()
-    os.chdir("/")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(os.open(errors, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), 1)
-    os.dup2(1, 2)
-    return True
+    errors.touch(0o600)
+    # It starts in another folder, where a relative MAGENT_HOME would mean another place.
+    home = {"MAGENT_HOME": str(paths.state)} if os.environ.get("MAGENT_HOME") else {}
+    with lock, errors.open("wb") as output:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "magent", "serve", "--claim", str(lock.fileno())],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            cwd="/",
+            env=os.environ | home,
+            pass_fds=[lock.fileno()],
+            start_new_session=True,
+        )
+    for _ in _polling(f"The daemon did not start. See {paths.log}."):
+        if paths.server.exists():
+            return
+        if child.poll() is not None:
+            said = errors.read_text(errors="replace").strip().removeprefix("magent: ")
+            raise MagentError(f"The daemon failed to start. {said}")
+
+
+def inherit(descriptor: int) -> BinaryIO:
+    """The claim that `spawn` handed over. No command that the daemon runs may keep it."""
+    os.set_inheritable(descriptor, False)
+    return open(descriptor, "ab")
 
 
 @contextlib.contextmanager

@@ -8,8 +8,16 @@ from magent.cli.parser import make_parser
 from magent.config.errors import MagentError, SettingsError, first_cause
 from magent.content.text import printable
 
+_USE_WSL = (
+    "magent: Magent does not run on Windows itself. Use WSL: run `wsl --install`, "
+    "then install Magent and Emacs inside it."
+)
+
 
 def main() -> int:
+    if sys.platform == "win32":
+        print(_USE_WSL, file=sys.stderr)
+        return 1
     # httpx imports its own command line, with click and rich, whenever those are installed.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     if isinstance(sys.stdout, io.TextIOWrapper):

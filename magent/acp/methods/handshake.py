@@ -1,13 +1,21 @@
-"""`initialize`."""
+"""`initialize` and `authenticate`."""
 
 from typing import Any
 
 from msgspec import Struct, field
 
-from magent.acp.routing import ClientRequest, method
-from magent.config.errors import MagentError
+from magent.acp.routing import ClientRequest, Params, method
+from magent.config.errors import MagentError, SettingsError
+from magent.editor.origin import Origin
 from magent.permissions.guards.secret_names import CREDENTIALS
+from magent.providers import choice
 from magent.version import EDITOR_PROTOCOL, VERSION
+
+_OWN_KEY = {
+    "id": "provider-key",
+    "name": "Use a provider's key, or a local model",
+    "description": "Set a variable such as ANTHROPIC_API_KEY, or `model` in config.toml.",
+}
 
 
 class _Emacs(Struct, frozen=True):
@@ -44,7 +52,7 @@ def initialize(request: ClientRequest, params: Initialize) -> dict[str, Any]:
     return {
         "protocolVersion": 1,
         "agentInfo": {"name": "magent", "title": "Magent", "version": VERSION},
-        "authMethods": [],
+        "authMethods": [_OWN_KEY],
         "agentCapabilities": {
             "loadSession": True,
             "promptCapabilities": {"embeddedContext": True, "image": True},
@@ -59,3 +67,22 @@ def initialize(request: ClientRequest, params: Initialize) -> dict[str, Any]:
         },
         "_meta": {"steering": {"supported": True}, **for_emacs},
     }
+
+
+class Authenticate(Params, frozen=True):
+    method_id: str
+
+
+@method("authenticate")
+def authenticate(request: ClientRequest, params: Authenticate) -> dict[str, Any]:
+    """Magent has no account of its own. This succeeds once there is a model to use."""
+    if params.method_id != _OWN_KEY["id"]:
+        raise MagentError(f"The only way to authenticate is {_OWN_KEY['id']!r}.", "invalid")
+    services, origin = request.connection.runtime, params.origin or Origin()
+    settings, environment = services.settings_for(origin), services.environment_for(origin)
+    name = settings.model or choice.model_from_keys(settings, environment)
+    if not (name or origin.gptel_models):
+        raise SettingsError(choice.NO_MODEL)
+    if name and not name.startswith(f"{choice.GPTEL}/"):
+        choice.find_model(name, settings, environment)
+    return {}

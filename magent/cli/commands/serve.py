@@ -15,20 +15,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="start it in the background unless one runs, and print the path of server.json",
     )
+    parser.add_argument("--claim", type=int, help=argparse.SUPPRESS)  # from `daemon.spawn`
 
 
 def main(arguments: argparse.Namespace) -> int:
     paths = find_paths()
     paths.prepare()
-    claim = daemon.claim_or_find(paths)
+    is_spawned = arguments.claim is not None
+    claim = daemon.inherit(arguments.claim) if is_spawned else daemon.claim_or_find(paths)
     if arguments.detach:
-        if not claim or not daemon.detach(paths, claim):
-            print(paths.server)
-            return 0
-    elif not claim:
+        if claim:
+            daemon.spawn(paths, claim)
+        print(paths.server)
+        return 0
+    if not claim:
         raise MagentError(f"A daemon already serves {paths.state}. `magent stop` ends it.")
     with claim:
-        _serve(paths, arguments.detach)
+        _serve(paths, is_spawned)
     return 0
 
 

@@ -2,9 +2,9 @@
 
 ;;; Commentary:
 
-;; The daemon asks for a backend's address and headers, and then speaks to the
-;; provider itself.  A backend that needs more than those is relayed, by
-;; magent-relay.el.
+;; The daemon asks for a backend's address, headers and curl options, and then
+;; speaks to the provider itself.  A backend whose format it does not know is
+;; relayed, by magent-relay.el.
 
 ;;; Code:
 
@@ -15,6 +15,7 @@
 (defvar gptel-curl-extra-args)
 (defvar gptel-model)
 (defvar gptel-proxy)
+(defvar gptel-use-curl)
 (declare-function gptel-backend-curl-args "ext:gptel-request" t t)
 (declare-function gptel-backend-header "ext:gptel-request" t t)
 (declare-function gptel-backend-models "ext:gptel-request" t t)
@@ -27,7 +28,8 @@
 
 (defconst magent-gptel--native-types
   '( gptel-openai gptel-openai-responses gptel-deepseek
-     gptel-anthropic gptel-gemini gptel-ollama)
+     gptel-anthropic gptel-gemini gptel-ollama
+     gptel-bedrock gptel--gh gptel-openai-oauth)
   "The backends whose formats the daemon speaks.  Their subtypes are not included.")
 
 (defun magent-gptel-models ()
@@ -87,20 +89,26 @@
       (input_cost . ,(or (get model :input-cost) :null))
       (output_cost . ,(or (get model :output-cost) :null))
       (images . ,(if capabilities (magent-json-boolean (memq 'media capabilities)) :null))
-      ,@(and (magent-gptel--native-p backend) (magent-gptel--address backend model)))))
+      ,@(and (memq (type-of backend) magent-gptel--native-types)
+             (magent-gptel--address backend model)))))
 
-(defun magent-gptel--native-p (backend)
-  "Return non-nil if an address and headers are all that it takes to reach BACKEND."
-  (and (memq (type-of backend) magent-gptel--native-types)
-       (not (gptel-backend-curl-args backend))
-       (not gptel-curl-extra-args)
-       (member gptel-proxy '(nil ""))))
+(defun magent-gptel--curl (backend)
+  "Return curl and the options that BACKEND needs it for, or nil if it needs none."
+  (when-let* ((options
+               (append gptel-curl-extra-args
+                       (let ((own (gptel-backend-curl-args backend)))
+                         (if (functionp own) (funcall own) own))
+                       (unless (member gptel-proxy '(nil ""))
+                         (list "--proxy" gptel-proxy "--proxy-negotiate" "--proxy-user" ":")))))
+    (let ((program (if (stringp gptel-use-curl) gptel-use-curl "curl")))
+      (cons (or (executable-find program) program) options))))
 
 (defun magent-gptel--address (backend model)
   "Return the address, headers and parameters of a request to MODEL of BACKEND."
   (with-temp-buffer
     (let* ((gptel-backend backend)
            (gptel-model model)
+           (default-directory temporary-file-directory) ; credentials come from this host
            (resolve (lambda (value)
                       (cond ((not (functionp value)) value)
                             ((eql (cdr (func-arity value)) 0) (funcall value))
@@ -108,6 +116,7 @@
       `((url . ,(funcall resolve (gptel-backend-url backend)))
         (headers . ,(mapcar (lambda (header) (cons (intern (car header)) (cdr header)))
                             (funcall resolve (gptel-backend-header backend))))
+        (curl . ,(vconcat (magent-gptel--curl backend)))
         (params . ,(vector (magent-gptel-json (gptel-backend-request-params backend))
                            (magent-gptel-json (get model :request-params))))))))
 

@@ -2,9 +2,9 @@
 
 ;;; Commentary:
 
-;; For backends that log in or sign their requests, such as Copilot and
-;; Bedrock.  The daemon starts one request, then keeps asking for what has
-;; arrived.  gptel runs no tool and sends no second request.
+;; For backends of a type that the daemon does not know.  The daemon starts one
+;; request, then keeps asking for what has arrived.  gptel runs no tool and
+;; sends no second request.
 
 ;;; Code:
 
@@ -12,10 +12,11 @@
 (require 'magent-gptel)
 
 (defvar gptel--known-tools)
+(defvar gptel-max-tokens)
 (defvar gptel-prompt-prefix-alist)
-(defvar gptel-request--handlers)
 (defvar gptel-response-prefix-alist)
 (declare-function gptel-abort "ext:gptel-request")
+(declare-function gptel-fsm-handlers "ext:gptel-request" t t)
 (declare-function gptel-fsm-info "ext:gptel-request" t t)
 (declare-function gptel-make-fsm "ext:gptel-request" t t)
 (declare-function gptel-make-tool "ext:gptel-request")
@@ -54,14 +55,14 @@
                     gptel-track-response t
                     gptel-track-media nil
                     gptel-include-reasoning t
-                    gptel-max-tokens nil
+                    gptel-max-tokens (or .max_tokens gptel-max-tokens)
                     gptel-stream t)
         (gptel-request (mapcar #'magent-relay--entry .history)
                        :system .system
                        :stream t
                        :callback (lambda (response _info) (magent-relay--hear request response))
                        :fsm (gptel-make-fsm
-                             :handlers `(,(assq 'WAIT gptel-request--handlers)
+                             :handlers `(,(assq 'WAIT (gptel-fsm-handlers (gptel-make-fsm)))
                                          (TOOL ,finish) (DONE ,finish) (ERRS ,finish)))))
       t)))
 
@@ -102,13 +103,15 @@
 (defun magent-relay--finish (request info calls)
   "Note that REQUEST ended with gptel's INFO and the tool CALLS."
   (let ((failure (plist-get info :error))
-        (status (plist-get info :http-status)))
+        (status (plist-get info :http-status))
+        (reason (plist-get info :stop-reason)))
     (setf (magent-relay--request-end request)
           `((done . t)
             (status . ,(if (stringp status) (string-to-number status) :null))
             (error . ,(cond ((not failure) :null)
                             ((ignore-errors (and (consp failure) (magent-gptel-json failure))))
                             (t (format "%s" failure))))
+            (stop_reason . ,(if (stringp reason) reason :null))
             (tokens . ,(cl-loop for (key count) on (plist-get info :tokens) by #'cddr
                                 when (natnump count)
                                 collect (cons (intern (substring (symbol-name key) 1)) count)))

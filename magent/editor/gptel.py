@@ -15,6 +15,7 @@ class Backend(Struct, frozen=True):
     model: str
     url: str | None = None
     headers: dict[str, str] | None = None
+    curl: tuple[str, ...] = ()  # the program and its options, if the backend needs any
     params: tuple[str, ...] = ()  # JSON objects: the backend's, then the model's
     context_window: float | None = None  # in thousands of tokens
     input_cost: float | None = None  # US dollars for a million tokens
@@ -48,6 +49,7 @@ class StartRelay(EditorRequest[Any], frozen=True):
     tools: str  # JSON, which gptel wants parsed in its own way
     params: str
     temperature: float | None
+    max_tokens: int | None
 
 
 class Progress(Struct, frozen=True):
@@ -58,6 +60,7 @@ class Progress(Struct, frozen=True):
     done: bool = False
     status: int | None = None
     error: str | None = None
+    stop_reason: str | None = None
     calls: tuple[dict[str, str], ...] = ()
     tokens: dict[str, int] | None = None
 

@@ -1,13 +1,14 @@
 """From a name such as `provider/model` to a Model. Nothing here contacts anything."""
 
 from collections.abc import Iterator, Mapping
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult
 
 from magent.config.errors import SettingsError
 from magent.config.mcp import McpServer
 from magent.config.providers import ProviderSettings
 from magent.config.settings import Settings
 from magent.config.web import BUILT_IN_SOURCES, SearchSource
+from magent.providers import addresses
 from magent.providers.known import KNOWN, FactTable, bundled_facts, facts_of, is_described
 from magent.providers.request import Model
 from magent.providers.wire import find_wire
@@ -27,6 +28,7 @@ Use a local model:
 In Emacs, set gptel-backend and gptel-model as for gptel itself.
 `magent models` shows what is usable, and where config.toml is."""
 
+_ENTRA_TOKEN = "eyJ"  # how Azure's other credential begins, which is a bearer token
 _NO_TABLE = ProviderSettings()
 _KNOWN_KEYS = frozenset(name for known in KNOWN.values() for name in known.key_variables)
 
@@ -40,14 +42,18 @@ def find_model(name: str, settings: Settings, environment: Mapping[str, str]) ->
             f"{', '.join(providers(settings))}; a [providers.NAME] table in config.toml adds one."
         )
     table, known = settings.providers.get(provider, _NO_TABLE), KNOWN.get(provider)
-    api = table.api or (known.api if known else "openai-chat")
+    address = _address(provider, table, environment)
+    api = table.api or addresses.api_at(address) or (known.api if known else "openai-chat")
     wire = find_wire(api)
-    url = wire.endpoint(_base_url(provider, table, environment), model)
-    headers = {}
+    url = addresses.with_query(wire.endpoint(addresses.base_of(address), model), address.query)
+    variables = known.header_variables if known else {}
+    headers = {h: value for h, v in variables.items() if (value := environment.get(v, "").strip())}
     if variable := key_variable(provider, settings, environment):
         if not (key := environment.get(variable, "").strip()):
             raise SettingsError(f"{name} needs a key. Set the variable {variable}.")
-        headers = wire.credentials(key)
+        headers |= wire.credentials(key)
+        if addresses.is_azure(address) and not key.startswith(_ENTRA_TOKEN):
+            headers["api-key"] = key
     headers = checked_headers(headers | table.headers, name)
     facts = facts_of(model, _fact_tables(api, provider, url, settings))
     return Model(name, model, api, url, headers, facts)
@@ -122,16 +128,12 @@ def _fact_tables(api: str, provider: str, url: str, settings: Settings) -> tuple
     return *bundled_facts(api, provider, url), settings.providers.get(provider, _NO_TABLE).models
 
 
-def _base_url(provider: str, table: ProviderSettings, environment: Mapping[str, str]) -> str:
+def _address(provider: str, table: ProviderSettings, environment: Mapping[str, str]) -> SplitResult:
     url, source = table.base_url or "", f"base_url under [providers.{provider}] in config.toml"
     if not url and (known := KNOWN.get(provider)):
         url, source = environment.get(known.url_variable) or known.base_url, known.url_variable
         if known.api == "ollama" and "://" not in url:  # OLLAMA_HOST is `host` or `host:port`
             url = f"http://{url}" if ":" in url.rpartition("]")[2] else f"http://{url}:11434"
-    try:
-        address = urlsplit(url)
-        if address.scheme in ("http", "https") and address.hostname and address.port != 0:
-            return url.rstrip("/")
-    except ValueError:
-        pass
+    if address := addresses.parse(url):
+        return address
     raise SettingsError(f"Set {source} to an address such as http://127.0.0.1:8080/v1.")

@@ -1,15 +1,19 @@
 """What went wrong with a request, and whether another attempt can help."""
 
 import contextlib
+import functools
 import math
 import re
 import time
-from collections.abc import Mapping
+import tomllib
+from collections.abc import Iterator, Mapping
 from email.utils import parsedate_to_datetime
+from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
+from msgspec import Struct
 
 from magent.config.errors import MagentError
 from magent.content.text import one_line
@@ -19,28 +23,26 @@ from magent.providers.request import Model
 # silent: it stalled, or it should be on this machine and is not.
 Trouble = Literal["passing", "offline", "silent"]
 
-# Providers share no codes for the refusals that Magent can cure, so their words must tell.
-_CURABLE = {
-    "overflow": r"context_length_exceeded|exceeds? (the )?(available )?context|exceed_context_size"
-    r"|maximum (context|prompt) length|reduce the length of the messages|too large for model with"
-    r"|(prompt|input) is too long|input token count.*exceeds|longer than the context length",
-    "stale-reasoning": r"invalid `?signature`? in `?thinking|bound to a different conversation"
-    r"|invalid_encrypted_content|(corrupted|invalid) thought.signature",
-    "image-refused": r"\bimage|\bvision\b|multimodal",
-}
-_LASTING = (
-    r"insufficient_quota|requires --jinja|invalid_request|invalid_prompt|not_found_error"
-    r"|authentication_error|permission_error|billing"
-)
-# Some providers answer these with the status of a bad request.
-_ABOUT_THE_ACCOUNT = (
-    r"quota|billing|credit|balance|usage limit|api.?key|authenticat|permission|not.?found"
-    r"|(invalid|unknown|unsupported|valid) (model|parameter|value)|must be verified|location is not"
-)
+# The remedies that are not the name of a parameter to leave out.
+ALTERNATE_ROLES = "alternate roles"
+VERSIONED_PATH = "versioned path"
+
+_BAD_REQUESTS = (None, 400, 404, 422, 500)
+_DELAY = r"'(?:retrydelay': '|resets_in_seconds': )(\d{1,9}(?:\.\d+)?)"  # Gemini, ChatGPT
+
+
+class _Wordings(Struct, frozen=True):
+    curable: dict[str, list[str]]
+    kinds: dict[str, list[str]]
+    optional: dict[str, str]
+    advice: dict[str, str]
 
 
 class ProviderError(MagentError):
-    """Without `trouble`, the same request would fail again. `wait` is what the server asked for."""
+    """Without `trouble`, the same request would fail again. `wait` is what the server asked for.
+
+    `remedies` are changes to the request's form that may get it through.
+    """
 
     def __init__(
         self,
@@ -49,9 +51,11 @@ class ProviderError(MagentError):
         trouble: Trouble | None = None,
         wait: float | None = None,
         blames_prompt: bool = False,
+        remedies: tuple[str, ...] = (),
     ) -> None:
         super().__init__(message, code)
         self.trouble, self.wait, self.blames_prompt = trouble, wait, blames_prompt
+        self.remedies = remedies
 
 
 def broken_off() -> ProviderError:
@@ -60,31 +64,37 @@ def broken_off() -> ProviderError:
 
 def refusal(error: Any, status: int | None = None) -> ProviderError:
     """From a provider's error: an HTTP body, or the value that a stream reported."""
-    words, whole = _words(error), str(error)[:20_000].lower()
+    words, whole, wordings = _words(error), str(error)[:20_000].lower(), _wordings()
     message = f"HTTP {status}: {words}" if status else words
     match error:
-        case {"code": int(code)} | {"status_code": int(code)} if not status:
+        case {"code": int(code)} | {"status_code": int(code)} if not status and 400 <= code < 600:
             status = code
     if "tool_use_failed" in whole:  # the model's own slip, which another sample may not repeat
         return ProviderError(message, trouble="passing")
-    if status in (401, 403):
-        return ProviderError(message, "unauthorized")
+    kinds = set(_matching(wordings.kinds, whole))
     if status == 413:
         return ProviderError(message, "overflow")
-    if status in (None, 400, 404, 422, 500):
-        for cure, pattern in _CURABLE.items():
-            if re.search(pattern, whole):
-                return ProviderError(message, cure)
-    if status is None:
-        passing = not re.search(_LASTING, whole)
-    else:
-        passing = status in (408, 409, 429) or status >= 500
-        passing &= not re.search("insufficient_quota|requires --jinja", whole)
-    delay = re.search(r"'retrydelay': '(\d{1,9}(?:\.\d+)?)s'", whole)
-    wait = float(delay[1]) if delay else None
-    is_bad_request = not passing and status in (None, 400, 422)
-    blames_prompt = is_bad_request and not re.search(_ABOUT_THE_ACCOUNT, whole)
-    return ProviderError(message, "provider", "passing" if passing else None, wait, blames_prompt)
+    if status in _BAD_REQUESTS:
+        if remedies := _remedies(kinds, whole, status):
+            return ProviderError(message, remedies=remedies)
+        if cure := next(_matching(wordings.curable, whole), None):
+            return ProviderError(message, cure)
+    if "content" in kinds and status in (*_BAD_REQUESTS, 403, 451):
+        return ProviderError(message, blames_prompt=True)
+    if status in (401, 403):
+        return ProviderError(message, "unauthorized")
+    passing = status in (408, 409, 429) or status >= 500 if status else "lasting" not in kinds
+    if not passing or "spent" in kinds:
+        return ProviderError(message)
+    delay = re.search(_DELAY, whole)
+    return ProviderError(message, trouble="passing", wait=float(delay[1]) if delay else None)
+
+
+def advice(error: ProviderError) -> str | None:
+    for pattern, cure in _wordings().advice.items():
+        if re.search(pattern, str(error).lower()):
+            return cure
+    return None
 
 
 def http_refusal(status: int, body: str) -> ProviderError:
@@ -109,11 +119,33 @@ def without_secrets(text: str, model: Model) -> str:
     """One line of `text`, less whatever may be a key: providers like to quote it back."""
     address = urlsplit(model.url)
     secrets = [word for value in model.headers.values() for word in value.split()[-1:]]
-    secrets += [address.password or "", *(value for _, value in parse_qsl(address.query))]
+    secrets += [value for name, value in parse_qsl(address.query) if name != "api-version"]
+    secrets += [address.password or ""]
+    # In curl's options a secret follows a header's name, or a user's.
+    secrets += [re.split("[: ]", option)[-1] for option in model.curl if ":" in option]
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= 6:
             text = text.replace(secret, "<key>")
     return one_line(text, 600)
+
+
+@functools.cache
+def _wordings() -> _Wordings:
+    text = Path(__file__).with_name("wordings.toml").read_text("utf-8")
+    return msgspec.convert(tomllib.loads(text), _Wordings)
+
+
+def _matching(patterns: Mapping[str, list[str]], whole: str) -> Iterator[str]:
+    return (name for name, each in patterns.items() if re.search("|".join(each), whole))
+
+
+def _remedies(kinds: set[str], whole: str, status: int | None) -> tuple[str, ...]:
+    if "template" in kinds:
+        return (ALTERNATE_ROLES,)
+    if "wrong-path" in kinds or (status == 404 and not re.search("model|image", whole)):
+        return (VERSIONED_PATH,)
+    optional = _wordings().optional.items() if "unwanted" in kinds else ()
+    return tuple(path for pattern, path in optional if re.search(pattern, whole))
 
 
 def _words(error: Any) -> str:
@@ -122,7 +154,7 @@ def _words(error: Any) -> str:
             return _words(inner)
         case {"message": str(words), "metadata": {"raw": str(upstream)}}:
             return f"{words}: {upstream}"
-        case {"message": str(words)} | {"detail": str(words)} if words:
+        case {"message": str(words)} | {"Message": str(words)} | {"detail": str(words)} if words:
             return words
     return str(error)
 

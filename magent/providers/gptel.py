@@ -8,12 +8,14 @@ from msgspec.structs import replace
 from magent.config.providers import ModelFacts, Price, ProviderSettings
 from magent.config.settings import Settings
 from magent.editor.gptel import Backend
+from magent.providers.addresses import with_query
 from magent.providers.choice import GPTEL, checked_headers
-from magent.providers.known import bundled_facts, facts_of
+from magent.providers.known import bundled_facts, facts_of, load_facts
 from magent.providers.request import RELAY, Model
 from magent.providers.tuning import merged
 from magent.providers.wire import count_at
 
+_COPILOT, _CHATGPT = "gptel--gh", "gptel-openai-oauth"
 _APIS = {
     "gptel-openai": "openai-chat",
     "gptel-deepseek": "openai-chat",
@@ -21,8 +23,12 @@ _APIS = {
     "gptel-anthropic": "anthropic",
     "gptel-gemini": "gemini",
     "gptel-ollama": "ollama",
+    "gptel-bedrock": "bedrock",
+    _COPILOT: "openai-chat",
+    _CHATGPT: "openai-responses",
 }
-_COPILOT = "gptel--gh"  # a subscription: its costs are not dollars for tokens
+# Each has a table of facts. What gptel lists as their costs is not what the user pays.
+_SUBSCRIPTIONS = {_COPILOT: "copilot", _CHATGPT: "chatgpt"}
 
 
 def exported_model(backend: Backend, settings: Settings) -> Model:
@@ -30,20 +36,31 @@ def exported_model(backend: Backend, settings: Settings) -> Model:
     own = settings.providers.get(GPTEL, ProviderSettings()).models
     window = round(1000 * (backend.context_window or 0)) or None
     price = None
-    if backend.input_cost and backend.output_cost and backend.type != _COPILOT:
+    if backend.input_cost and backend.output_cost and backend.type not in _SUBSCRIPTIONS:
         price = Price(backend.input_cost, backend.output_cost)
     if not backend.url or backend.type not in _APIS:
-        facts = facts_of(backend.model, ({"*": ModelFacts(window)}, own))
+        # Claude must be given a limit, and gptel's default one is too low for writing a file.
+        limit = facts_of(backend.model, [load_facts("anthropic")]).max_output_tokens
+        facts = facts_of(backend.model, ({"*": ModelFacts(window, limit)}, own))
         return Model(name, backend.model, RELAY, "", {}, replace(facts, images=False), price)
     api, url = _APIS[backend.type], backend.url
-    if api == "gemini":
-        url = url.replace(":generateContent", ":streamGenerateContent")
-        url += "" if "alt=sse" in url else f"{'&' if '?' in url else '?'}alt=sse"
+    if backend.type == _COPILOT and url.endswith("/responses"):
+        api = "openai-responses"
+    tables = bundled_facts(api, GPTEL, url)
+    if subscription := _SUBSCRIPTIONS.get(backend.type):
+        tables += (load_facts(subscription),)
     params = merged(*(msgspec.json.decode(each, type=dict[str, Any]) for each in backend.params))
     told = ModelFacts(count_at(params, "options", "num_ctx") or window, images=backend.images)
-    facts = facts_of(backend.model, (*bundled_facts(api, GPTEL, url), {"*": told}, own))
-    options = merged(params, {"stream": None}, facts.request_options)
+    facts = facts_of(backend.model, (*tables, {"*": told}, own))
+    facts = replace(facts, request_options=merged(params, {"stream": None}, facts.request_options))
     headers = checked_headers(backend.headers or {}, name)
     return Model(
-        name, backend.model, api, url, headers, replace(facts, request_options=options), price
+        name, backend.model, api, _streaming(api, url), headers, facts, price, backend.curl
     )
+
+
+def _streaming(api: str, url: str) -> str:
+    """In two formats it is the address that asks for a stream."""
+    if api == "gemini":
+        return with_query(url.replace(":generateContent", ":streamGenerateContent"), "alt=sse")
+    return f"{url}-stream" if api == "bedrock" and url.endswith("/converse") else url

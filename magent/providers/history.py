@@ -1,5 +1,6 @@
 """A conversation as the bytes of some wire format. Only what is new gets encoded."""
 
+import base64
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -8,10 +9,11 @@ import msgspec
 from msgspec import Struct
 
 from magent.content.blocks import Block, Image, as_text
+from magent.content.images import image_type
 from magent.content.messages import AssistantMessage, Message, ToolUse, UserMessage
 from magent.content.tools import NOT_RUN, ToolCall
 from magent.providers.request import Request
-from magent.providers.tuning import merged
+from magent.providers.tuning import merged, without
 from magent.providers.wire import Json
 
 Part = str | Image
@@ -104,7 +106,10 @@ def encode_body(
             prefix = zlib.crc32(data, prefix) if binds else 0
     pieces = (*full, bytes(last))
     memo[__name__] = done = _Encoded(done.terms, messages[1:], len(messages), pieces, prefix)
-    start = merged(head, request.fields, {field: None}) | {field: opening}
+    start = merged(head, request.fields, {field: None})
+    for path in model.facts.unsupported or ():
+        start = without(start, path)
+    start[field] = opening
     return _ending_with(done.pieces, msgspec.json.encode(start)), f"{era}/{prefix}"
 
 
@@ -138,12 +143,21 @@ def _can_see(image: Image, request: Request) -> bool:
     return request.model.facts.images is not False and not (refused and checksum(image) in refused)
 
 
+def _truly_typed(image: Image) -> Image:
+    """Clients go by a file's name, and Anthropic refuses a type that the bytes contradict."""
+    try:
+        kind = image_type(base64.b64decode(image.data[:16]))
+    except ValueError:
+        return image
+    return Image(image.data, kind or image.mime_type)
+
+
 def _parts(blocks: Sequence[Block], request: Request) -> list[Part]:
     """Neighbouring texts are joined, and none is blank."""
     parts: list[Part] = []
     for block in blocks:
         if isinstance(block, Image) and _can_see(block, request):
-            parts.append(block)
+            parts.append(_truly_typed(block))
         elif (text := _UNSEEN if isinstance(block, Image) else as_text(block)).strip():
             if parts and isinstance(parts[-1], str):
                 text = f"{parts.pop()}\n\n{text}"

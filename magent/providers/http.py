@@ -13,7 +13,7 @@ from magent.config.errors import SettingsError
 from magent.version import VERSION
 
 _IDLE_CLIENTS = 128
-_HEADERS = {"content-type": "application/json", "accept": "*/*", "user-agent": f"magent/{VERSION}"}
+HEADERS = {"content-type": "application/json", "accept": "*/*", "user-agent": f"magent/{VERSION}"}
 _TIMEOUT = httpx.Timeout(None, connect=30).as_dict()
 _parsed = functools.lru_cache(64)(httpx.URL)
 
@@ -40,7 +40,7 @@ def new_post(url: str, headers: dict[str, str], body: list[bytes]) -> Iterator[h
         yield httpx.Request(
             "POST",
             _parsed(url),
-            headers=_HEADERS | headers | {"content-length": str(sum(map(len, body)))},
+            headers=HEADERS | headers | {"content-length": str(sum(map(len, body)))},
             content=_Body(body),
             extensions={"timeout": _TIMEOUT},
         )

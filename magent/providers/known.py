@@ -22,6 +22,7 @@ class Known(Struct, frozen=True):
     key_variables: tuple[str, ...] = ()
     models: tuple[str, ...] = ()  # those offered in menus; the first is the default
     url_variable: str = ""  # the vendor's own way to name another address
+    header_variables: Mapping[str, str] = {}  # by header
 
 
 # With no model chosen, the first of these that has a key is used.
@@ -32,6 +33,7 @@ KNOWN = {
         ("ANTHROPIC_API_KEY",),
         ("claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5"),
         "ANTHROPIC_BASE_URL",
+        {"anthropic-workspace-id": "ANTHROPIC_WORKSPACE_ID"},
     ),
     "openai": Known(
         "openai-responses",
@@ -50,7 +52,7 @@ KNOWN = {
         "openai-chat",
         "https://api.deepseek.com",
         ("DEEPSEEK_API_KEY",),
-        ("deepseek-v4-pro", "deepseek-v4-flash"),
+        ("deepseek-v4-pro", "deepseek-flash"),
     ),
     "openrouter": Known(
         "openai-chat",
@@ -79,14 +81,16 @@ def bundled_facts(api: str, provider: str, url: str) -> tuple[FactTable, ...]:
         if known.api.startswith("openai")
         and (name == provider or urlsplit(known.base_url).netloc == host)
     ]
-    return tuple(map(_load, [api, *vendors[:1]]))
+    formats = ["anthropic", api] if api == "bedrock" else [api]
+    return tuple(map(load_facts, [*formats, *vendors[:1]]))
 
 
 def facts_of(model: str, tables: Iterable[FactTable]) -> ModelFacts:
     """Lay each entry that matches over those before it. In a table, the exact name comes last."""
     merged: dict[str, Any] = {}
-    for table in tables:
-        matching = (key for key in table if key != model and _matches(model, key))
+    names = {model, _usual_name(model)}
+    for table in (load_facts("families"), *tables):
+        matching = (k for k in table if k != model and any(_matches(name, k) for name in names))
         for facts in filter(None, map(table.get, (*matching, model))):
             merged |= {k: v for k, v in msgspec.structs.asdict(facts).items() if v is not None}
     return ModelFacts(**merged)
@@ -96,11 +100,17 @@ def is_described(model: str, tables: Iterable[FactTable]) -> bool:
     return any(key != "*" and _matches(model, key) for table in tables for key in table)
 
 
+def _usual_name(model: str) -> str:
+    """Bedrock and Copilot each spell Claude's names in a way of their own."""
+    name = model.lower().rpartition("anthropic.")[2]
+    return name.replace(".", "-") if name.startswith("claude-") else name
+
+
 def _matches(model: str, key: str) -> bool:
     return key in ("*", model) or any(fnmatchcase(model, each) for each in key.split("|"))
 
 
 @functools.cache
-def _load(name: str) -> FactTable:
+def load_facts(name: str) -> FactTable:
     text = (Path(__file__).parent / "facts" / f"{name}.toml").read_text("utf-8")
     return msgspec.convert(tomllib.loads(text), dict[str, ModelFacts])

@@ -3,7 +3,7 @@
 import msgspec
 
 from magent.content.ids import new_id
-from magent.content.messages import AssistantMessage
+from magent.content.messages import AssistantMessage, Ending
 from magent.content.usage import Usage
 from magent.editor.gptel import NextProgress, Progress, StartRelay
 from magent.editor.protocol import Editor, EditorError
@@ -14,6 +14,7 @@ from magent.providers.tuning import merged
 from magent.providers.wire import Json, new_call
 
 _TROUBLES: dict[str, Trouble] = {"editor_gone": "passing", "editor_busy": "silent"}
+_CUT_OFF = ("length", "max_tokens", "incomplete")
 
 
 async def relay(
@@ -54,6 +55,7 @@ def _start(request: Request) -> StartRelay:
         tools=msgspec.json.encode(request.tools).decode(),
         params=msgspec.json.encode(merged({"top_p": request.top_p}, request.fields)).decode(),
         temperature=request.temperature,
+        max_tokens=request.model.facts.max_output_tokens,
     )
 
 
@@ -79,4 +81,5 @@ def _reply(text: str, reasoning: str, end: Progress) -> AssistantMessage:
         read = tokens.get("cached", 0)
         usage = Usage(tokens.get("input", 0) + read, tokens.get("output", 0), read)
     calls = tuple(new_call(call["name"], call["arguments"], call["id"]) for call in end.calls)
-    return AssistantMessage(text=text, reasoning=reasoning, calls=calls, usage=usage)
+    ending: Ending = "length" if (end.stop_reason or "").lower() in _CUT_OFF else "stop"
+    return AssistantMessage(text, reasoning=reasoning, calls=calls, ending=ending, usage=usage)

@@ -22,6 +22,7 @@ class Model(Struct, frozen=True):
     headers: Mapping[str, str] = {}
     facts: ModelFacts = ModelFacts()
     rough_price: Price | None = None  # for when neither the facts nor the price list have one
+    curl: tuple[str, ...] = ()  # the program and options that must send its requests, if any
 
     def __repr__(self) -> str:
         return f"Model({self.name!r})"
@@ -32,6 +33,7 @@ class Refusals(Struct, frozen=True):
 
     reasoning: int = 0  # how often; signed parts from before the last time are left out
     images: tuple[int, ...] = ()  # by checksum
+    schemas: tuple[str, ...] = ()  # by the tool's name
 
 
 class Request(Struct, frozen=True):
@@ -44,6 +46,7 @@ class Request(Struct, frozen=True):
     fields: Mapping[str, Any] = {}  # merged into the body
     cache_key: str | None = None
     refusals: Refusals = Refusals()
+    automatic: bool = False  # whether Magent or another agent wrote its prompt
 
 
 class Listener(Protocol):

@@ -1,29 +1,29 @@
 """Sends a request, streams its reply, and tries again when that can help."""
 
 import contextlib
+import functools
 import ssl
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncIterator, Callable
 
 import httpx
-import msgspec
 import trio
-from httpx_sse import EventSource
 from msgspec.structs import replace
 
-from magent.content.messages import AssistantMessage
+from magent.content.blocks import Text
+from magent.content.messages import AssistantMessage, UserMessage
 from magent.editor.protocol import Editor
-from magent.providers import failures, prices
+from magent.providers import curl, failures, prices, remedies
 from magent.providers.failures import ProviderError
+from magent.providers.framing import read_stream
+from magent.providers.history import images_in
 from magent.providers.http import Clients, new_post
 from magent.providers.relay import relay
 from magent.providers.request import RELAY, Listener, Model, Request
 from magent.providers.retries import Patience, persist
-from magent.providers.wire import Decoder, find_wire
+from magent.providers.think_tags import ThinkTags
+from magent.providers.wire import find_wire
 
-MAX_STREAM = 256 * 2**20
-_MAX_ERROR = 2**16
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
-_LINGER = 1  # seconds for the body to end after the reply has, so that its connection is kept
 
 
 class Sampler:
@@ -31,6 +31,7 @@ class Sampler:
         self._clients = Clients()
         # The last that Emacs gave for each gptel model, so that work goes on after it has left.
         self.exported: dict[str, Model] = {}
+        self._remedies: dict[tuple[str, str], tuple[str, ...]] = {}  # that worked, for each model
 
     async def aclose(self) -> None:
         await self._clients.aclose()
@@ -45,39 +46,52 @@ class Sampler:
     ) -> AssistantMessage:
         """The whole reply, priced. After `retrying` is called, it starts afresh."""
         model = request.model
-
-        async def attempt() -> AssistantMessage:
+        applied = self._remedies.get((model.name, model.url), ())
+        while True:
+            sent = remedies.remedied(request, applied)
+            attempt = functools.partial(self._attempt, sent, listener, patience.idle, editor)
             try:
-                if model.api == RELAY:
-                    return await relay(request, listener, patience.idle, editor)
-                return await self._post(request, listener, patience.idle)
+                reply = await persist(attempt, patience, retrying)
+                break
             except ProviderError as error:
-                words = f"{model.name} failed: {failures.without_secrets(str(error), model)}"
-                if error.code == "unauthorized":
-                    words += "\nCheck the key. `magent models` shows where it comes from."
-                error.args = (words,)
-                raise error from None
-
-        reply = await persist(attempt, patience, retrying)
+                if not (remedy := remedies.first_untried(sent, error.remedies)):
+                    raise
+                applied += (remedy,)
+                retrying(f"{error}\n{remedies.notice(remedy)}")
+        self._remedies[model.name, model.url] = applied
         usage = reply.usage and await prices.priced(model, reply.usage)
         return replace(reply, model=model.name, usage=usage)
+
+    async def _attempt(
+        self, request: Request, listener: Listener, idle: float, editor: Editor
+    ) -> AssistantMessage:
+        model, tags = request.model, ThinkTags(listener)
+        try:
+            if model.api == RELAY:
+                return tags.finish(await relay(request, tags, idle, editor))
+            return tags.finish(await self._post(request, tags, idle))
+        except ProviderError as error:
+            words = f"{model.name} failed: {failures.without_secrets(str(error), model)}"
+            if cure := failures.advice(error):
+                words += f"\n{cure}"
+            elif error.code == "unauthorized":
+                words += "\nCheck the key. `magent models` shows where it comes from."
+            error.args = (words,)
+            raise error from None
 
     async def _post(self, request: Request, listener: Listener, idle: float) -> AssistantMessage:
         model = request.model
         wire = find_wire(model.api)
         body, stamp = wire.encode(request)
         decoder = wire.Decoder(listener)
-        headers = {**wire.HEADERS, **model.headers}
+        headers = {**wire.HEADERS, **model.headers, **_describing(request)}
         response = None
         try:
             with trio.move_on_after(idle) as silence:
                 try:
-                    async with self._clients.lend(model.url) as client:
-                        with new_post(model.url, headers, body) as post:
-                            response = await _send(client, post)
-                        async with contextlib.aclosing(response):
-                            prices.prepare(model)
-                            await read_stream(response, decoder, silence, idle)
+                    async with self._open(model, headers, body) as response:
+                        prices.prepare(model)
+                        await read_stream(response, decoder, silence, idle)
                 except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
                     if not decoder.done:
                         raise _transport_failure(error, model) from None
@@ -90,6 +104,39 @@ class Sampler:
             raise
         return replace(reply, native=reply.native and {"stamp": stamp, "parts": reply.native})
 
+    @contextlib.asynccontextmanager
+    async def _open(
+        self, model: Model, headers: dict[str, str], body: list[bytes]
+    ) -> AsyncIterator[httpx.Response]:
+        if model.curl:
+            async with curl.post(model.curl, model.url, headers, body) as response:
+                yield response
+            return
+        async with self._clients.lend(model.url) as client:
+            with new_post(model.url, headers, body) as post:
+                response = await _send(client, post)
+            async with contextlib.aclosing(response):
+                yield response
+
+
+def _describing(request: Request) -> dict[str, str]:
+    """The headers that depend on what is sent. Copilot bills each request that a user began."""
+    facts, headers = request.model.facts, {}
+    if facts.initiator_header:
+        headers[facts.initiator_header] = "user" if _follows_typing(request) else "agent"
+    if facts.image_header and any(images_in(request.messages)):
+        headers[facts.image_header] = "true"
+    return headers
+
+
+def _follows_typing(request: Request) -> bool:
+    for message in reversed(request.messages):
+        if request.automatic or not isinstance(message, UserMessage):
+            break
+        if any(isinstance(block, Text) for block in message.blocks):
+            return True
+    return False
+
 
 async def _send(client: httpx.AsyncClient, post: httpx.Request) -> httpx.Response:
     try:
@@ -97,53 +144,6 @@ async def _send(client: httpx.AsyncClient, post: httpx.Request) -> httpx.Respons
     except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
         # Servers close a kept connection just as it is used again. That is not worth a notice.
         return await client.send(post, stream=True)
-
-
-async def read_stream(
-    response: httpx.Response, decoder: Decoder, silence: trio.CancelScope, idle: float
-) -> None:
-    """Feed `decoder` the whole body. Only events that carry something put off `silence`."""
-    if response.status_code != 200:
-        raise failures.http_refusal(response.status_code, await _beginning(response))
-    if decoder.framing == "lines":
-        source = _lines(response)
-    elif "text/event-stream" in response.headers.get("content-type", ""):
-        source = _events(response)
-    else:
-        body = await _beginning(response)
-        raise ProviderError(f"the answer is no event stream. Check base_url and api. It is: {body}")
-    async with contextlib.aclosing(source) as events:
-        async for data in events:
-            if response.num_bytes_downloaded > MAX_STREAM:
-                raise ProviderError(f"the reply is over {MAX_STREAM >> 20} MiB")
-            try:
-                if data.strip() and not decoder.done and decoder.feed(data):
-                    silence.relative_deadline = _LINGER if decoder.done else idle
-            except msgspec.DecodeError as error:
-                raise ProviderError(f"an event is unreadable: {error}", trouble="passing") from None
-
-
-async def _events(response: httpx.Response) -> AsyncGenerator[str, None]:
-    async with contextlib.aclosing(EventSource(response).aiter_sse()) as events:
-        async for event in events:
-            yield event.data
-
-
-async def _lines(response: httpx.Response) -> AsyncGenerator[str, None]:
-    pending = ""
-    async for text in response.aiter_text():
-        *lines, pending = (pending + text).split("\n")  # `aiter_lines` also splits at U+2028
-        for line in lines:
-            yield line
-    yield pending
-
-
-async def _beginning(response: httpx.Response) -> str:
-    body = b""
-    async for chunk in response.aiter_bytes():
-        if len(body := body + chunk) > _MAX_ERROR:
-            break
-    return body.decode(errors="replace")
 
 
 def _transport_failure(error: Exception, model: Model) -> ProviderError:

@@ -23,6 +23,17 @@ def merged(*layers: Mapping[str, Any] | None) -> dict[str, Any]:
     return result
 
 
+def without(value: Any, path: str) -> Any:
+    """`value`, less what is at a dotted `path`, which reaches into each item of a list."""
+    if isinstance(value, list):
+        return [without(each, path) for each in value]
+    name, _, deeper = path.partition(".")
+    if not isinstance(value, dict) or name not in value:
+        return value
+    rest = without(value[name], deeper) if deeper else None
+    return value | {name: rest} if rest else {k: v for k, v in value.items() if k != name}
+
+
 def takes_effort(model: Model, effort: Effort) -> bool:
     return bool(model.facts.effort_field) and effort in (model.facts.efforts or ())
 
@@ -31,11 +42,13 @@ def body_fields(model: Model, effort: Effort, thinking: Thinking) -> dict[str, A
     """Raises unless the model is sure to honour an explicit `thinking`."""
     facts = model.facts
     modes = facts.thinking or {}
+    if facts.reasons is False:
+        modes = {"disabled": {}, **modes}
     if thinking != "auto" and thinking not in modes:
         raise SettingsError(
             f"Magent knows no sure way to have thinking {thinking} for {model.name}, so nothing "
             f"was sent. Set thinking to auto, or give this model a `thinking.{thinking}` table "
-            "in config.toml."
+            "in config.toml, or `reasons = false` if it never thinks."
         )
     if thinking == "disabled":
         return merged(facts.request_options, modes["disabled"])

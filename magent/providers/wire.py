@@ -23,7 +23,7 @@ _ANY = msgspec.json.Decoder()
 class Decoder(ABC):
     """Feed it the data of each event, then ask for the reply."""
 
-    framing: ClassVar[Literal["sse", "lines"]] = "sse"
+    framing: ClassVar[Literal["sse", "lines", "aws"]] = "sse"
 
     def __init__(self, listener: Listener) -> None:
         self.done = False  # whether the last event has come
@@ -36,6 +36,10 @@ class Decoder(ABC):
     @abstractmethod
     def feed(self, data: str) -> bool:
         """False if the event only keeps the connection alive."""
+
+    def feed_whole(self, data: str) -> bool:
+        """Take a reply that was not streamed. False if `data` is no such thing."""
+        return False
 
     @abstractmethod
     def reply(self) -> AssistantMessage:
@@ -114,9 +118,12 @@ def objects_at(value: Any, *path: str) -> list[Json]:
 
 def new_call(name: str, arguments: Any, provider_id: str = "") -> ToolCall:
     """`arguments` is the model's own text, or the value that the provider parsed from it."""
-    if not isinstance(arguments, str):
-        arguments = msgspec.json.encode({} if arguments is None else arguments).decode()
-    return ToolCall(new_id(), name or "unnamed", arguments, provider_id)
+    text = as_json_text({} if arguments is None else arguments)
+    return ToolCall(new_id(), name or "unnamed", text, provider_id)
+
+
+def as_json_text(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
 def openai_usage(usage: Any, prompt: str, completion: str) -> Usage:

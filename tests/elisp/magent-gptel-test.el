@@ -4,7 +4,8 @@
 
 (require 'magent-test)
 (require 'gptel)
-(mapc #'require '(gptel-openai gptel-openai-responses gptel-anthropic gptel-gemini gptel-ollama))
+(mapc #'require '(gptel-openai gptel-openai-responses gptel-anthropic gptel-gemini gptel-ollama
+                                gptel-bedrock gptel-gh gptel-openai-oauth))
 
 (cl-defstruct (magent-test-backend (:include gptel-openai)))
 
@@ -54,6 +55,55 @@
   (let ((auth-sources nil))
     (should (string-match-p "No model is set up" (magent-test-prompt (magent-test-session) "Hi.")))
     (should-not gptel-backend)))
+
+(defun magent-gptel-test-subscribe (model maker &rest arguments)
+  "Make gptel use MODEL of a backend from MAKER and ARGUMENTS."
+  (setq gptel-backend (apply maker "Paid" :host (getenv "MODEL_HOST") :protocol "http" arguments)
+        gptel-model model))
+
+(defun magent-gptel-test-try-hard ()
+  "Run one turn at high effort, and return how it ended."
+  (let ((session (progn (with-temp-file (expand-file-name "config.toml" (getenv "MAGENT_HOME"))
+                          (insert "default_effort = \"high\"\n"))
+                        (magent-test-session))))
+    (magent-test-prompt session "Hi.")))
+
+(ert-deftest copilot-works-with-its-own-token ()
+  (magent-gptel-test-subscribe (intern (getenv "MODEL")) #'gptel-make-gh-copilot)
+  (setf (gptel--gh-github-token gptel-backend) "logged-in"
+        (gptel--gh-token gptel-backend) '(:token "secret-gptel-key"))
+  (should (equal (magent-gptel-test-try-hard) "max_tokens")))
+
+(ert-deftest chatgpt-works-with-its-own-token ()
+  (magent-gptel-test-subscribe 'gpt-5.5 #'gptel-make-openai-oauth)
+  (setf (gptel-openai-oauth-token gptel-backend)
+        `(:access_token "secret-gptel-key" :expires_at ,(+ (float-time) 3600)))
+  (should (equal (magent-gptel-test-try-hard) "end_turn")))
+
+(ert-deftest bedrock-is-signed-as-gptel-would ()
+  (setenv "AWS_PROFILE")
+  (setenv "AWS_BEARER_TOKEN_BEDROCK")
+  (setenv "AWS_ACCESS_KEY_ID" "made-up-id")
+  (setenv "AWS_SECRET_ACCESS_KEY" "secret-gptel-key")
+  (setenv "AWS_SESSION_TOKEN" "made-up-session")
+  ;; gptel wants a newer curl only for model ids that hold a colon.
+  (cl-letf (((symbol-function 'gptel-bedrock--curl-version) (lambda () "8.9")))
+    (magent-gptel-test-subscribe 'claude-opus-4-8 #'gptel-make-bedrock :region "eu-west-1"))
+  (should (equal (magent-gptel-test-try-hard) "max_tokens")))
+
+(ert-deftest a-proxy-is-used ()
+  (magent-gptel-test-use #'gptel-make-gemini)
+  (setq gptel-proxy (getenv "MODEL_HOST")
+        gptel-curl-extra-args '("--noproxy" ""))
+  (should (equal (magent-test-prompt (magent-test-session) "Hi.") "end_turn")))
+
+(cl-defstruct (magent-test-claude (:include gptel-anthropic)))
+
+(ert-deftest a-relayed-claude-is-known-to-be-cut-off ()
+  (magent-gptel-test-subscribe 'claude-opus-4-8 #'gptel-make-anthropic :key "secret-gptel-key"
+                               :stream t :models '(claude-opus-4-8))
+  (aset gptel-backend 0 (aref (make-magent-test-claude) 0))
+  (should (equal (magent-test-prompt (magent-test-session) "Hi.") "max_tokens")))
 
 (ert-deftest a-turn-works-by-relay ()
   (magent-gptel-test-relay)

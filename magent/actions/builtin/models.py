@@ -17,17 +17,18 @@ async def usage(invocation: Invocation) -> str:
 
 
 async def model(invocation: Invocation) -> str:
-    if name := invocation.argument:
-        await invocation.session.ask(SetOption("model", name))
+    if invocation.argument:
+        await invocation.session.ask(SetOption("model", invocation.argument))
         invocation.user.show(MenusChanged())
-        return f"This session now uses `{name}`."
-    for menu in await invocation.session.ask(ListMenus()):
-        if menu.id == "model":
-            return "\n".join(
-                f"- `{each.value}`{' (in use)' if each.value == menu.current else ''}"
-                for each in menu.choices
-            )
-    return NO_MODEL
+    menu = next((m for m in await invocation.session.ask(ListMenus()) if m.id == "model"), None)
+    if not menu:
+        return NO_MODEL
+    if invocation.argument:
+        return f"This session now uses `{menu.current}`."
+    return "\n".join(
+        f"- `{each.value}`{' (in use)' if each.value == menu.current else ''}"
+        for each in menu.choices
+    )
 
 
 ACTIONS = (

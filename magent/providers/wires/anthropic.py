@@ -10,7 +10,7 @@ from magent.providers import wire
 from magent.providers.failures import ProviderError, broken_off, refusal
 from magent.providers.history import Answered, Exchange, Part, encode_body
 from magent.providers.request import Listener, Request
-from magent.providers.wire import Json, count_at, text_at
+from magent.providers.wire import Json, count_at, dig, objects_at, text_at
 
 HEADERS = {"anthropic-version": "2023-06-01"}
 
@@ -37,8 +37,11 @@ def encode(request: Request) -> tuple[list[bytes], str]:
     facts = request.model.facts
     # One mark ends the system prompt. The other, at the top level, follows the history's end.
     mark = {"cache_control": {"type": "ephemeral"}} if facts.cache_hints else {}
+    # Otherwise nothing arrives while a long argument is written, which looks like a stall.
+    eager = {"eager_input_streaming": True} if facts.eager_input else {}
     tools = [
         {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+        | eager
         for tool in request.tools
     ]
     head = {
@@ -81,7 +84,7 @@ def _exchange(exchange: Exchange) -> list[Json]:
             "type": "tool_result",
             "tool_use_id": id,
             "content": [_block(each.text), *map(_block, each.images)],
-            "is_error": each.failed,
+            "is_error": each.failed and not each.images,  # an error may hold only text
         }
         for id, each in zip(ids, exchange.calls, strict=True)
     ]
@@ -129,6 +132,19 @@ class Decoder(wire.Decoder):
             case {"type": "ping"}:
                 return False
         return True
+
+    def feed_whole(self, data: str) -> bool:
+        message = wire.parse(data)
+        if error := dig(message, "error"):
+            raise refusal(error)
+        for index, block in enumerate(objects_at(message, "content")):
+            self._blocks[index] = {"type": "text"} | block
+            self._extend(index, block)
+        if isinstance(counts := dig(message, "usage"), dict):
+            self._count(counts)
+        self._stop_reason = text_at(message, "stop_reason")
+        self.done = bool(self._stop_reason)
+        return self.done
 
     def reply(self) -> AssistantMessage:
         if not self.done:

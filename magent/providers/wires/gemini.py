@@ -85,7 +85,15 @@ class Decoder(wire.Decoder):
         self._finish = ""
 
     def feed(self, data: str) -> bool:
-        event = wire.parse(data)
+        return self._read(wire.parse(data))
+
+    def feed_whole(self, data: str) -> bool:
+        whole = wire.parse(data)
+        for event in whole if isinstance(whole, list) else [whole]:
+            self._read(event)
+        return bool(self._finish)
+
+    def _read(self, event: object) -> bool:
         if error := dig(event, "error"):
             raise refusal(error)
         if reason := text_at(event, "promptFeedback", "blockReason"):

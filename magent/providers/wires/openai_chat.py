@@ -1,7 +1,6 @@
 """OpenAI Chat Completions, as that API and its many imitators speak it. No I/O."""
 
 import functools
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -9,9 +8,10 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from magent.config.providers import ModelFacts
-from magent.content.messages import AssistantMessage, Ending, Message, ToolUse, UserMessage
+from magent.content.messages import AssistantMessage, Ending
 from magent.content.text import decode_json
 from magent.providers import wire
+from magent.providers.alternation import ACKNOWLEDGEMENT, alternating
 from magent.providers.failures import broken_off, refusal
 from magent.providers.history import Exchange, Part, data_url, encode_body
 from magent.providers.request import Listener, Request
@@ -23,9 +23,10 @@ credentials = wire.bearer
 _ENDINGS: dict[str | None, Ending] = {
     "length": "length",
     "model_length": "length",
+    "model_context_window_exceeded": "length",
     "content_filter": "refusal",
+    "sensitive": "refusal",
 }
-_BRIDGE = "Noted."  # for servers that want the assistant to speak between a tool and the user
 
 
 def endpoint(base_url: str, model: str) -> str:
@@ -44,18 +45,15 @@ def encode(request: Request) -> tuple[list[bytes], str]:
         "prompt_cache_key": request.cache_key if facts.cache_hints else None,
         "tools": [{"type": "function", "function": tool} for tool in request.tools] or None,
     }
-    if facts.user_after_tool is False:
-        request = replace(request, messages=list(_bridged(request.messages)))
+    if _alternates(facts):
+        request = replace(request, messages=alternating(request.messages))
     system = [{"role": "system", "content": request.system}] if request.system else []
     exchange = functools.partial(_exchange, facts)
     return encode_body(request, head, "messages", _user, exchange, system)
 
 
-def _bridged(messages: Sequence[Message]) -> Iterator[Message]:
-    for before, message in zip((None, *messages), messages, strict=False):
-        if isinstance(before, ToolUse) and isinstance(message, UserMessage):
-            yield AssistantMessage(_BRIDGE)
-        yield message
+def _alternates(facts: ModelFacts) -> bool:
+    return bool(facts.alternate_roles) or facts.user_after_tool is False
 
 
 def _user(parts: list[Part]) -> Json:
@@ -71,9 +69,7 @@ def _user(parts: list[Part]) -> Json:
 
 def _exchange(facts: ModelFacts, exchange: Exchange) -> list[Json]:
     native = exchange.native if exchange.native and facts.replay_reasoning != "never" else {}
-    said: Json = {"role": "assistant"}
-    if exchange.said:
-        said["content"] = exchange.said
+    said: Json = {"role": "assistant", "content": exchange.said or None}  # some need the field
     if facts.replay_reasoning == "always":
         said["reasoning_content"] = ""
     if details := native.get("details"):
@@ -83,10 +79,12 @@ def _exchange(facts: ModelFacts, exchange: Exchange) -> list[Json]:
         said["content"] = [thought, _text(exchange.said)] if exchange.said else [thought]
     elif field:
         said[field] = exchange.reply.reasoning
+    if opaque := native.get("opaque"):
+        said["reasoning_opaque"] = opaque
     results = []
     for index, answered in enumerate(exchange.calls):
         call = answered.call
-        id = (details and call.provider_id) or call.id  # details may refer to the provider's ids
+        id = ((details or opaque) and call.provider_id) or call.id  # they may refer to its ids
         function = {"name": call.name, "arguments": answered.arguments}
         entry = {"id": id, "type": "function", "function": function}
         if signature := dig(native, "signatures", str(index)):
@@ -94,8 +92,8 @@ def _exchange(facts: ModelFacts, exchange: Exchange) -> list[Json]:
         said.setdefault("tool_calls", []).append(entry)
         results.append({"role": "tool", "tool_call_id": id, "content": answered.text})
     if pictures := exchange.pictures:
-        if facts.user_after_tool is False:
-            results.append({"role": "assistant", "content": _BRIDGE})
+        if _alternates(facts):
+            results.append({"role": "assistant", "content": ACKNOWLEDGEMENT.text})
         results.append(_user(pictures))
     return [said, *results]
 
@@ -116,12 +114,15 @@ class _Delta(Struct):
     refusal: str | None = None
     reasoning: str | None = None
     reasoning_content: str | None = None
+    reasoning_text: str | None = None  # Copilot's, which `reasoning_opaque` signs
+    reasoning_opaque: str | None = None
     reasoning_details: list[Json] | None = None
     tool_calls: list[_Fragment] | None = None
 
 
 class _Choice(Struct):
     delta: _Delta | None = None
+    message: _Delta | None = None  # in a reply that is not streamed
     finish_reason: str | None = None
 
 
@@ -155,20 +156,28 @@ class Decoder(wire.Decoder):
         if data == "[DONE]":
             self.done = True
             return True
-        chunk = decode_json(data, _CHUNK)
-        if chunk.error:
-            raise refusal(chunk.error)
-        if usage := chunk.usage or (chunk.x_groq and dig(chunk.x_groq, "usage")):
-            self._usage = wire.openai_usage(usage, "prompt_tokens", "completion_tokens")
+        chunk = self._read(data)
         if not chunk.choices:
             return False
         choice = chunk.choices[0]
         self._finish = choice.finish_reason or self._finish
         return self._take(choice.delta or _Delta()) or bool(choice.finish_reason)
 
+    def feed_whole(self, data: str) -> bool:
+        # Copilot gives a reply's text and its calls as separate choices.
+        for choice in (self._read(data).choices or ()) if data.startswith("{") else ():
+            if message := choice.message:
+                for index, fragment in enumerate(message.tool_calls or (), len(self._calls)):
+                    fragment.index = index
+                self._take(message)
+                self._finish, self.done = choice.finish_reason, True
+        return self.done
+
     def reply(self) -> AssistantMessage:
-        if not (self.done or self._finish) or self._finish == "error":
+        if not (self.done or self._finish) or self._finish in ("error", "network_error"):
             raise broken_off()
+        if self._finish == "model_context_window_exceeded" and not (self._text or self._calls):
+            raise refusal(self._finish)
         calls = [wire.new_call(c.name, "".join(c.arguments), c.provider_id) for c in self._calls]
         if signed := {str(n): c.signature for n, c in enumerate(self._calls) if c.signature}:
             self._native["signatures"] = signed
@@ -176,10 +185,23 @@ class Decoder(wire.Decoder):
         self._refusal_reason = "" if self._refused else self._finish or ""
         return self._message(calls, ending, self._native or None)
 
+    def _read(self, data: str) -> _Chunk:
+        chunk = decode_json(data, _CHUNK)
+        if chunk.error:
+            raise refusal(chunk.error)
+        if usage := chunk.usage or (chunk.x_groq and dig(chunk.x_groq, "usage")):
+            self._usage = wire.openai_usage(usage, "prompt_tokens", "completion_tokens")
+        return chunk
+
     def _take(self, delta: _Delta) -> bool:
         if thought := delta.reasoning_content or delta.reasoning:
             self._native["field"] = "reasoning_content" if delta.reasoning_content else "reasoning"
             self._think(thought)
+        elif delta.reasoning_text:
+            self._native["field"] = "reasoning_text"
+            self._think(delta.reasoning_text)
+        if delta.reasoning_opaque:
+            self._native["opaque"] = delta.reasoning_opaque
         for detail in delta.reasoning_details or ():
             _add_detail(self._native.setdefault("details", []), detail)
         if isinstance(delta.content, list):
@@ -214,8 +236,7 @@ class Decoder(wire.Decoder):
 
 
 def _arguments(fragment: _Fragment) -> str:
-    arguments = dig(fragment.function, "arguments") or ""
-    return arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
+    return wire.as_json_text(dig(fragment.function, "arguments") or "")
 
 
 def _starts_anew(call: _OpenCall, name: str, arguments: str) -> bool:

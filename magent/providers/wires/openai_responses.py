@@ -124,6 +124,17 @@ class Decoder(wire.Decoder):
                 return False
         return True
 
+    def feed_whole(self, data: str) -> bool:
+        response = wire.parse(data)
+        if error := dig(response, "error"):
+            raise refusal(error)
+        if (status := text_at(response, "status")) in ("completed", "incomplete"):
+            self._finish(response, status)
+        for item in self._items.values():
+            for part in objects_at(item, "summary"):
+                self._think(text_at(part, "text"))
+        return self.done
+
     def reply(self) -> AssistantMessage:
         if not self.done:
             raise broken_off()

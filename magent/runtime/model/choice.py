@@ -16,6 +16,7 @@ from magent.runtime.link import SubmissionLink
 from magent.runtime.services import Services
 
 _NOTE = "model"
+_SIZES = ("haiku", "sonnet", "opus")  # as agents written for Claude Code name a model
 _KEY_PROMPT = 120  # seconds: gptel may need a passphrase to read its key
 
 
@@ -69,13 +70,10 @@ class ModelChoice:
             usual = await self.default()
         if not wish or wish in ("inherit", usual.id):
             return usual
-        sibling = usual.name.removesuffix(usual.id) + wish
-        if usual.name.startswith(f"{GPTEL}/"):
-            exists = sibling.partition("/")[2] in self._user.origin.gptel_models
-        else:
-            exists = choice.has_sibling(usual, wish, self._settings)
-        if exists:
+        if sibling := self._sibling(usual, wish):
             return await self.named(sibling)
+        if wish in _SIZES:
+            return usual
         self.say_once(
             f"Using {usual.name}, since the agent's model {wish!r} is not known. "
             "Write it as PROVIDER/MODEL in the agent's file.",
@@ -108,6 +106,22 @@ class ModelChoice:
         if text not in said:
             self._thread.set_note("said", [*said, text])
             self._user.show(Notice(text))
+
+    def _sibling(self, usual: Model, wish: str) -> str | None:
+        """The name of the model that `wish` means at the provider of `usual`."""
+        provider, prefix = usual.name.partition("/")[0], usual.name.removesuffix(usual.id)
+        if provider == GPTEL:
+            offered = [f"{GPTEL}/{name}" for name in self._user.origin.gptel_models]
+        else:
+            offered = list(choice.models_of(provider, self._settings))
+        ids = [name.removeprefix(prefix) for name in offered if name.startswith(prefix)]
+        if wish in ids or (provider != GPTEL and choice.has_sibling(usual, wish, self._settings)):
+            return prefix + wish
+        small = usual.facts.small_model
+        if wish == "haiku" and small and (provider != GPTEL or small in ids):
+            return prefix + small
+        sized = (prefix + id for id in (usual.id, *ids) if wish in _SIZES and wish in id)
+        return next(sized, None)
 
     def _used(self) -> _Used:
         return self._thread.note(_NOTE, _Used) or _Used()

@@ -36,6 +36,8 @@ def menus(requester: Requester) -> list[Menu]:
 
 def choose(requester: Requester, menu_id: str, value: str) -> None:
     if menu_id == "model":  # any model of a provider may be chosen, not only those on offer
+        if not names_provider(value, requester.settings):
+            value = _completed(requester, value)
         if not value.startswith(f"{choice.GPTEL}/"):
             choice.find_model(value, requester.settings, requester.models.environment)
     elif not (menu := next((menu for menu in menus(requester) if menu.id == menu_id), None)):
@@ -44,6 +46,17 @@ def choose(requester: Requester, menu_id: str, value: str) -> None:
         raise MagentError(f"{menu.name} is one of {', '.join(values)}, not {value!r}.", "invalid")
     field: dict[str, Any] = {menu_id: value == "enabled" if menu_id == "capabilities" else value}
     requester.thread.choose(Options(**field))
+
+
+def _completed(requester: Requester, part: str) -> str:
+    """The one model on offer whose name holds `part`. A model's whole id wins."""
+    offered = _model_menu(requester, requester.thread.header.options.model)
+    names = [each.value for menu in offered for each in menu.choices]
+    holding = [name for name in names if part.lower() in name.lower()]
+    found = [name for name in holding if name.endswith((f"/{part}", f":{part}"))] or holding
+    if len(found) > 1:
+        raise MagentError(f"{part!r} could be {' or '.join(found)}. Type more of it.", "invalid")
+    return found[0] if found else part
 
 
 def _model_menu(requester: Requester, chosen: str | None) -> list[Menu]:

@@ -20,6 +20,7 @@ from magent.runtime.model.draft import Draft
 from magent.runtime.services import Services
 
 _BRIEF_RETRIES = 2
+_HOUSEKEEPING = ("title", "compaction")  # the agents that no user asks for
 
 
 class Requester:
@@ -36,8 +37,16 @@ class Requester:
         request = Request(model, system, (), fields=body_fields(model, effort, thinking))
         if effort != "auto" and thinking != "disabled" and not takes_effort(model, effort):
             self.models.say_once(f"{model.name} has no effort setting, so {effort!r} is not sent.")
-        fields = merged(request.fields, agent.request_options)
-        return replace(request, temperature=options.temperature, top_p=options.top_p, fields=fields)
+        for name in ("temperature", "top_p"):
+            if getattr(options, name) is not None and name in (model.facts.unsupported or ()):
+                self.models.say_once(f"{model.name} takes no {name}, so it is not sent.")
+        return replace(
+            request,
+            temperature=options.temperature,
+            top_p=options.top_p,
+            fields=merged(request.fields, agent.request_options),
+            automatic=self.thread.header.kind == "child" or agent.name in _HOUSEKEEPING,
+        )
 
     async def send(
         self, request: Request, draft: Draft | None = None, watched: bool = True

@@ -4,21 +4,29 @@ import sys
 
 from msgspec.structs import replace
 
+from magent.config.errors import MagentError
+from magent.content.blocks import Context
 from magent.content.events import Notice
-from magent.content.messages import AssistantMessage
+from magent.content.messages import AssistantMessage, UserMessage
 from magent.ledger.model import Turn
 from magent.ledger.views import Placed, compaction_view
-from magent.providers import prices
+from magent.providers import prices, schemas
 from magent.providers.choice import GPTEL
 from magent.providers.failures import ProviderError
 from magent.providers.history import checksum, images_in
 from magent.providers.request import Refusals, Request
+from magent.providers.written_calls import written_call
 from magent.runtime.model import sizes
 from magent.runtime.model.compaction import CompactionFailed, Compactor
 from magent.runtime.model.draft import Draft
 from magent.runtime.model.requester import Requester
 
 _OVERFLOWS = 3  # for one reply; each compaction keeps less than the one before
+_WRITTEN_CALLS = 2  # in a row, before the turn fails
+_NOT_A_CALL = (
+    "Nothing ran: you wrote the call to {} as text. Make it a real tool call. "
+    "If you meant only to show it, answer again and put it in a code block after your words."
+)
 
 
 class TurnSampler:
@@ -35,9 +43,27 @@ class TurnSampler:
         self._is_default_model = is_default_model
         self._compacts_early = requester.settings.auto_compact
         refusals = requester.thread.note(f"refusals/{request.model.name}", Refusals)
-        self._request = replace(request, refusals=refusals or Refusals())
+        self._tools = [schemas.portable(tool) for tool in request.tools]
+        self._request = self._heeding(request, refusals or Refusals())
 
     async def sample(self, draft: Draft) -> AssistantMessage:
+        """A call that was written as text is never run. The model gets to make it properly."""
+        names, slips = {tool.name for tool in self._tools}, 0
+        while tool := written_call(reply := await self._sample(draft), names):
+            if (slips := slips + 1) > _WRITTEN_CALLS:
+                raise MagentError(
+                    f"{reply.model} keeps writing its call to {tool} as text, so nothing ran. "
+                    "Turn on the server's parsing of tool calls (--jinja for llama.cpp, "
+                    "--tool-call-parser for vLLM), or choose another model.",
+                    "call-as-text",
+                )
+            draft.discard()
+            correction = UserMessage((Context(_NOT_A_CALL.format(tool)),))
+            self._requester.thread.append(self._turn, reply, correction)
+            self._requester.user.show(Notice(f"The call to {tool} came as text. Asking again."))
+        return reply
+
+    async def _sample(self, draft: Draft) -> AssistantMessage:
         view = self._view()
         if self._compacts_early and await self._made_room(view):
             view = self._view()
@@ -86,20 +112,36 @@ class TurnSampler:
                 raise ProviderError(f"{error}\nUse /compact, or a larger model.", error.code)
             case "stale-reasoning" if not earlier:
                 self._refuse(
-                    replace(refusals, reasoning=refusals.reasoning + 1), "reasoning", error
+                    replace(refusals, reasoning=refusals.reasoning + 1), "reasoning so far", error
                 )
             case "image-refused" if not earlier and (shown := list(images_in(request.messages))):
                 images = tuple({*refusals.images, *map(checksum, shown)})
-                self._refuse(replace(refusals, images=images), "images", error)
+                self._refuse(replace(refusals, images=images), "images so far", error)
+            case "image-refused" if not earlier:  # it only used the word
+                raise ProviderError(str(error)) from None
+            case "schema-refused" if suspects := _suspects(request, error):
+                loose = (*refusals.schemas, *suspects)
+                self._refuse(replace(refusals, schemas=loose), "exact schema", error)
             case "unauthorized" if not earlier and model.name.startswith(f"{GPTEL}/"):
                 renewed = await self._requester.models.named(model.name)
                 self._request = replace(self._request, model=renewed)
-                return renewed.headers != model.headers
+                return renewed != model
             case _:
                 return False
         return True
 
     def _refuse(self, refusals: Refusals, what: str, error: ProviderError) -> None:
-        self._request = replace(self._request, refusals=refusals)
+        self._request = self._heeding(self._request, refusals)
         self._requester.thread.set_note(f"refusals/{self._request.model.name}", refusals)
-        self._requester.user.show(Notice(f"{error}\nGoing on without the {what} so far."))
+        self._requester.user.show(Notice(f"{error}\nGoing on without the {what}."))
+
+    def _heeding(self, request: Request, refusals: Refusals) -> Request:
+        tools = [schemas.loosened(t) if t.name in refusals.schemas else t for t in self._tools]
+        return replace(request, refusals=refusals, tools=tools)
+
+
+def _suspects(request: Request, error: ProviderError) -> list[str]:
+    """The MCP tools whose schemas may be to blame: those that `error` names, or else all."""
+    foreign = [tool.name for tool in request.tools if tool.name.startswith("mcp__")]
+    named = [name for name in foreign if name in str(error)] or foreign
+    return [name for name in named if name not in request.refusals.schemas]

@@ -1,0 +1,42 @@
+"""Notices a tool call that arrived as text, because the server did not parse it."""
+
+import re
+from collections.abc import Collection
+
+import msgspec
+
+from magent.content.messages import AssistantMessage
+
+# How the open models' templates begin a call. \uff5c is DeepSeek's wide bar.
+_MARKUP = re.compile(
+    r"<(\w+:)?tool_call>|<function[=_]|<invoke name=|\[TOOL_(CALLS|REQUEST)\]"
+    r"|<[|\uff5c](tool.call|python_tag|DSML)|to=functions\."
+)
+_QUOTED = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]*`", re.DOTALL | re.MULTILINE)
+_ONLY_A_FENCE = re.compile(r"```\w*\n((?:(?!```).)*)```", re.DOTALL)
+
+
+def written_call(reply: AssistantMessage, tools: Collection[str]) -> str | None:
+    """The tool that `reply` tries to call in its text. A call that it only quotes is not one."""
+    if reply.calls or reply.ending != "stop":
+        return None
+    text = reply.text.strip()
+    if fenced := _ONLY_A_FENCE.fullmatch(text):
+        text = fenced[1].strip()
+    unquoted = _QUOTED.sub("", text)
+    if markup := _MARKUP.search(unquoted):
+        words = re.findall(r"[\w-]+", unquoted[markup.start() : markup.end() + 300])
+        return next((word for word in words if word in tools), None)
+    return _json_call(text, tools) if text.startswith(("{", "[")) else None
+
+
+def _json_call(text: str, tools: Collection[str]) -> str | None:
+    try:
+        value = msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError):
+        return None
+    match value[0] if isinstance(value, list) and value else value:
+        case {"name": str(name), **rest} | {"function": {"name": str(name), **rest}}:
+            is_call = "description" not in rest and rest.keys() & {"arguments", "parameters"}
+            return name if is_call and name in tools else None
+    return None

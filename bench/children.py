@@ -1,6 +1,5 @@
 """A hundred child agents at once, aborting them, and the same fan-out from the Python API."""
 
-import gc
 import resource
 import statistics
 import sys
@@ -9,9 +8,8 @@ from pathlib import Path
 
 import trio
 
-from bench.harness import scratch
+from bench.harness import print_table, scratch, timed_ms
 from magent.api import Magent, allow_all, open_magent
-from magent.cli.main import GC_THRESHOLD
 from magent.runtime.mail.questions import ListJobs
 from tests.support.model import Reply, call
 from tests.support.waiting import is_dead, until
@@ -38,9 +36,7 @@ def script(body: dict) -> Reply:
 
 async def children(magent: Magent, project: Path, count: int) -> float:
     async with magent.session(project) as session:
-        began = time.perf_counter()
-        await session.ask(f"read {count}")
-        took = time.perf_counter() - began
+        took = await timed_ms(session.ask(f"read {count}"))
         jobs = [each.job for each in await magent.runtime.sessions[session.id].ask(ListJobs())]
         assert [job.result for job in jobs] == [f"Read {CALLS}."] * count, jobs[:1]
         return took
@@ -51,11 +47,12 @@ async def sessions(magent: Magent, project: Path, count: int) -> float:
         async with magent.session(project) as session:
             assert await session.ask("read") == f"Read {CALLS}."
 
-    began = time.perf_counter()
-    async with trio.open_nursery() as nursery:
-        for _ in range(count):
-            nursery.start_soon(one)
-    return time.perf_counter() - began
+    async def all_at_once() -> None:
+        async with trio.open_nursery() as nursery:
+            for _ in range(count):
+                nursery.start_soon(one)
+
+    return await timed_ms(all_at_once())
 
 
 async def abort(magent: Magent, project: Path) -> float:
@@ -67,12 +64,14 @@ async def abort(magent: Magent, project: Path) -> float:
         await until(lambda: len(listed.read_text().split()) == MANY)
         await trio.sleep(0.3)
         below = [each for id, each in magent.runtime.sessions.items() if id != session.id]
-        began = time.perf_counter()
-        submission.abort()
-        await submission.outcome()
-        for child in below:
-            await child.closed.wait()
-        took = time.perf_counter() - began
+
+        async def end_all() -> None:
+            submission.abort()
+            await submission.outcome()
+            for child in below:
+                await child.closed.wait()
+
+        took = await timed_ms(end_all())
         assert len(below) == MANY and all(is_dead(int(pid)) for pid in listed.read_text().split())
         return took
 
@@ -85,19 +84,18 @@ async def measure(home: Path, project: Path) -> None:
         aborting = statistics.median([await abort(magent, project) for _ in range(7)])
         alone, together = [await sessions(magent, project, count) for count in (1, MANY)]
     megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
-    print(f"""\
-| {CALLS} tool calls each, {SAMPLE_SECONDS:g} s a sample | Measured | Goal |
-|---|--:|--:|
-| A parent with one child | {one:.2f} s | |
-| A parent with {MANY} children | {many:.2f} s | {2 * one:.2f} s |
-| Peak memory | {megabytes:.0f} MB | 150 MB |
-| Aborting {MANY} children and their commands | {aborting * 1000:.0f} ms | 100 ms |
-| Python API, one session | {alone:.2f} s | |
-| Python API, {MANY} sessions in a nursery | {together:.2f} s | |""")
+    rows = [
+        ("A parent with one child, ms", one, ""),
+        (f"A parent with {MANY} children, ms", many, 2 * one),
+        ("Peak memory, MB", megabytes, 150),
+        (f"Aborting {MANY} children and their commands, ms", aborting, 100),
+        ("Python API, one session, ms", alone, ""),
+        (f"Python API, {MANY} sessions in a nursery, ms", together, ""),
+    ]
+    print_table([f"{CALLS} calls each, {SAMPLE_SECONDS:g} s a sample", "Measured", "Goal"], rows)
 
 
 def main() -> None:
-    gc.set_threshold(GC_THRESHOLD)  # as in the `magent` command
     with scratch(script, f"max_live_children = {MANY}") as (home, project):
         for n in range(CALLS):
             (project / f"{n}.py").write_text("".join(f"value_{i} = {n}\n" for i in range(100)))

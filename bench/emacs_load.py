@@ -7,10 +7,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from bench.harness import print_table
 from tests.support.data import ROOT
 from tests.support.emacs import EMACS
 
 RUNS = 15
+LOADED = ("magent.el", "magent-mode.el", "magent-options.el", "magent-defaults.el")
 MAGENT = "(require 'magent) (magent-mode)"
 
 
@@ -30,12 +32,12 @@ def main() -> int:
         org, _ = measure("(require 'org)", folder)
         source = measure(MAGENT, folder)
         compiler = [str(EMACS), "-Q", "--batch", "-L", ".", "-f", "batch-byte-compile"]
-        subprocess.run([*compiler, "magent.el", "magent-mode.el"], cwd=folder, check=True)
+        subprocess.run([*compiler, *LOADED], cwd=folder, check=True)
         compiled = measure(MAGENT, folder)
-    print("| Load | Median ms | Share of Org | Processes and timers started |\n|---|---|---|---|")
-    print(f"| `(require 'org)` | {org:.1f} | | |")
-    for name, (ms, started) in {"compiled": compiled, "from source": source}.items():
-        print(f"| `{MAGENT}`, {name} | {ms:.1f} | {ms / org:.1%} | {started} |")
+    loads = {"compiled": compiled, "from source": source}
+    rows = [(f"`{MAGENT}`, {how}", ms, f"{ms / org:.1%}", n) for how, (ms, n) in loads.items()]
+    header = ["Load", "Median ms", "Share of Org", "Processes and timers started"]
+    print_table(header, [("`(require 'org)`", org, "", ""), *rows])
     return int(any(ms > org / 10 or started for ms, started in (compiled, source)))
 
 

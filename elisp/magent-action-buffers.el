@@ -116,6 +116,14 @@ With PROJECT-ONLY-P they are in ROOT.  With REQUIRED-P, none is an error.
            (alist-get 'patterns params))
    (alist-get 'root params)))
 
+(defun magent-action-buffers--serve-context (params)
+  "Return what the context providers say about the Step's prompt in PARAMS."
+  (let-alist params
+    (with-current-buffer (or (and .buffer (get-buffer .buffer)) (current-buffer))
+      (vconcat (magent-context-blocks `((prompt . [((text . ,.prompt))]) (sessionId . ,.session))
+                                      (file-name-as-directory .directory) .is_project)))))
+
+(magent-serve "_magent/action-buffers/context" #'magent-action-buffers--serve-context)
 (magent-serve "_magent/action-buffers/snapshot" #'magent-action-buffers--serve)
 
 (provide 'magent-action-buffers)

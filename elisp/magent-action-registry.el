@@ -157,7 +157,10 @@ A remote host is not asked."
       (need (or (not root) (and (eq source-layer 'project) (equal source-scope root)))
             "a project's file registers only in its own project's layer")
       (need (or source-scope (not (eq source-layer 'project)))
-            "the project layer needs a :source-scope"))))
+            "the project layer needs a :source-scope"))
+    (dolist (mode (seq-difference (flatten-tree modes) '(major minor and or)))
+      (unless (or (fboundp mode) (boundp mode))
+        (lwarn 'magent :warning "The Action %s has %s in its :modes, which is no mode" name mode)))))
 
 ;;;; Mode conditions
 

@@ -111,9 +111,10 @@ A prompt uses up what was chosen for the next one."
       `((buffer . ,(if buffer (magent-context-describe) :null))
         (features . ,(vconcat (mapcar #'symbol-name features)))
         (skills . ,(vconcat skills))
-        (context_blocks . ,(vconcat (magent-context--blocks params directory projectp)))))))
+        (context_blocks . ,(vconcat (and (assq 'prompt params)
+                                         (magent-context-blocks params directory projectp))))))))
 
-(defun magent-context--blocks (params directory projectp)
+(defun magent-context-blocks (params directory projectp)
   "Return what the context providers say about the prompt in PARAMS.
 DIRECTORY is the project's root if PROJECTP."
   (let ((prompt (string-join (seq-keep (lambda (block) (alist-get 'text block))

@@ -26,7 +26,13 @@
   "Check Magent, Emacs and this project, and diagnose what is wrong.
 With SELECT, or a prefix argument, choose the probes first."
   (interactive "P")
-  (magent-action-run "doctor" :argument (if select "select" "")))
+  ;; Even finding a remote buffer's project would ask its host, which may be what is wrong.
+  (let* ((remote (or (file-remote-p default-directory)
+                     (and magent-session-current
+                          (file-remote-p (magent-session-directory magent-session-current)))))
+         (default-directory (if remote (magent-daemon-local-directory) default-directory))
+         (magent-session-current (and (not remote) magent-session-current)))
+    (magent-action-run "doctor" :argument (if select "select" ""))))
 
 ;;;###autoload
 (cl-defun magent-doctor-register-probe

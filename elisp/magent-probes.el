@@ -43,7 +43,8 @@
 
 (defun magent-probes--check-readable (state)
   "Signal an error unless the run with STATE may collect this buffer's text."
-  (unless (and (eq (magent-secrets-kind (current-buffer)) 'file)
+  (unless (and (equal (file-remote-p default-directory) (file-remote-p (alist-get 'directory state)))
+               (eq (magent-secrets-kind (current-buffer)) 'file)
                (not (seq-contains-p (alist-get 'forbidden state) (magent-secrets-file))))
     (error "This buffer visits no file that may be read")))
 

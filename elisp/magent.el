@@ -13,10 +13,14 @@
 
 ;;; Code:
 
+(require 'magent-options)
+
+;;;###autoload
 (defgroup magent nil
   "The AI coding agent that lives in Emacs."
   :group 'tools
-  :prefix "magent-")
+  :prefix "magent-"
+  :load "magent-custom")
 
 ;; For those who put the folder on `load-path' and so have no autoloads file.
 ;; A row is (FILE KIND . SYMBOLS).  Loading pcase to say so would double the load time.
@@ -54,6 +58,7 @@
            ("magent-doctor" function magent-doctor-register-probe magent-doctor-list-probes)
            ("magent-history" command magent-review-changes magent-export-session
             magent-fork-session)
+           ("magent-install" command magent-upgrade)
            ("magent-jobs" command magent-jobs)
            ("magent-menu" command magent-menu)
            ("magent-mode" command magent-mode)

@@ -13,7 +13,11 @@ from tests.support.emacs import EMACS, needs
 from tests.support.model import call
 
 README = (ROOT / "README.md").read_text()
-FROM_FOLDER, FROM_GIT = re.findall(r"```elisp\n(.*?)```", README, re.S)
+FROM_PROGRAM, FROM_GIT = re.findall(r"```elisp\n(.*?)```", README, re.S)
+# The real dependencies are on the load path, so no archive is asked for them.
+PRESENT = """(setq package-archives nil package-check-signature nil) ; or gpg-agent stays
+             (push '(agent-shell 1) package--builtin-versions)
+             (push '(websocket 2) package--builtin-versions)"""
 
 
 @pytest.fixture(scope="module")
@@ -58,9 +62,21 @@ def reach_the_daemon(form, user, folder):
 
 
 @pytest.mark.timeout(600)
-def test_the_readmes_form_loads_the_installed_elisp(user, project):
-    subprocess.run(re.search("^ln .*", README, re.M)[0], shell=True, env=user, check=True)
-    found, said = reach_the_daemon(FROM_FOLDER, user, project)
+def test_the_readmes_form_installs_the_programs_elisp_and_one_command_upgrades_it(user, project):
+    needs("agent-shell")
+    form = f"(progn {PRESENT} (package-activate-all) {FROM_PROGRAM})"
+    found, said = reach_the_daemon(form, user, project)
+    assert re.search(r"elpa/magent-[\d.]+/magent\.elc$", found) and "Error" not in said
+    (outdated := Path(found).with_name("magent-outdated.el")).touch()
+    assert reach_the_daemon(form, user, project) == (found, "")
+    reach_the_daemon(f"(progn {form} (magent-upgrade))", user, project)
+    assert Path(found).exists() and not outdated.exists()
+
+
+@pytest.mark.timeout(600)
+def test_the_elisp_also_loads_from_where_the_program_keeps_it(user, project):
+    form = """(progn (push (car (process-lines "magent" "elisp")) load-path) (require 'magent))"""
+    found, said = reach_the_daemon(form, user, project)
     assert found.endswith("bundled/elisp/magent.el") and not said
 
 
@@ -71,10 +87,6 @@ def test_the_readmes_form_fetches_and_compiles_the_elisp_alone(user, project):
     if subprocess.run(has_vc).returncode or not (ROOT / ".git").exists():
         pytest.skip("needs Emacs 30, and a git checkout")
     form = FROM_GIT.replace("REPOSITORY-URL", ROOT.as_uri())
-    # The real dependencies are on the load path, so no archive is asked for them.
-    present = """(setq package-archives nil package-check-signature nil) ; or gpg-agent stays
-                 (push '(agent-shell 1) package--builtin-versions)
-                 (push '(websocket 2) package--builtin-versions)"""
-    found, said = reach_the_daemon(f"(progn {present} {form})", user, project)
+    found, said = reach_the_daemon(f"(progn {PRESENT} {form})", user, project)
     assert found.endswith("elpa/magent/elisp/magent.elc")
     assert "Error" not in said and "Compiling" in said and "-test.el" not in said

@@ -15,6 +15,7 @@ from magent.runtime.mail.messages import SessionMessage
 from magent.runtime.mail.questions import QuickQuestion, SlowQuestion
 from magent.runtime.mail.requests import Chore
 from tests.support.data import ROOT
+from tests.support.emacs import BATCH, needs
 
 PAGES = {page: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 
@@ -34,9 +35,35 @@ def test_settings_in_examples_are_valid_and_links_lead_somewhere(page, tmp_path)
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_actor_example_runs():
-    (example,) = examples("python", PAGES[ROOT / "docs/actors.md"])
+# Their own tests run these, in the project that each needs.
+TESTED_ELSEWHERE = ("open_magent()", "(magent-mode)", "my-project-check")
+
+
+def every(language):
+    found = ((page.name, text) for page in PAGES for text in examples(language, PAGES[page]))
+    return [
+        pytest.param(text, id=name)
+        for name, text in found
+        if not any(mark in text for mark in TESTED_ELSEWHERE)
+    ]
+
+
+@pytest.mark.parametrize("example", every("python"))
+def test_a_python_example_runs(example):
     subprocess.run([sys.executable, "-c", example], check=True, timeout=60)
+
+
+@pytest.mark.parametrize("example", every("elisp"))
+def test_an_elisp_example_runs(example, home, tmp_path):
+    needs(*(["agent-shell"] if "agent-shell" in example else []))
+    (file := tmp_path / "example.el").write_text(f";; -*- lexical-binding: t -*-\n{example}")
+    subprocess.run([*BATCH, "-l", "magent", "-l", file], check=True, timeout=60)
+
+
+def test_no_example_escapes_by_its_label():
+    assert not [
+        page.name for page, text in PAGES.items() if re.search("^```(py|emacs-lisp)$", text, re.M)
+    ]
 
 
 def test_every_setting_command_and_method_is_in_the_manual():

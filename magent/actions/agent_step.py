@@ -11,7 +11,7 @@ from magent.actions.steps import AgentError
 from magent.actions.venue import Venue
 from magent.config.errors import MagentError
 from magent.content.blocks import Block, Resource, Text
-from magent.editor.actions import Buffers, TakeSnapshots
+from magent.editor.actions import Buffers, ProvideContext, TakeSnapshots
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
 from magent.runtime.mail.questions import GetMcpTools
@@ -62,15 +62,24 @@ async def turn_request(
     except (msgspec.ValidationError, MagentError) as error:
         raise AgentError(f"{label}: {error}", "invalid") from error
     attachments = (block for block in request.blocks if not isinstance(block, Text))
+    origin = options.get("origin") or request.origin or venue.user.origin
     return replace(
         request,
         blocks=(Text(prompt), *snapshots, *options.get("resources", ()), *attachments),
-        origin=options.get("origin") or request.origin or venue.user.origin,
+        origin=await _with_context_for(prompt, origin, venue),
         options=frozen.over(request.options),
         tools=tuple(tools),
         skills=(*request.skills, *options.get("skills", ())),
         metadata=request.metadata | {"action": call.action.name, "step": label},
     )
+
+
+async def _with_context_for(prompt: str, origin: Origin, venue: Venue) -> Origin:
+    if not venue.user.editor:
+        return origin
+    scope, buffer = venue.session.scope, origin.buffer_name
+    asked = ProvideContext(prompt, buffer, scope.directory, scope.is_project, venue.session.id)
+    return replace(origin, context_blocks=await venue.user.link.ask(asked))
 
 
 async def _snapshots(venue: Venue, patterns: Sequence[Buffers]) -> list[Resource]:

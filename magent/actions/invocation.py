@@ -128,7 +128,7 @@ class Invocation:
         From a task of the Workflow's own nursery it gets a child session, and runs in parallel.
         """
         self._check_open()
-        with self._step(label, "agent") as record:
+        with self._step(label, "agent", prompt=prompt) as record:
             request = await turn_request(self.venue, self.call, label, prompt, tools, options)
             if trio.lowlevel.current_task() is self._task:
                 outcome = await self._submit(replace(request, hidden=True, in_context=False))
@@ -151,11 +151,13 @@ class Invocation:
     ) -> NoReturn:
         """End with a model turn, streamed to the user. The Workflow does not go on."""
         self._check_open()
-        self.claim(
-            await self._submit(
-                await turn_request(self.venue, self.call, label, prompt, tools, options)
-            )
-        )
+        with self._step(label, "answer", prompt=prompt) as record:
+            request = await turn_request(self.venue, self.call, label, prompt, tools, options)
+            outcome = self.claim(await self._submit(request))
+            if outcome.status == "failed":
+                record["error"] = outcome.text
+            elif outcome.status != "completed":
+                raise Ended
         raise Ended
 
     async def end_with(self, chore: Chore) -> None:

@@ -28,13 +28,15 @@ class StepReports:
         details, prompt = dict(known), self._call.request.blocks
         item = self._log.begin_step(prompt, StepRecord(label, kind, self._bounded(details)))
         call, shown_as = ToolCall(new_id(), kind, "{}"), _SHOWN_AS.get(kind, "other")
-        self._user.show(ToolChanged(ToolUse(call, label, shown_as), "in-progress", True))
+        # An Answer is a turn of the chat, and needs no line of its own there.
+        show = self._user.show if kind != "answer" else lambda event: None
+        show(ToolChanged(ToolUse(call, label, shown_as), "in-progress", True))
         step = {"type": "step", "label": label, "kind": kind}
         self._call.observer(step | {"status": "running"})
         status: ItemStatus = "cancelled"
         try:
             yield details
-            status = "completed"
+            status = "failed" if "error" in details else "completed"
         except Exception as error:
             status = "failed"
             details.setdefault("error", str(error))
@@ -44,7 +46,7 @@ class StepReports:
             with contextlib.suppress(MagentError):  # it is saved when the log closes, or that fails
                 self._log.end_step(item, status, StepRecord(label, kind, details))
             result = ToolResult(details["error"], "step") if status == "failed" else None
-            self._user.show(ToolChanged(ToolUse(call, label, shown_as, result), status))
+            show(ToolChanged(ToolUse(call, label, shown_as, result), status))
             self._call.observer(step | {"status": status})
 
     def _bounded(self, details: dict[str, Any]) -> dict[str, Any]:

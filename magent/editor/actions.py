@@ -47,6 +47,18 @@ class TakeSnapshots(EditorRequest[list[BufferSnapshot]], frozen=True):
     root: str | None
 
 
+class ProvideContext(EditorRequest[tuple[str, ...]], frozen=True):
+    """What the context providers, called in `buffer`, say about a Step's prompt."""
+
+    method: ClassVar[str] = "_magent/action-buffers/context"
+    returns: ClassVar[Any] = tuple[str, ...]
+    prompt: str
+    buffer: str | None
+    directory: str
+    is_project: bool
+    session: str
+
+
 class PlaceCommitMessage(EditorRequest[str], frozen=True):
     """The answer tells the user where the draft went."""
 

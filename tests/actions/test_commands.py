@@ -43,7 +43,7 @@ async def test_a_prompt_action_sends_its_prompt_with_its_tools(chat, model, name
     assert model.messages("user")[0]["content"].startswith(expected)
     offered = {tool["function"]["name"] for tool in model.requests[0]["tools"]}
     assert {"read_file", "bash"} <= offered
-    assert ("edit_file" in offered) == (name in ("fix", "init"))
+    assert ("edit_file" in offered) == (name in ("fix", "init", "review"))
 
 
 async def test_a_prompt_action_runs_under_an_agent_that_lacks_some_of_its_tools(chat):
@@ -98,3 +98,8 @@ async def test_a_packaged_action_is_never_missed_and_a_crash_ends_its_session(
         daemon.kill()
     async with daemon.connect() as client:
         assert (await client.call("_magent/action/session", id=row["id"]))["status"] == "cancelled"
+
+
+async def test_a_review_with_no_instruction_cannot_edit(client, model, project):
+    await client.prompt(await client.new_session(project), "/review")
+    assert "edit_file" not in [tool["function"]["name"] for tool in model.requests[0]["tools"]]

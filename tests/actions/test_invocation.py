@@ -161,6 +161,10 @@ async def test_a_session_is_active_until_its_last_turn_ends(chat, model, project
         assert chat.runtime.store.header(chat.session.id).status == status
 
 
+def model_turns(chat):
+    return [turn for turn in chat.runtime.store.turns(chat.session.id) if turn.in_context]
+
+
 async def test_an_agent_step_waits_its_turn_in_the_queue(chat, model):
     gate = threading.Event()
     model.will(Reply("First.", gate=gate))
@@ -170,11 +174,8 @@ async def test_an_agent_step_waits_its_turn_in_the_queue(chat, model):
 
     chat.submit("The user's")
     ticket = start(chat, workflow)
-    await until(lambda: len(chat.runtime.store.turns(chat.session.id)) == 2)
-    assert [t.status for t in chat.runtime.store.turns(chat.session.id)] == [
-        "in-progress",
-        "queued",
-    ]
+    await until(lambda: len(model_turns(chat)) == 2)
+    assert [turn.status for turn in model_turns(chat)] == ["in-progress", "queued"]
     gate.set()
     await ticket.outcome
     assert [m["content"] for m in model.messages()[1:]] == ["The user's", "First.", "The Step's"]
@@ -230,7 +231,7 @@ async def test_an_unknown_or_unavailable_tool_fails_before_submission(chat, mode
         await invocation.answer("Hello", [tool])
 
     assert tool in (await run(chat, workflow)).text
-    assert not chat.runtime.store.turns(chat.session.id)
+    assert not model_turns(chat)
 
 
 async def test_an_isolated_action_shares_no_history_and_leaves_a_pointer(chat, model):

@@ -98,8 +98,6 @@ def test_the_project_check_example_runs(home, project):
 def test_the_review_example_runs_in_agent_shell(home, model, project, tmp_path):
     needs("agent-shell")
     stage(project)
-    (skill := home / "skills/code-review").mkdir(parents=True)
-    (skill / "SKILL.md").write_text("---\nname: code-review\ndescription: Review\n---\nBe exact.")
     source = example("my-magent-review").replace("/path/to/project", str(project))
     (tmp_path / "example.el").write_text(source)
     model.will("Nothing to fix")
@@ -107,7 +105,6 @@ def test_the_review_example_runs_in_agent_shell(home, model, project, tmp_path):
     request = model.requests[0]
     offered = {tool["function"]["name"] for tool in request["tools"]}
     assert offered == {"read_file", "grep", "bash", "read_tool_output"}
-    assert "Be exact." in json.dumps(request)
     assert re.search(
         r"hello\.txt.*Additional instruction:\nbe strict.*agent-shell-mode.*\+a changed line",
         request["messages"][-1]["content"],

@@ -28,3 +28,19 @@ def test_a_remote_projects_action_uses_its_host_only_through_tools(
     assert "only on this host" in emacs(RUN)
     assert model.results()[0].startswith("127.0.0.1")
     assert not (project / "made").exists()
+
+
+def test_doctor_asks_a_remote_buffers_host_nothing(emacs, configure, model, project):
+    configure("bypass_permission = true")
+    (project / "a.txt").write_text("text\n")
+    model.will("All is well.")
+    report = emacs(
+        """(require 'magent-doctor)
+           (with-current-buffer (find-file-noselect (concat magent-test-root "a.txt"))
+             (setq magent-test-remote-commands nil)
+             (let ((run (magent-action-run-doctor)))
+               (magent-test-until (magent-action-invocation-result run))
+               (magent-execution-result-content-string (magent-action-invocation-result run))))"""
+    )
+    assert "All is well." in report and "a.txt" in report
+    assert emacs("(vconcat magent-test-remote-commands)") == []

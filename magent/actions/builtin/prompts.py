@@ -20,7 +20,9 @@ _ENTRIES = {
 
 def _prompt_action(name: str, description: str, *tools: str) -> Action:
     async def workflow(invocation: Invocation) -> None:
-        usable = await available_tools(invocation.venue, tools)
+        # Only an instruction can ask a review for changes.
+        more = _CHANGE if name == "review" and invocation.argument else ()
+        usable = await available_tools(invocation.venue, (*tools, *more))
         await invocation.answer(load_prompt(f"actions/{name}"), usable, append_argument=True)
 
     return Action(name, description, workflow, "builtin", keeps_place=True)

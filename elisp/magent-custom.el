@@ -1,0 +1,16 @@
+;;; magent-custom.el --- Every option, for Customize -*- lexical-binding: t -*-
+
+;;; Commentary:
+
+;; Customize loads this file before it shows Magent's group.
+
+;;; Code:
+
+(require 'magent)
+
+(dolist (feature '(magent-action-buffers magent-action-registry magent-agent-shell magent-audit
+                   magent-hooks magent-jobs))
+  (require feature))
+
+(provide 'magent-custom)
+;;; magent-custom.el ends here

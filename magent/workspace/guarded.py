@@ -22,6 +22,7 @@ class UnsavedBuffer(MagentError):
     def __init__(self, path: str) -> None:
         message = f"{path} has unsaved changes in Emacs. Ask the user to save or revert it."
         super().__init__(message, "buffer_conflict")
+        self.path = path
 
 
 class GuardedWorkspace(abc.ABC):

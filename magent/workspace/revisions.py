@@ -10,6 +10,7 @@ from magent.editor.buffers import Splice
 
 T = TypeVar("T")
 
+_SHOWN_DIGITS = 8
 INLINE_BYTES = 256 * 1024  # working on less than this is quicker than changing threads
 
 
@@ -22,6 +23,15 @@ async def compute(size: int, function: Callable[[], T]) -> T:
 
 def revision_of(data: bytes | None) -> str:
     return "absent" if data is None else hashlib.sha256(data).hexdigest()
+
+
+def short(revision: str) -> str:
+    """As the model is shown it. All 64 digits would cost it over 30 tokens each time."""
+    return revision[:_SHOWN_DIGITS]
+
+
+def is_revision(given: str, revision: str) -> bool:
+    return given == revision or (len(given) >= _SHOWN_DIGITS and revision.startswith(given.lower()))
 
 
 async def find_revision(data: bytes | None) -> str:

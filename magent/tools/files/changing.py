@@ -1,24 +1,30 @@
 """write_file and edit_file: from their arguments to the disk, by way of Emacs's buffers."""
 
 import contextlib
-import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Annotated, Self
 
+import trio
 from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError
-from magent.content.credentials import MASK, Masker
 from magent.content.tools import Diff, ToolResult
 from magent.tools.calls.approvals import confirm
 from magent.tools.files.diagnostics import known_problems, new_problems
-from magent.tools.files.diffs import diffs_between, diffs_of
-from magent.tools.files.editing import Change, Edit, locate, replaced, rewritten
-from magent.tools.kit.context import Call
-from magent.tools.kit.tool import Arguments, tool
+from magent.tools.files.diffs import diffs_between
+from magent.tools.files.editing import Change, Edit
+from magent.tools.files.lineage import Lineage
+from magent.tools.files.lookalikes import lookalike_name
+from magent.tools.files.planning import Basis, Plan, plan
+from magent.tools.kit.context import Call, TurnContext
+from magent.tools.kit.tool import UNLISTED, Arguments, tool
 from magent.workspace.guarded import UnsavedBuffer
-from magent.workspace.revisions import compute, find_revision, revision_of
+from magent.workspace.revisions import compute, find_revision, is_revision, short
 
 _MAX_DIFFS = 50  # in a result; an approval shows them all
+_TAKE_BACK_SECONDS = 10
 
 
 class WriteFile(Arguments, frozen=True):
@@ -26,151 +32,168 @@ class WriteFile(Arguments, frozen=True):
     content: str
     expected_revision: str
 
-    def change(self) -> Change:
-        return Change(self.path, self.expected_revision, self.content)
+    def changes(self) -> list[Change]:
+        return [Change(self.path, self.expected_revision, self.content)]
+
+
+class OtherFile(Struct, frozen=True, forbid_unknown_fields=True):
+    path: str
+    expected_revision: str
+    edits: tuple[Edit, ...]
 
 
 class EditFile(Arguments, frozen=True):
     path: str
     expected_revision: str
-    old_text: str | None = None
-    new_text: str | None = None
     edits: tuple[Edit, ...] = ()
     replace_all: bool = False
+    more_files: tuple[OtherFile, ...] = ()
+    # A single edit needs no list.
+    new_text: Annotated[str | None, UNLISTED] = None
+    old_text: Annotated[str | None, UNLISTED] = None
+    through: Annotated[str | None, UNLISTED] = None
+    lines: Annotated[str | int | None, UNLISTED] = None
+    after_line: Annotated[int | None, UNLISTED] = None
+    after: Annotated[str | None, UNLISTED] = None
+    before: Annotated[str | None, UNLISTED] = None
 
-    def change(self) -> Change:
-        edits = self.edits
-        if self.old_text and self.new_text is not None:
-            edits = (Edit(self.old_text, self.new_text), *edits)
-        elif self.old_text or self.new_text or not edits:
-            message = "Give a non-empty old_text with new_text, or a list of edits."
-            raise MagentError(message, "invalid_arguments")
-        return Change(self.path, self.expected_revision, edits, self.replace_all)
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path, *(file.path for file in self.more_files))
 
+    def with_paths(self, real: Mapping[str, str]) -> Self:
+        more = tuple(replace(file, path=real[file.path]) for file in self.more_files)
+        return replace(self, path=real[self.path], more_files=more)
 
-class _Plan(Struct, frozen=True):
-    old: bytes | None
-    new: bytes
-    revision: str
-    diffs: tuple[Diff, ...]
-    replacements: int = 1
+    def changes(self) -> list[Change]:
+        edits, single = self.edits, {name: getattr(self, name) for name in Edit.__struct_fields__}
+        if any(single.values()) or not edits:
+            if self.new_text is None:
+                raise MagentError("Give edits, each with its new_text.", "invalid_arguments")
+            edits = (Edit(**single), *edits)
+        files = (OtherFile(self.path, self.expected_revision, edits), *self.more_files)
+        if len(set(self.paths)) < len(files) or not all(file.edits for file in files):
+            raise MagentError("Name each file once, with all of its edits.", "invalid_arguments")
+        return [Change(f.path, f.expected_revision, f.edits, self.replace_all) for f in files]
 
 
 async def _preview(args: WriteFile | EditFile, call: Call) -> tuple[Diff, ...]:
-    return (await _plan(args.change(), call)).diffs
+    return tuple(diff for each in await _plans(args.changes(), call) for diff in each.diffs)
 
 
 @tool("write", "edit", "tramp-file", subject="path", preview=_preview)
 async def write_file(args: WriteFile, call: Call) -> ToolResult:
     """Write a whole file. expected_revision is its latest revision, or `absent` for a new file."""
-    return await _apply(args.change(), call)
+    return await _apply(args.changes(), call)
 
 
 @tool("edit", "edit", "tramp-file", subject="path", preview=_preview)
 async def edit_file(args: EditFile, call: Call) -> ToolResult:
-    """Replace old_text, or make several edits to the same revision, all or none.
-    Each must match once, unless replace_all.
+    """Make edits, all or none. Each has new_text and one place: `lines` to replace ("7" or "7-9");
+    `after_line` to insert (0 top, -1 end); old_text to replace (up to the end of `through`, if
+    given); or text to insert lines `after` or `before`. Text must match once, unless replace_all.
+    Line numbers are those of expected_revision: no edit shifts them, and a revision stays good
+    after your own edits.
     """
-    return await _apply(args.change(), call)
+    return await _apply(args.changes(), call)
 
 
-async def _apply(change: Change, call: Call) -> ToolResult:
-    try:
-        return await _write(change, call)
-    except UnsavedBuffer as conflict:
-        question = f"{change.path} has unsaved changes. Save them, so that Magent can go on?"
+async def _apply(changes: Sequence[Change], call: Call) -> ToolResult:
+    asked = set()
+    while True:
         try:
-            await confirm(call, question, "Save and continue")
-        except MagentError:
-            raise conflict from None
-    await call.context.workspace.save_buffer(change.path)
-    return await _write(change, call)
+            return await _write_all(await _plans(changes, call), call.context)
+        except UnsavedBuffer as conflict:
+            if conflict.path in asked:
+                raise
+            asked.add(conflict.path)
+            question = f"{conflict.path} has unsaved changes. Save them, so that Magent can go on?"
+            try:
+                await confirm(call, question, "Save and continue")
+            except MagentError:
+                raise conflict from None
+            await call.context.workspace.save_buffer(conflict.path)
 
 
-async def _write(change: Change, call: Call) -> ToolResult:
-    context, path = call.context, change.path
-    plan = await _plan(change, call)
-    problems = await known_problems(context, path)
-    saved = await context.changes.write(
-        path, plan.old, plan.new, lambda: context.workspace.write(path, plan.new, plan.old)
-    )
-    revision, diffs, notes = plan.revision, plan.diffs, ""
-    if plan.replacements > 1:
-        notes += f" replacements={plan.replacements}"
-    if saved != plan.new:
-        assert saved is not None
-        old, mask = plan.old, context.masker.mask
-        revision, diffs = await compute(
-            len(saved),
-            lambda: (revision_of(saved), diffs_between(path, old and mask(old), mask(saved))),
-        )
-        notes += "\nA save hook in Emacs then changed the text. Read it before you edit it again."
-    notes += await new_problems(context, path, problems)
-    return ToolResult(
-        f"Saved {path}. revision={revision}{notes}",
-        diffs=diffs[:_MAX_DIFFS],
-        metadata={"revision": revision},
-    )
+async def _plans(changes: Sequence[Change], call: Call) -> list[Plan]:
+    plans = []
+    for change in changes:
+        basis = await _basis(change, call.context)
+        try:
+            work = partial(plan, change, basis, call.context.masker)
+            plans.append(await compute(len(basis.data or b""), work))
+        except MagentError as error:
+            if len(changes) == 1:
+                raise
+            raise MagentError(f"In {change.path}: {error}", error.code) from None
+    return plans
 
 
-async def _plan(change: Change, call: Call) -> _Plan:
-    old = await _expected(change, call)
-    return await compute(len(old or b""), lambda: _planned(change, old, call.context.masker))
-
-
-async def _expected(change: Change, call: Call) -> bytes | None:
+async def _basis(change: Change, context: TurnContext) -> Basis:
     """The text that the model saw: the file's, or that of a buffer which is yet to be saved."""
-    workspace, path = call.context.workspace, change.path
-    old = await workspace.read(path)
-    is_possible = old is not None or isinstance(change.to, str)
-    if is_possible and await find_revision(old) == change.expected_revision:
-        return old
+    path, expected, is_whole = change.path, change.expected_revision, isinstance(change.to, str)
+    old, lineage = await context.workspace.read(path), Lineage(context.thread, path)
+    steps = lineage.since(expected, revision := await find_revision(old))
+    # Writing a whole file from an older revision would lose the edits made since.
+    if steps is not None and (not steps if is_whole else old is not None):
+        return Basis(old, revision, steps, lineage.was_unmasked(revision))
     with contextlib.suppress(MagentError):
-        buffer = await workspace.read_buffer(path)
-        if buffer.modified and await find_revision(buffer.data) == change.expected_revision:
-            return buffer.data
+        buffer = await context.workspace.read_buffer(path)
+        if buffer.modified and is_revision(expected, revision := await find_revision(buffer.data)):
+            return Basis(buffer.data, revision, (), lineage.was_unmasked(revision))
     if old is None:
-        problem = "does not exist. Create it with write_file and the revision `absent`"
+        hint = await lookalike_name(path, context)
+        problem = "does not exist." + (hint or " Create it with write_file and revision `absent`.")
     else:
-        problem = "is not at that revision. Read it again, then redo the change"
-    raise MagentError(f"{path} {problem}.", "stale_revision")
+        problem = "is not at that revision. Read it again, then redo the change."
+    raise MagentError(f"{path} {problem}", "stale_revision")
 
 
-def _planned(change: Change, old: bytes | None, masker: Masker) -> _Plan:
-    """The change is made to the text as the model saw it, and then the masks are lifted."""
-    values: dict[bytes, bytes] = {}
-    seen = old and masker.mask(old, values)
-    if isinstance(change.to, str):
-        shown, count = rewritten(seen, change.to), 1
-        diffs = diffs_between(change.path, seen, shown)
-    else:
-        assert seen is not None
-        # The user may have let the model see a value, or have typed it.
-        edits = [replace(edit, old_text=masker.text(edit.old_text)) for edit in change.to]
-        found = locate(seen, edits if values else change.to, change.replace_all)
-        shown, count = replaced(seen, found), len(found)
-        diffs = diffs_of(change.path, seen, found)
-    new = _unmasked(shown, old or b"", values, masker)
-    return _Plan(old, new, revision_of(new), diffs, count)
+async def _write_all(plans: Sequence[Plan], context: TurnContext) -> ToolResult:
+    for later in plans[1:]:  # so that there is seldom anything to take back
+        await context.workspace.check_buffers(later.path)
+    problems = [await known_problems(context, each.path) for each in plans]
+    saved: list[bytes] = []
+    try:
+        for each in plans:
+            write = partial(context.workspace.write, each.path, each.new, each.old)
+            saved.append(await context.changes.write(each.path, each.old, each.new, write) or b"")
+    except BaseException:
+        with trio.move_on_after(_TAKE_BACK_SECONDS) as scope:
+            scope.shield = True
+            for each, data in zip(plans, saved, strict=False):
+                await _take_back(each, data, context)
+        raise
+    texts, diffs, revisions = [], list[Diff](), {}
+    for each, data, known in zip(plans, saved, problems, strict=True):
+        done = await _as_saved(each, data, context)
+        name, revision = each.path.removeprefix(f"{context.workspace.root}/"), done.step.after
+        notes = done.summary + await new_problems(context, each.path, known)
+        texts.append(f"Saved {name}. revision={short(revision)}{notes}")
+        diffs += done.diffs
+        revisions[each.path] = revision
+    metadata = {"revision": revisions[plans[0].path], "revisions": revisions}
+    return ToolResult("\n".join(texts), diffs=tuple(diffs[:_MAX_DIFFS]), metadata=metadata)
 
 
-def _unmasked(shown: bytes, old: bytes, values: dict[bytes, bytes], masker: Masker) -> bytes:
-    def real(mask: re.Match[bytes]) -> bytes:
-        if mask[0] not in values and mask[0] not in old:
-            raise MagentError(
-                f"Nothing changed: {mask[0].decode()} is only a mask, and stands for nothing in "
-                "this file. Read the file again, or ask the user to put the value there.",
-                "masked",
-            )
-        return values.get(mask[0], mask[0])
+async def _take_back(made: Plan, saved: bytes, context: TurnContext) -> None:
+    async def put_back() -> bytes | None:
+        await context.workspace.put_back(made.path, made.old, saved)
+        return made.old
 
-    new = MASK.sub(real, shown)
-    if values:
-        next_shown = masker.mask(new)
-        if any(next_shown.count(value) > shown.count(value) for value in values.values()):
-            raise MagentError(
-                "Nothing changed: this would put a masked value where it can no longer be "
-                "recognised as a credential. Ask the user to make this change.",
-                "masked",
-            )
-    return new
+    try:
+        await context.changes.write(made.path, saved, made.old, put_back)
+    except (MagentError, OSError) as error:
+        problem = f"Only some files were changed, and {made.path} could not be put back: {error}"
+        raise MagentError(f"{problem} Read them all again.", "partly_done") from None
+
+
+async def _as_saved(made: Plan, saved: bytes, context: TurnContext) -> Plan:
+    if saved == made.new:
+        Lineage(context.thread, made.path).add(made.step)
+        return made
+    old, mask = made.old, context.masker.mask
+    diffs = await compute(len(saved), lambda: diffs_between(made.path, old and mask(old), mask(saved)))
+    summary = "\nA save hook in Emacs then changed the text. Read it before you edit it again."
+    step = replace(made.step, after=await find_revision(saved))
+    return replace(made, step=step, diffs=diffs, summary=summary)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from magent.content.credentials import KEY_BLOCK_BYTES, Masker, MaskingStream
 
-PAGE_BYTES = 8_000
+_SNIFFED = 8_000  # bytes in which a NUL marks a binary file
 _SLICE = 2**16  # masked at a time, so that little beyond the page is
 
 
@@ -25,10 +25,10 @@ class Pager:
     """Feed it the text in pieces. It keeps only the page. Lines and byte columns count from 1."""
 
     def __init__(
-        self, start_line: int, start_column: int, line_count: int, masker: Masker | None
+        self, start_line: int, start_column: int, line_count: int, masker: Masker | None, size: int
     ) -> None:
         self._start_line, self._start_column = start_line, start_column
-        self._line_count = line_count
+        self._line_count, self._size = line_count, size
         self._masking = masker and MaskingStream(masker)
         self._hash = hashlib.sha256()
         self._newlines = 0
@@ -41,7 +41,7 @@ class Pager:
 
     def feed(self, piece: bytes) -> None:
         self._hash.update(piece)
-        self._start = self._start or piece[:PAGE_BYTES]
+        self._start = self._start or piece[:_SNIFFED]
         self._last_byte = piece[-1:] or self._last_byte
         lines_before_page = self._start_line - 1 - self._newlines
         self._newlines += (found := piece.count(b"\n"))
@@ -52,7 +52,7 @@ class Pager:
                 return
             self._lines_to_skip, piece = self._lead_in.count(b"\n"), self._lead_in + rest
         for start in range(0, len(piece), _SLICE):
-            if len(self._window) <= PAGE_BYTES:
+            if len(self._window) <= self._size:
                 part = piece[start : start + _SLICE]
                 self._take(self._masking.feed(part) if self._masking else part)
 
@@ -67,16 +67,16 @@ class Pager:
             columns = min(self._to_skip, len(piece)) if line_end < 0 else line_end
             self._to_skip = self._to_skip - columns if line_end < 0 else 0
             piece = piece[columns:]
-        self._window += piece[: PAGE_BYTES + 1]
+        self._window += piece[: self._size + 1]
 
     def page(self) -> Page:
         """Call once, after the last piece."""
         self._take(self._masking.rest() if self._masking else b"")
         window, next_column = self._window, None
-        if len(window) > PAGE_BYTES:
-            window = window[: window.rfind(b"\n", 0, PAGE_BYTES) + 1]
+        if len(window) > self._size:
+            window = window[: window.rfind(b"\n", 0, self._size) + 1]
         if self._window and not window:
-            whole_characters = codecs.utf_8_decode(self._window[:PAGE_BYTES], "replace")[1]
+            whole_characters = codecs.utf_8_decode(self._window[:self._size], "replace")[1]
             window = self._window[:whole_characters]
             next_column = self._start_column + whole_characters
         lines = window.removesuffix(b"\n").split(b"\n")[: self._line_count] if window else []

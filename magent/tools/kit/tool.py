@@ -2,12 +2,13 @@
 
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from magent.config.errors import MagentError
 from magent.content.text import decode_json
@@ -15,10 +16,22 @@ from magent.content.tools import Diff, ToolKind, ToolResult, ToolSpec
 from magent.tools.kit.context import Call
 
 
+UNLISTED = Meta(extra_json_schema={"unlisted": True})  # it is taken, but not worth its bytes
+
+
 class Arguments(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """A field named `path` is resolved before the rules see it. One named `command` is shell."""
 
     reason: str | None = None
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Each file or folder that the rules and the hooks must be asked about."""
+        path = getattr(self, "path", None)
+        return () if path is None else (path,)
+
+    def with_paths(self, real: Mapping[str, str]) -> Self:
+        return replace(self, path=real[self.paths[0]]) if real else self  # type: ignore[call-arg]
 
 
 A = TypeVar("A", bound=Arguments)
@@ -48,7 +61,10 @@ class Tool(Generic[A]):
     def spec(self) -> ToolSpec:
         schema = msgspec.json.schema(self.arguments)
         description = " ".join((self.run.__doc__ or "").split())
-        return ToolSpec(self.name, description, _plain(schema, schema["$defs"]))
+        parameters = _plain(schema, schema["$defs"])
+        if self.kind != "execute":  # only there is it shown to the user
+            del parameters["properties"]["reason"]
+        return ToolSpec(self.name, description, parameters)
 
     @functools.cached_property
     def _decoder(self) -> msgspec.json.Decoder[A]:
@@ -111,12 +127,13 @@ def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any
         target = definitions[schema["$ref"].rpartition("/")[2]]
         return _plain({k: v for k, v in target.items() if k != "description"}, definitions)
     if "anyOf" in schema:
-        return _plain(next(s for s in schema["anyOf"] if s.get("type") != "null"), definitions)
+        first = next(s for s in schema["anyOf"] if s.get("type") != "null")
+        return _plain(first | {k: v for k, v in schema.items() if k != "anyOf"}, definitions)
     plain = {"type": schema.get("type", "string")}
     plain |= {key: schema[key] for key in ("description", "enum", "required") if schema.get(key)}
     if "items" in schema:
         plain["items"] = _plain(schema["items"], definitions)
     if "properties" in schema:
-        fields = schema["properties"].items()
+        fields = (pair for pair in schema["properties"].items() if "unlisted" not in pair[1])
         plain["properties"] = {name: _plain(field, definitions) for name, field in fields}
     return plain

@@ -4,6 +4,7 @@ import heapq
 import os
 import posixpath
 import re
+from collections.abc import Callable
 
 from wcmatch.glob import BRACE, DOTGLOB, GLOBSTAR, globmatch, translate
 
@@ -11,10 +12,12 @@ from magent.config.errors import MagentError
 from magent.content.tools import ToolResult
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.tool import Arguments, tool
-from magent.tools.search.grep import RIPGREP_OPTIONS
+from magent.tools.search.backend import ripgrep_options
+from magent.tools.files.lookalikes import naming_lookalikes
 from magent.workspace.walk import walk
 
 MAX_FILES = 500
+IGNORED = "Ignored files were skipped: to search one, give it or its folder as path."
 _FLAGS = GLOBSTAR | DOTGLOB | BRACE
 
 
@@ -27,8 +30,9 @@ class Glob(Arguments, frozen=True):
 async def glob(args: Glob, call: Call) -> ToolResult:
     """List unignored files below path whose relative name matches pattern, such as `**/*.py`."""
     context, workspace, folder = call.context, call.context.workspace, args.path
-    if await workspace.kind(folder) != "folder":
-        raise MagentError(f"{folder} is not a folder.", "invalid_arguments")
+    async with naming_lookalikes(folder, context):
+        if await workspace.kind(folder) != "folder":
+            raise MagentError(f"{folder} is not a folder.", "invalid_arguments")
     top = posixpath.join(folder, "")
     names = _Names(args.pattern.removeprefix(top).removeprefix("./"))
     if not workspace.remote and (ripgrep := await workspace.which("rg", context.environment)):
@@ -42,7 +46,14 @@ async def glob(args: Glob, call: Call) -> ToolResult:
         lines.append(f"[{withheld} that you may not read.]")
     if names.count > MAX_FILES:
         lines.append(f"[{names.count - MAX_FILES} more. Narrow the pattern or the path.]")
-    return ToolResult("\n".join(lines) or "No files match.")
+    return ToolResult("\n".join(lines) or f"No files match. {IGNORED}")
+
+
+def name_matcher(pattern: str) -> Callable[[str], object]:
+    try:
+        return re.compile("|".join(translate(pattern, flags=_FLAGS)[0])).match
+    except Exception as error:  # wcmatch's own limit has no public class
+        raise MagentError(f"Simplify the pattern: {error}", "invalid_arguments") from None
 
 
 class _Names:
@@ -52,10 +63,7 @@ class _Names:
         if pattern.startswith(("/", "~/", "../")) or not pattern:
             message = "The pattern is relative to `path`, as in `**/*.py`. Put the folder there."
             raise MagentError(message, "invalid_arguments")
-        try:
-            self._matches = re.compile("|".join(translate(pattern, flags=_FLAGS)[0])).match
-        except Exception as error:  # wcmatch's own limit has no public class
-            raise MagentError(f"Simplify the pattern: {error}", "invalid_arguments") from None
+        self._matches = name_matcher(pattern)
         self.pattern = pattern
         # With a slash inside braces, the parts say nothing about depth.
         self.parts = ["**", "*"] if re.search(r"\{[^}]*/|\{.*\{", pattern) else pattern.split("/")
@@ -82,7 +90,7 @@ class _Names:
 
 
 async def _list_with(ripgrep: str, context: TurnContext, top: str, names: _Names) -> None:
-    argv = [ripgrep, *RIPGREP_OPTIONS, "--files"]
+    argv = [ripgrep, *await ripgrep_options(context, top), "--files"]
     if not any("**" in part for part in names.parts):
         argv.append(f"--max-depth={len(names.parts)}")
     # A type spares us most names. Unlike --glob, it does not override the ignore files.

@@ -1,178 +1,127 @@
-"""Searches with ripgrep or, on a host that has none, with `git grep`."""
+"""grep: matching lines with the code around them, and the revisions to edit them by."""
 
-import contextlib
 import functools
-import os
 import posixpath
-import re
-import shlex
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from typing import Annotated
 
 import trio
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec import Meta
 
 from magent.config.errors import MagentError
-from magent.content.credentials import MASK, may_be_key_line
-from magent.content.text import plain_output
 from magent.content.tools import ToolResult
+from magent.tools.files.lookalikes import naming_lookalikes
 from magent.tools.kit.context import Call, TurnContext
-from magent.tools.kit.output import LiveOutput
+from magent.tools.kit.output import BOUNDED, page_size
 from magent.tools.kit.tool import Arguments, tool
-from magent.workspace.revisions import compute
-
-RIPGREP_OPTIONS = ("--no-config", "--no-messages", "--null", "--hidden", "--glob=!.git")
-_AROUND_MATCH = 120
-_LONGEST_ARGUMENT = 20_000
-
-# The name, the line and the column. A name may hold newlines, so it ends only at its NUL.
-_ROW = re.compile(rb"([^\0]*)\0(\d+)[:\0](\d+)[:\0]")
-_BINARY_NOTE = re.compile(rb"[^\0]*?: (?:WARNING: stopped searching )?binary file [^\0\n]*\)\n")
-
-
-class _Row(Struct, frozen=True):
-    line: int
-    column: int
-    text: bytes
-
-    def shown(self) -> str:
-        start = max(self.column - _AROUND_MATCH, 0) if len(self.text) > 2 * _AROUND_MATCH else 0
-        end = start + 2 * _AROUND_MATCH
-        shown = plain_output(self.text[start:end].decode(errors="replace").rstrip("\r"))
-        is_cut = start or end < len(self.text)
-        return f"[line cut; match at column {self.column}] {shown}" if is_cut else shown
-
-
-_Rows = dict[str, list[_Row]]  # by file
+from magent.tools.search.backend import open_backend
+from magent.tools.search.excerpts import Excerpt, widen
+from magent.tools.search.glob import IGNORED, MAX_FILES, name_matcher
+from magent.tools.search.masking import Found, masked_hits
+from magent.workspace.revisions import short
 
 
 class Grep(Arguments, frozen=True):
     pattern: str
     path: str = "."
+    glob: Annotated[str | None, Meta(description="Such as *.py or {src,docs}/**")] = None
+    context: Annotated[
+        Annotated[int, Meta(ge=0, le=2_000)] | None, Meta(description="Lines on each side")
+    ] = None
+    whole: Annotated[bool, Meta(description="The definition around every match")] = False
+    names_only: bool = False
     case_sensitive: bool = False
 
 
 @tool("grep", "search", "project-process", subject="pattern", read_only=True)
 async def grep(args: Grep, call: Call) -> ToolResult:
-    """Search by regex, skipping ignored and forbidden files. Also returns the files' revisions."""
-    context, workspace, pattern = call.context, call.context.workspace, args.pattern
-    if "\0" in pattern:
+    """Search unignored files by regex, in any case. Gives revisions and numbered lines to edit
+    from: the matches, whole definitions that the pattern names and, if few match, nearby code."""
+    context = call.context
+    if "\0" in args.pattern:
         raise MagentError("A pattern cannot hold a NUL character.", "invalid_arguments")
-    query = ["-e", pattern] if args.case_sensitive else ["-i", "-e", pattern]
-    backend, folder, argv = await _command(context, query, args.path)
-    problems, is_partial = LiveOutput(context.masker), False
-    with trio.CancelScope() as enough:
-        may_show = functools.cache(context.authority.may_show)
-        matches = _Matches(folder, may_show, context.settings.grep_max_matches, enough.cancel)
-        ended = await workspace.run(argv, context.environment, matches.feed, problems.write)
-        is_partial = ended.status not in (0, 1)
-        if is_partial and problems.text() and not matches.count:
-            raise MagentError(f"{backend}: {problems.text()}", "invalid_arguments")
-    line_filter = [argv[0], "--no-config"] if backend == "ripgrep" else ["grep", "-E"]
-    found = await _as_masked(matches.rows, [*line_filter, "-q", *query], context)
-    revisions = await workspace.revisions(list(found)) if found else {}
-    lines = []
-    for file, rows in sorted(found.items()):
-        name = file.removeprefix(f"{workspace.root}/")
-        if file in revisions:
-            lines.append(f"[{name} revision={revisions[file]}]")
-        lines += (f"{name}:{row.line}:{row.shown()}" for row in rows)
-    lines = lines or ["No matches."]
-    if enough.cancel_called:
-        lines.append("[There are more matches. Narrow the pattern or the path.]")
-    if is_partial:
+    async with naming_lookalikes(args.path, context):
+        kind = await context.workspace.kind(args.path)
+    if kind not in ("file", "folder"):
+        raise MagentError(f"{args.path} is a pipe or a device, not a regular file.", "not_a_file")
+    query = ["-e", args.pattern] if args.case_sensitive else ["-i", "-e", args.pattern]
+    backend = await open_backend(context, args.path, kind == "folder")
+    hits = await backend.search(query, _wanted(args, context))
+    found = await masked_hits(hits.by_file, query, backend, fetch=not args.names_only)
+    if not found:
+        lines = [f"No matches. {IGNORED}" if kind == "folder" else "No matches."]
+    else:
+        lines = _names(found, context) if args.names_only else await _excerpts(found, args, context)
+    if hits.enough.cancel_called:
+        lines.append("[The search stopped early, so there may be more than these counts.]")
+    if hits.is_partial:
         lines.append("[Some files could not be searched.]")
-    if backend == "git-grep":
+    if backend.name == "git-grep":
         lines.append("[By git grep: POSIX extended regex; it skips even a named ignored folder.]")
-    return ToolResult("\n".join(lines), metadata={"backend": backend})
+    text = "\n".join(lines)
+    is_bounded = len(text) <= page_size(context.thread)
+    return ToolResult(text, metadata={"backend": backend.name, BOUNDED: is_bounded})
 
 
-async def _as_masked(found: _Rows, line_filter: list[str], context: TurnContext) -> _Rows:
-    """A line with a credential counts only if the rest of it matches, so none can be probed."""
-    kept: _Rows = {}
-    for path, rows in found.items():
-        texts = [context.masker.mask(row.text) for row in rows]
-        if any(may_be_key_line(row.text) for row in rows):
-            with contextlib.suppress(MagentError, OSError):  # it is too large to be a key's file
-                data = await context.workspace.read(path) or b""
-                if b"PRIVATE KEY" in data:
-                    lines = (await compute(len(data), partial(context.masker.mask, data))).split(
-                        b"\n"
-                    )
-                    texts = [b"".join(lines[row.line - 1 : row.line]) for row in rows]
-        for row, text in zip(rows, texts, strict=True):
-            if text == row.text or await _any_matches(MASK.split(text), line_filter, context):
-                kept.setdefault(path, []).append(replace(row, text=text))
-    return kept
+def _wanted(args: Grep, context: TurnContext) -> Callable[[str], bool]:
+    """A glob may be relative to the path or to the root. One with no slash fits any folder."""
+    if not args.glob:
+        return functools.cache(context.authority.may_show)
+    pattern = args.glob.removeprefix("!").removeprefix("./")
+    matches, excludes = name_matcher(pattern), args.glob.startswith("!")
+
+    @functools.cache
+    def wanted(path: str) -> bool:
+        names = [path.removeprefix(f"{top}/") for top in (args.path, context.workspace.root)]
+        is_named = any(map(matches, [*names, posixpath.basename(path)]))
+        return is_named != excludes and context.authority.may_show(path)
+
+    return wanted
 
 
-async def _any_matches(parts: list[bytes], line_filter: list[str], context: TurnContext) -> bool:
-    texts = [
-        os.fsdecode(part[:_LONGEST_ARGUMENT].replace(b"\0", b"")) for part in parts[:20] if part
-    ]
-    script = f"printf '%s\\n' \"$@\" | {shlex.join(line_filter)}"
-    argv = ["sh", "-c", script, "sh", *texts]
-    ended = await context.workspace.run(argv, context.environment, lambda output: None)
-    return bool(texts) and not ended.status
+def _names(found: Sequence[Found], context: TurnContext) -> list[str]:
+    lines = [f"{_name(file, context)} ({len(file.hits)})" for file in found[:MAX_FILES]]
+    return lines + _left_out(found[MAX_FILES:])
 
 
-async def _command(context: TurnContext, query: list[str], path: str) -> tuple[str, str, list[str]]:
-    """The backend, the folder its names are relative to, and its argv."""
-    workspace = context.workspace
-    if (kind := await workspace.kind(path)) not in ("file", "folder"):
-        raise MagentError(f"{path} is a pipe or a device, not a regular file.", "not_a_file")
-    if ripgrep := await workspace.which("rg", context.environment):
-        return "ripgrep", "", [ripgrep, *RIPGREP_OPTIONS, "--column", "-H", *query, "--", path]
-    if not (git := await workspace.which("git", context.environment)):
-        raise MagentError(
-            "grep needs ripgrep (rg) or git on the project's host, which has neither.",
-            "missing_program",
-        )
-    # From the root, git sees the ignore files above `path` too.
-    inside = path.startswith(f"{workspace.root}/")
-    folder = workspace.root if inside else path if kind == "folder" else posixpath.dirname(path)
-    argv = [git, "-C", folder, "--literal-pathspecs", "grep", "--no-index", "--no-color", "-EInz"]
-    argv += ["--exclude-standard"] if kind == "folder" else []
-    return "git-grep", folder, [*argv, "--column", *query, "--", posixpath.relpath(path, folder)]
+async def _excerpts(found: Sequence[Found], args: Grep, context: TurnContext) -> list[str]:
+    limit = context.settings.grep_max_matches
+    files = found[:limit]
+    shares = _fair_shares([len(file.hits) for file in files], limit)
+
+    def choose() -> tuple[list[Excerpt], bool]:
+        excerpts = [Excerpt(f, f.hits[:share]) for f, share in zip(files, shares, strict=True)]
+        room = page_size(context.thread) // 2
+        return excerpts, widen(excerpts, args.pattern, args.context, args.whole, room)
+
+    excerpts, is_all_shown = await trio.to_thread.run_sync(choose, abandon_on_cancel=True)
+    unknown = [file.path for file in files if not file.revision]
+    revisions = await context.workspace.revisions(unknown) if unknown else {}
+    lines = []
+    for file, excerpt in zip(files, excerpts, strict=True):
+        revision = file.revision or revisions.get(file.path)
+        lines.append(f"[{_name(file, context)}{f' revision={short(revision)}' if revision else ''}]")
+        lines += excerpt.rows()
+        if more := len(file.hits) - len(excerpt.hits):
+            lines.append(f"[{more} more matches here]")
+    if (args.whole or args.context) and not (is_all_shown and all(file.text for file in files)):
+        lines.append("[Some matches are shown without the lines around them. Use read_file.]")
+    return lines + _left_out(found[limit:])
 
 
-class _Matches:
-    """Collects the rows of files that may be shown, and calls `stop` at one more than `limit`.
+def _fair_shares(counts: Sequence[int], limit: int) -> list[int]:
+    """So that one file with many matches does not crowd out the others."""
+    shares = [0] * len(counts)
+    for done, index in enumerate(sorted(range(len(counts)), key=counts.__getitem__)):
+        shares[index] = min(counts[index], limit // (len(counts) - done))
+        limit -= shares[index]
+    return shares
 
-    Other files leave no trace: even a count of them would let a pattern test their contents.
-    """
 
-    def __init__(
-        self, folder: str, may_show: Callable[[str], bool], limit: int, stop: Callable[[], None]
-    ) -> None:
-        self.rows: _Rows = {}
-        self.count = 0
-        self._folder, self._may_show, self._limit, self._stop = folder, may_show, limit, stop
-        self._pending = bytearray()
+def _left_out(files: Sequence[Found]) -> list[str]:
+    count = sum(len(file.hits) for file in files)
+    return [f"[{count} more matches in {len(files)} more files. Narrow the search.]"] * bool(files)
 
-    def feed(self, piece: bytes) -> None:
-        if self.count > self._limit:
-            return
-        self._pending += piece
-        if b"\n" not in piece:
-            return
-        data, position = bytes(self._pending), 0
-        while self.count <= self._limit:
-            if note := _BINARY_NOTE.match(data, position):
-                position = note.end()
-                continue
-            if not (row := _ROW.match(data, position)) or (end := data.find(b"\n", row.end())) < 0:
-                break
-            path = posixpath.join(self._folder, os.fsdecode(row[1]))
-            if self._may_show(path):
-                self._add(path, int(row[2]), int(row[3]), data[row.end() : end])
-            position = end + 1
-        del self._pending[:position]
 
-    def _add(self, path: str, line: int, column: int, text: bytes) -> None:
-        self.count += 1
-        if self.count > self._limit:
-            self._stop()
-            return
-        self.rows.setdefault(path, []).append(_Row(line, column, text))
+def _name(file: Found, context: TurnContext) -> str:
+    return file.path.removeprefix(f"{context.workspace.root}/")

@@ -11,29 +11,35 @@ from magent.content.events import Outcome
 from magent.content.tools import ToolResult
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.jobs import RunningJob
+from magent.tools.kit.output import BOUNDED, page_size
+from magent.tools.shell.revisions import viewed_revisions
 from magent.tools.kit.tool import Arguments, tool
 from magent.tools.shell.pipelines import Stages
 from magent.workspace.protocol import Sink
 
 MAX_BACKGROUND = 32
+MAX_OUTPUT = 20_000
 
 
 class Bash(Arguments, frozen=True):
     command: str
-    timeout: Annotated[float, Meta(gt=0)] | None = None
+    timeout: Annotated[float, Meta(gt=0, description="Seconds; default 300")] | None = None
     background: bool = False
 
 
 @tool("bash", "execute", "project-process", subject="command")
 async def bash(args: Bash, call: Call) -> ToolResult:
-    """Run a command in the project root, with no input. Each call is a new shell. `timeout` is
-    in seconds. For servers and long builds use `background`, not `&`."""
+    """Run a command in the project root, with no input. Each call is a new shell. Output over
+    20 KB loses its middle. For servers and long builds use `background`, not `&`."""
     if args.background:
         return _start_job(args, call)
     seconds = args.timeout or call.context.settings.bash_timeout
+    call.output.limit = min(MAX_OUTPUT, page_size(call.context.thread))
+    revisions = await viewed_revisions(args.command, call.context)
     ending = await _run(args.command, seconds, call.context, call.output.write)
     call.output.end()
-    return ToolResult(call.output.text() + ending.text, ending.error)
+    text = call.output.text() + ending.text + revisions
+    return ToolResult(text, ending.error, metadata={BOUNDED: True})
 
 
 async def _run(command: str, seconds: float, context: TurnContext, sink: Sink) -> ToolResult:

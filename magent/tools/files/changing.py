@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from magent.config.errors import MagentError
 from magent.content.tools import Diff, ToolResult
 from magent.tools.calls.approvals import confirm
+from magent.tools.calls.consent import authorize, path_access
 from magent.tools.files.diagnostics import known_problems, new_problems
 from magent.tools.files.diffs import diffs_between
 from magent.tools.files.editing import Change, Edit
@@ -78,7 +79,8 @@ class EditFile(Arguments, frozen=True):
 
 
 async def _preview(args: WriteFile | EditFile, call: Call) -> tuple[Diff, ...]:
-    return tuple(diff for each in await _plans(args.changes(), call) for diff in each.diffs)
+    """Of the file that `path` names. The rules have yet to be asked about any others."""
+    return (await _plans(args.changes()[:1], call))[0].diffs
 
 
 @tool("write", "edit", "tramp-file", subject="path", preview=_preview)
@@ -95,7 +97,17 @@ async def edit_file(args: EditFile, call: Call) -> ToolResult:
     Line numbers are those of expected_revision: no edit shifts them, and a revision stays good
     after your own edits.
     """
-    return await _apply(args.changes(), call)
+    first, *others = args.changes()
+    await _authorize(others, call)
+    return await _apply([first, *others], call)
+
+
+async def _authorize(changes: Sequence[Change], call: Call) -> None:
+    accesses = [await path_access("edit", change.path, call.context) for change in changes]
+    decisions = {call.context.authority.verdict(access).decision for access in accesses}
+    plans = await _plans(changes, call) if decisions - {"allow"} == {"ask"} else []
+    action = " ".join(["edit_file", *(change.path for change in changes)])
+    await authorize(call, accesses, action, tuple(diff for each in plans for diff in each.diffs))
 
 
 async def _apply(changes: Sequence[Change], call: Call) -> ToolResult:

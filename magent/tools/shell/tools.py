@@ -12,7 +12,7 @@ from magent.content.tools import ToolResult
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.jobs import RunningJob
 from magent.tools.kit.output import BOUNDED, page_size
-from magent.tools.shell.revisions import viewed_revisions
+from magent.tools.shell.revisions import unchanged_revisions, viewed_files
 from magent.tools.kit.tool import Arguments, tool
 from magent.tools.shell.pipelines import Stages
 from magent.workspace.protocol import Sink
@@ -35,10 +35,10 @@ async def bash(args: Bash, call: Call) -> ToolResult:
         return _start_job(args, call)
     seconds = args.timeout or call.context.settings.bash_timeout
     call.output.limit = min(MAX_OUTPUT, page_size(call.context.thread))
-    revisions = await viewed_revisions(args.command, call.context)
+    viewed = await viewed_files(args.command, call.context)
     ending = await _run(args.command, seconds, call.context, call.output.write)
     call.output.end()
-    text = call.output.text() + ending.text + revisions
+    text = call.output.text() + ending.text + await unchanged_revisions(viewed, call.context)
     return ToolResult(text, ending.error, metadata={BOUNDED: True})
 
 

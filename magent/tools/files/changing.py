@@ -205,7 +205,9 @@ async def _as_saved(made: Plan, saved: bytes, context: TurnContext) -> Plan:
         Lineage(context.thread, made.path).add(made.step)
         return made
     old, mask = made.old, context.masker.mask
-    diffs = await compute(len(saved), lambda: diffs_between(made.path, old and mask(old), mask(saved)))
+    diffs = await compute(
+        len(saved), lambda: diffs_between(made.path, old and mask(old), mask(saved))
+    )
     summary = "\nA save hook in Emacs then changed the text. Read it before you edit it again."
     step = replace(made.step, after=await find_revision(saved))
     return replace(made, step=step, diffs=diffs, summary=summary)

@@ -4,9 +4,8 @@ import codecs
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from magent.config.errors import MagentError
 from magent.tools.files.lookalikes import lookalike_text

@@ -67,7 +67,9 @@ def shifts_of(data: bytes, replacements: Sequence[Replacement]) -> list[Shift]:
             before in (b"", b"\n")
             for before in (data[end - 1 : end], text[-1:] or data[start - 1 : start])
         )
-        shifts.append(Shift(line, line + removed - is_next_line_intact, text.count(b"\n") - removed))
+        shifts.append(
+            Shift(line, line + removed - is_next_line_intact, text.count(b"\n") - removed)
+        )
     if len(shifts) > _MAX_SHIFTS:
         return [Shift(shifts[0].first, shifts[-1].last, sum(shift.growth for shift in shifts))]
     return shifts

@@ -76,7 +76,7 @@ class Pager:
         if len(window) > self._size:
             window = window[: window.rfind(b"\n", 0, self._size) + 1]
         if self._window and not window:
-            whole_characters = codecs.utf_8_decode(self._window[:self._size], "replace")[1]
+            whole_characters = codecs.utf_8_decode(self._window[: self._size], "replace")[1]
             window = self._window[:whole_characters]
             next_column = self._start_column + whole_characters
         lines = window.removesuffix(b"\n").split(b"\n")[: self._line_count] if window else []

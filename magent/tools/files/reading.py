@@ -109,7 +109,9 @@ class _Reader:
             revision = await find_revision(await self.whole())
             page = await self._page_of(text := await pdf_text(self._args.path, await self.whole()))
         elif self._is_notebook and text:
-            page = await self._page_of(text := await compute(len(text), partial(without_outputs, text)))
+            page = await self._page_of(
+                text := await compute(len(text), partial(without_outputs, text))
+            )
         facts = [*self._facts, f"revision={short(revision)} total_lines={page.total_lines}"]
         if self._args.parts:
             body = await trio.to_thread.run_sync(self._parts, text or b"", abandon_on_cancel=True)
@@ -144,5 +146,7 @@ class _Reader:
 
 def _next_page(page: Page) -> list[str]:
     if page.next_column:
-        return [f"line_cut=true next_start_line={page.last_line} next_start_column={page.next_column}"]
+        return [
+            f"line_cut=true next_start_line={page.last_line} next_start_column={page.next_column}"
+        ]
     return [f"next_start_line={page.last_line + 1}"] if page.last_line < page.total_lines else []

@@ -71,9 +71,9 @@ class LiveOutput:
 
     def end(self) -> None:
         """Nothing more will come, so nothing need be held back."""
-        rest, self._masking = self._masking.rest(), MaskingStream(self._masker)
-        self._take(rest)
+        self._take(self._masking.feed(self._uncoloured.held) + self._masking.rest())
         self._keep(self._frames.held.rstrip("\r"))
+        self._uncoloured, self._masking = Uncoloured(), MaskingStream(self._masker)
         self._frames = LastFrames()
 
     def continue_from(self, earlier: "LiveOutput") -> None:

@@ -13,14 +13,14 @@ _TO_FIRST_COLUMN = re.compile(rb"\x1b\[[01]?G")
 
 class Uncoloured:
     def __init__(self) -> None:
-        self._held = b""
+        self.held = b""
 
     def feed(self, piece: bytes) -> bytes:
-        data, self._held = self._held + piece, b""
+        data, self.held = self.held + piece, b""
         if b"\x1b" not in data:
             return data
         if unfinished := _UNFINISHED_ESCAPE.search(data, max(len(data) - _LONGEST_ESCAPE, 0)):
-            data, self._held = data[: unfinished.start()], unfinished[0]
+            data, self.held = data[: unfinished.start()], unfinished[0]
         return _ESCAPE.sub(b"", _TO_FIRST_COLUMN.sub(b"\r", data))
 
 

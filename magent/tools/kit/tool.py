@@ -15,7 +15,6 @@ from magent.content.text import decode_json
 from magent.content.tools import Diff, ToolKind, ToolResult, ToolSpec
 from magent.tools.kit.context import Call
 
-
 UNLISTED = Meta(extra_json_schema={"unlisted": True})  # it is taken, but not worth its bytes
 
 
@@ -31,7 +30,7 @@ class Arguments(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         return () if path is None else (path,)
 
     def with_paths(self, real: Mapping[str, str]) -> Self:
-        return replace(self, path=real[self.paths[0]]) if real else self  # type: ignore[call-arg]
+        return replace(self, path=real[self.paths[0]]) if real else self
 
 
 A = TypeVar("A", bound=Arguments)

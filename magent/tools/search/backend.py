@@ -107,7 +107,9 @@ class Backend(Struct, frozen=True):
         context, hits = self.context, Hits(self.folder, wanted)
         problems = LiveOutput(context.masker)
         with hits.enough:
-            ended = await context.workspace.run(argv, context.environment, hits.feed, problems.write)
+            ended = await context.workspace.run(
+                argv, context.environment, hits.feed, problems.write
+            )
             hits.is_partial = ended.status not in (0, 1)
         if hits.is_partial and problems.text() and not hits.by_file:
             raise MagentError(f"{self.name}: {problems.text()}", "invalid_arguments")

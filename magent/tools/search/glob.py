@@ -10,10 +10,10 @@ from wcmatch.glob import BRACE, DOTGLOB, GLOBSTAR, globmatch, translate
 
 from magent.config.errors import MagentError
 from magent.content.tools import ToolResult
+from magent.tools.files.lookalikes import naming_lookalikes
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.tool import Arguments, tool
 from magent.tools.search.backend import ripgrep_options
-from magent.tools.files.lookalikes import naming_lookalikes
 from magent.workspace.walk import walk
 
 MAX_FILES = 500

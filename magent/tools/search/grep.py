@@ -100,7 +100,9 @@ async def _excerpts(found: Sequence[Found], args: Grep, context: TurnContext) ->
     lines = []
     for file, excerpt in zip(files, excerpts, strict=True):
         revision = file.revision or revisions.get(file.path)
-        lines.append(f"[{_name(file, context)}{f' revision={short(revision)}' if revision else ''}]")
+        lines.append(
+            f"[{_name(file, context)}{f' revision={short(revision)}' if revision else ''}]"
+        )
         lines += excerpt.rows()
         if more := len(file.hits) - len(excerpt.hits):
             lines.append(f"[{more} more matches here]")

@@ -12,9 +12,9 @@ from magent.content.tools import ToolResult
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.jobs import RunningJob
 from magent.tools.kit.output import BOUNDED, page_size
-from magent.tools.shell.revisions import unchanged_revisions, viewed_files
 from magent.tools.kit.tool import Arguments, tool
 from magent.tools.shell.pipelines import Stages
+from magent.tools.shell.revisions import unchanged_revisions, viewed_files
 from magent.workspace.protocol import Sink
 
 MAX_BACKGROUND = 32

@@ -28,7 +28,7 @@ async def test_several_edits_are_one_change_with_a_diff_for_each_place(chat, fil
     lines = file.read_text().split("\n")
     assert (lines[10], lines[12], lines[90]) == ("line 90;", "line", "line 10;")
     assert [diff.old.count("\n") for diff in result.diffs] == [9, 7]
-    assert revision(file) in result.text
+    assert result.text == f"Saved a. revision={revision(file)[:8]} lines=11,13,91"
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_diff_at_either_end_of_a_file_is_whole():
 @given(st.text("ab\n", max_size=60), st.text("ab\n", min_size=1, max_size=3), st.text("c\n"))
 def test_replacing_all_agrees_with_python(text, old, new):
     data = (text + old).encode()
-    found = locate(data, [Edit(old, new)], replace_all=True)
+    found = locate(data, [Edit(old_text=old, new_text=new)], replace_all=True)
     assert replaced(data, found) == (text + old).replace(old, new).encode()
     assert all(diff.old in text + old for diff in diffs_of("a", data, found))
 
@@ -73,3 +73,11 @@ def test_replacing_all_agrees_with_python(text, old, new):
 @given(st.text("ab", max_size=9), st.text("ab", max_size=9))
 def test_the_difference_restores_the_new_text(old, new):
     assert replaced(old.encode(), [difference(old.encode(), new.encode())]) == new.encode()
+
+
+async def test_part_of_a_credential_matches_only_once_the_user_has_shown_it(chat, file):
+    file.write_text('A = "postgres://app:MadeUpWord@db"\n')
+    assert (await edit(chat, file, ("UpWord", "Over99"))).error == "no_match"
+    await chat.use("read_file", path="a", source="disk", unmask=True)
+    result = await edit(chat, file, ("UpWord", "Over99"))
+    assert file.read_text() == 'A = "postgres://app:MadeOver99@db"\n' and "Made" not in str(result)

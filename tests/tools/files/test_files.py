@@ -21,7 +21,7 @@ async def test_an_edit_returns_the_new_revision_and_the_changed_stretch(chat, pr
     file = project / "a.txt"
     file.write_text("".join(f"line {n}\n" for n in range(100)))
     result = await edit(chat, file, "line 50", "changed")
-    assert revision(file) in result.text
+    assert revision(file)[:8] in result.text
     old = "".join(f"line {n}\n" for n in range(47, 54))
     assert result.diffs == (Diff(str(file), old, old.replace("line 50", "changed")),)
 
@@ -79,12 +79,12 @@ async def test_links_and_modes_survive(chat, project):
 async def test_a_huge_line_is_cut_and_can_be_paged(chat, project):
     (project / "a.js").write_text("€" * 700_000 + "needle" + "y" * 1000)
     first = await chat.use("read_file", path="a.js", source="disk")
-    assert len(first.text) < 4000 and "next_start_column=7999" in first.text
+    assert len(first.text) < 22_000 and "next_start_column=64000" in first.text
     found = await chat.use("grep", pattern="needle")
     assert len(found.text) < 500 and "€needley" in found.text
     column = int(re.search(r"column (\d+)", found.text)[1])
     page = await chat.use("read_file", path="a.js", source="disk", start_column=column)
-    assert page.text.endswith("]\nneedle" + "y" * 1000)
+    assert page.text.endswith("]\n1\tneedle" + "y" * 1000)
 
 
 async def test_pipes_and_devices_are_refused_or_skipped(chat, project):
@@ -92,7 +92,7 @@ async def test_pipes_and_devices_are_refused_or_skipped(chat, project):
     (project / "a").write_text("text")
     for path in ("pipe", "/dev/zero"):
         assert (await chat.use("read_file", path=path, source="disk")).error == "not_a_file"
-    assert "a:1:text" in (await chat.use("grep", pattern="text")).text
+    assert "]\n1:text" in (await chat.use("grep", pattern="text")).text
     assert (await chat.use("grep", pattern="text", path="pipe")).error == "not_a_file"
     assert (await chat.use("glob", pattern="*")).text == "a"
 
@@ -107,7 +107,7 @@ async def test_new_text_is_inserted_as_given(chat, project):
 def test_a_page_is_the_same_however_the_bytes_arrive(lines, start, count, data):
     text = "".join(f"{line}\n" for line in lines).encode()
     size = data.draw(st.integers(1, len(text) + 1))
-    pager = Pager(start, 1, count, Masker())
+    pager = Pager(start, 1, count, Masker(), 8_000)
     for offset in range(0, len(text), size):
         pager.feed(text[offset : offset + size])
     assert pager.page().text == "\n".join(lines[start - 1 : start - 1 + count])

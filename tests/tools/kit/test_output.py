@@ -9,7 +9,10 @@ from magent.content.credentials import Masker
 from magent.content.events import ToolOutput
 from magent.content.tools import ToolResult
 from magent.tools.kit import spill
-from magent.tools.kit.output import MAX_RESULT, LiveOutput, capped
+from magent.tools.kit.output import LiveOutput, capped
+from magent.tools.kit.jobs import RunningJob
+from magent.tools.shell.tools import MAX_OUTPUT
+from tests.content.test_credentials import TOKEN
 from tests.support.chat import Chat
 
 
@@ -22,14 +25,14 @@ def spilled(home):
 
 
 async def test_a_long_line_can_be_read_back_whole_in_pages(chat):
-    result = await chat.use("bash", command="printf 'é%s' $(seq 6000)")
-    assert len(result.text) <= MAX_RESULT
+    result = await chat.use("bash", command="printf 'é%s' $(seq 9000)")
+    assert len(result.text) <= MAX_OUTPUT + 200
     id, whole, header = id_in(result.text), "", "has_more=true"
     while "has_more=true" in header:
         page = await chat.use("read_tool_output", result_id=id, start_character=len(whole) + 1)
         header, _, text = page.text.partition("\n")
         whole += text
-    assert whole == "".join(f"é{number}" for number in range(1, 6001))
+    assert whole == "".join(f"é{number}" for number in range(1, 9001))
 
 
 async def test_a_spill_is_private_to_its_session(chat, home, project):
@@ -73,7 +76,7 @@ def test_a_spill_that_cannot_be_written_costs_only_the_overflow(home):
 async def test_a_flood_is_capped_in_the_result_the_spill_and_the_updates(chat, home):
     result = await chat.use("bash", command="echo first; yes | head -c 200000000; echo last")
     assert result.text.startswith("first") and result.text.endswith("last\n")
-    assert "199,990,011 characters left out" in result.text
+    assert "199,980,011 characters left out" in result.text
     assert [file.stat().st_size for file in spilled(home)] == [spill.MAX_BYTES]
     assert sum(len(event.text) for event in chat.events if isinstance(event, ToolOutput)) < 100_000
 
@@ -81,7 +84,7 @@ async def test_a_flood_is_capped_in_the_result_the_spill_and_the_updates(chat, h
 async def test_the_timeout_still_fires_during_a_flood(chat, configure):
     configure("bash_timeout = 0.5")
     result = await chat.use("bash", command="yes")
-    assert result.error == "timeout" and len(result.text) <= MAX_RESULT
+    assert result.error == "timeout" and len(result.text) <= MAX_OUTPUT + 200
 
 
 def test_memory_does_not_grow_with_the_output(home):
@@ -92,3 +95,33 @@ def test_memory_does_not_grow_with_the_output(home):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2**20
+
+
+@pytest.mark.parametrize("size", [1, 3, 10_000])
+def test_a_redrawn_line_is_its_last_frame_however_it_arrives(size):
+    data = b"a\r\n" + b"".join(b"\r\x1b[K%d of 500" % n for n in range(501)) + b"\r\nb\rc\r"
+    output = LiveOutput(Masker())
+    for start in range(0, len(data), size):
+        output.write(data[start : start + size])
+    assert output.text() == "a\n500 of 500\nc"
+
+
+@pytest.mark.parametrize("size", [1, 7, 10_000])
+def test_a_coloured_credential_is_masked_live_and_in_the_spill(home, size):
+    shown = []
+    output = LiveOutput(Masker(), spill.Spill(find_paths(home), "one"), shown.append)
+    output.write(b"line\n" * 3000)
+    data = f"t=\x1b[01;31m\x1b[K{TOKEN[:4]}\x1b[m\x1b[K{TOKEN[4:]}\n".encode()
+    for start in range(0, len(data), size):
+        output.write(data[start : start + size])
+    for text in ("".join(shown), spilled(home)[0].read_text(), output.text()):
+        assert "t=<masked:token:" in text and TOKEN[4:] not in text
+
+
+def test_polling_a_job_releases_no_part_of_a_credential():
+    run = RunningJob(lambda: LiveOutput(Masker()))
+    run.write(f"up\n{TOKEN[:30]}".encode())
+    assert run.unread() == run.read() == "up\n"
+    run.write(TOKEN[30:].encode())
+    run.ended.set()
+    assert run.read().startswith("<masked:token:")

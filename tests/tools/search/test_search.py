@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -35,7 +36,10 @@ def programs(request, tmp_path, project, monkeypatch):
 async def rows(chat, tool, pattern, **arguments):
     result = await chat.use(tool, pattern=pattern, **arguments)
     assert result.error is None, result.text
-    return [line for line in result.text.split("\n") if not line.startswith("[")]
+    if tool == "glob":
+        return [line for line in result.text.split("\n") if not line.startswith(("[", "No files"))]
+    files = re.findall(r"\[(\S+) revision=\w+\]((?:\n\d.*)+)", result.text)
+    return [f"{name}:{row}" for name, rows in files for row in re.findall(r"\n(\d+:.*)", rows)]
 
 
 async def test_grep_honours_ignore_files_and_gives_revisions(chat, project, programs):
@@ -44,7 +48,7 @@ async def test_grep_honours_ignore_files_and_gives_revisions(chat, project, prog
     assert await rows(chat, "grep", "needle", path="src") == found[2:]
     assert await rows(chat, "grep", "needle", path="debug.log") == ["debug.log:1:needle"]
     result = await chat.use("grep", pattern="Needle", case_sensitive=True)
-    assert result.text.startswith(f"[a.py revision={revision(project / 'a.py')}]\na.py:2:Needle")
+    assert result.text.startswith(f"[a.py revision={revision(project / 'a.py')[:8]}]\n1\tone\n2:Needle")
     assert result.metadata["backend"] == ("ripgrep" if (programs / "rg").exists() else "git-grep")
 
 
@@ -57,6 +61,14 @@ async def test_grep_gives_no_sign_of_what_may_not_be_read(chat, project, configu
     hit, miss = [await chat.use("grep", pattern=pattern) for pattern in ("KEY=s", "KEY=x")]
     assert hit.text == miss.text and hit.text.startswith("No matches.")
     assert await rows(chat, "glob", "private/*") == []
+
+
+async def test_ignore_files_hold_without_git_and_an_empty_search_says_so(chat, project):
+    shutil.rmtree(project / ".git")
+    assert await rows(chat, "glob", "**/*.log") == ["src/kept.log"]
+    (project / "debug.log").write_text("rare")
+    result = await chat.use("grep", pattern="rare")
+    assert result.text.startswith("No matches. Ignored files were skipped")
 
 
 async def test_an_approved_folder_outside_the_project_is_searched(chat, tmp_path):
@@ -74,6 +86,7 @@ async def test_grep_stops_at_its_limit_and_passes_over_binary_files(chat, projec
     configure("grep_max_matches = 3")
     result = await chat.use("grep", pattern="-dash")
     assert result.text.count(":-dash") == 3 and "more matches" in result.text
+    assert "stopped early" in result.text
 
 
 async def test_bad_searches_say_what_is_wrong(chat, programs):

@@ -142,11 +142,6 @@ class MaskingStream:
         return self._masker.mask(self._held)
 
 
-def may_be_key_line(line: bytes) -> bool:
-    """Whether only the lines around `line` can tell that it is not part of a private key."""
-    return any(map(_is_whole_key_line, _BASE64.finditer(line)))
-
-
 @functools.cache
 def _token_shape(start: bytes) -> re.Pattern[bytes]:
     """The literal comes first, which `re` finds quickly. `\\n` and `%3D` end a word."""

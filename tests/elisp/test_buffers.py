@@ -34,7 +34,7 @@ def revision_in(result):
 def test_unsaved_text_is_read_whatever_the_narrowing(emacs, file, project):
     emacs('(insert "né😀 ") (narrow-to-region 1 2)')
     result = emacs.use("read_file", path="a.txt", source="live-buffer")
-    assert "modified=true" in result and result.endswith("]\nné😀 one\ntwo\nthree")
+    assert "modified=true" in result and result.endswith("]\n1\tné😀 one\n2\ttwo\n3\tthree")
     assert emacs.use("read_file", path="a.txt", source="disk").endswith("]\none\ntwo\nthree")
     (project / "b.txt").write_text("on disk")
     assert "buffer_not_found" in emacs.use("read_file", path="b.txt", source="live-buffer")
@@ -138,7 +138,7 @@ def test_a_save_that_is_stopped_fails_and_leaves_the_buffer_clean(emacs, file, s
 def test_a_buffer_that_is_not_its_files_text_follows_the_disk(emacs, project):
     (file := project / "a.gz").write_bytes(gzip.compress(b"packed"))
     emacs.visit(file)
-    assert emacs.use("read_file", path="a.gz", source="live-buffer").endswith("]\npacked")
+    assert emacs.use("read_file", path="a.gz", source="live-buffer").endswith("]\n1\tpacked")
     (file := project / "b.txt").write_text("old")
     emacs.visit(file)
     emacs("(hexl-mode) nil")

@@ -70,11 +70,11 @@ def test_all_six_tools_use_the_projects_host(emacs, tmp_path, project, seen, has
     (project / "ignored.log").write_text("needle")
     (project / ".env").write_text("needle=secret")
 
-    assert emacs.use("read_file", path="a.txt", source="disk").endswith("]\na needle \ufffd\nb")
+    assert emacs.use("read_file", path="a.txt", source="disk").endswith("]\n1\ta needle \ufffd\n2\tb")
     found = emacs.use("grep", pattern="NEEDLE").split("\n")
-    row = "a.txt:1:a needle \ufffd"
-    assert found[:2] == [f"[a.txt revision={revision(project / 'a.txt')}]", row]
-    assert ["git grep" in line for line in found[2:]] == [True] * (has_ripgrep != "the host")
+    rows = ["1:a needle \ufffd", "2\tb"]
+    assert found[:3] == [f"[a.txt revision={revision(project / 'a.txt')[:8]}]", *rows]
+    assert ["git grep" in line for line in found[3:]] == [True] * (has_ripgrep != "the host")
     assert emacs.edit(project / "a.txt", "b", "c\nd").startswith("Saved")
     assert (project / "a.txt").read_bytes() == b"a needle \xf1\r\nc\r\nd\r\n"
     assert (project / "a.txt").stat().st_mode & 0o777 == 0o750

@@ -18,6 +18,7 @@ from magent.runtime.model import usage
 from magent.runtime.model.choice import ModelChoice
 from magent.runtime.model.draft import Draft
 from magent.runtime.services import Services
+from magent.tools.kit.output import WINDOW_NOTE
 
 _BRIEF_RETRIES = 2
 _HOUSEKEEPING = ("title", "compaction")  # the agents that no user asks for
@@ -87,4 +88,5 @@ class Requester:
 
     async def show_gauge(self, model: Model, size: int) -> None:
         if window := await prices.context_window(model):
+            self.thread.set_note(WINDOW_NOTE, window, save=False)
             self.user.show(ContextMeasured(size, window, usage.cost(self._store, self.thread)))

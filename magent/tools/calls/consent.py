@@ -22,9 +22,8 @@ from magent.tools.kit.tool import RawArguments, Tool
 
 async def resolved(arguments: Any, context: TurnContext) -> Any:
     """The arguments with a real path, which is what the rules, the user and the tool all see."""
-    if (path := getattr(arguments, "path", None)) is None:
-        return arguments
-    return replace(arguments, path=await context.workspace.resolve(path))
+    real = {path: await context.workspace.resolve(path) for path in arguments.paths}
+    return arguments.with_paths(real)
 
 
 async def judge(tool: Tool[Any], arguments: Any, context: TurnContext) -> Verdict:

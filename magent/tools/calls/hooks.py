@@ -21,7 +21,7 @@ from magent.tools.calls.auditing import audit_call
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.output import LiveOutput
 from magent.tools.kit.tool import Tool
-from magent.workspace.revisions import find_revision
+from magent.workspace.revisions import find_revision, short
 
 _EDITOR_SECONDS = 120
 _MAX_VARIABLE = 100_000  # bytes; Linux refuses to start a program with one of 128 KB
@@ -40,28 +40,37 @@ class TurnHooks:
         """Raises if a hook objects, or cannot be run."""
         if not self.has("before_tool"):
             return
-        path, command = getattr(arguments, "path", None), getattr(arguments, "command", "")
-        event = self._event("before_tool", call, path)
-        if said := await self._objections(event, [(tool, path)], command):
-            audit_call(call, "permission-decision", decision="deny", decision_source="hook-deny")
-            raise MagentError(f"The user's hook stopped this call. {said}", "vetoed")
+        command = getattr(arguments, "command", "")
+        for path in arguments.paths or (None,):
+            event = self._event("before_tool", call, path)
+            if said := await self._objections(event, [(tool, path)], command):
+                source = "hook-deny"
+                audit_call(call, "permission-decision", decision="deny", decision_source=source)
+                raise MagentError(f"The user's hook stopped this call. {said}", "vetoed")
 
     async def after_tool(
         self, tool: Tool[Any], arguments: Any, call: Call, result: ToolResult
     ) -> ToolResult:
-        """The result, with what the hooks said of an edit and did to its file."""
-        path = getattr(arguments, "path", None)
-        self._used.add((tool, path))
-        if tool.kind != "edit" or not path or result.error or not self.has("after_edit"):
-            return result
+        """The result, with what the hooks said of an edit and did to its files."""
+        self._used.update((tool, path) for path in arguments.paths or (None,))
+        if tool.kind == "edit" and not result.error and self.has("after_edit"):
+            for path in arguments.paths:
+                result = await self._after_edit(tool, path, call, result)
+        return result
+
+    async def _after_edit(
+        self, tool: Tool[Any], path: str, call: Call, result: ToolResult
+    ) -> ToolResult:
         async with self._context.changes.command():
             said = await self._objections(self._event("after_edit", call, path), [(tool, path)])
         notes = [f"The edit was made, and then a hook failed. {said}"] if said else []
         text, metadata = result.text, result.metadata
-        if old := metadata.get("revision"):
+        if old := metadata.get("revisions", {}).get(path):
             data = await self._context.workspace.read(path)
             if (new := await find_revision(data)) != old:
-                text, metadata = text.replace(old, new), metadata | {"revision": new}
+                text = text.replace(short(old), short(new))
+                revisions = metadata["revisions"] | {path: new}
+                metadata = {"revision": next(iter(revisions.values())), "revisions": revisions}
                 notes.append("A hook then changed the file, so it differs from what you wrote.")
         return replace(result, text="\n".join([text, *notes]), metadata=metadata)
 

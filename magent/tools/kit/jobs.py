@@ -62,10 +62,12 @@ class RunningJob:
         self.tell_watchers(data)
 
     def unread(self) -> str:
-        return self._unread.text()
+        return self._unread.text(is_running=not self.ended.is_set())
 
     def read(self) -> str:
-        text, self._unread = self.unread(), self._new_output()
+        text, earlier, self._unread = self.unread(), self._unread, self._new_output()
+        if not self.ended.is_set():
+            self._unread.continue_from(earlier)
         return text
 
     def tell_watchers(self, data: bytes) -> None:

@@ -75,13 +75,11 @@ async def _open(target: str, call: Call) -> StoredPage:
 
     download = await fetch(web_url(target), consent, seconds)
     with time_limit(seconds, f"Reading {download.url}"):
-        extracted = await trio.to_thread.run_sync(
-            call.context.masker.mask, await _extract(download)
-        )
+        extracted = await trio.to_thread.run_sync(call.context.masker.mask, await extract(download))
     return await trio.to_thread.run_sync(snapshots.add_page, download.url, extracted)
 
 
-async def _extract(download: Download) -> bytes:
+async def extract(download: Download) -> bytes:
     program = [sys.executable, "-P", "-m", "magent.tools.web.extractor"]
     argv = [*program, download.url, download.media_type, download.charset]
     environment = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}

@@ -46,7 +46,7 @@ async def test_after_an_edit_the_model_gets_the_failure_and_the_new_revision(cha
     configure(hook("after_edit", 'printf tidy > "$MAGENT_FILE"; echo one warning; exit 3'))
     result = await write(chat, "a b.txt")
     assert not result.error and "one warning" in result.text
-    assert f"revision={hashlib.sha256(b'tidy').hexdigest()}" in result.text
+    assert f"revision={hashlib.sha256(b'tidy').hexdigest()[:8]}" in result.text
 
 
 async def test_an_end_of_turn_failure_goes_back_to_the_model(chat, configure, model):

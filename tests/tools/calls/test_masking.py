@@ -41,11 +41,11 @@ async def test_no_page_of_a_file_shows_a_credential(chat, settings):
 
 
 async def test_grep_finds_a_line_by_all_but_its_credential(chat, settings):
-    assert "settings.py:2:token = " in (await chat.use("grep", pattern="token.*")).text
+    assert "\n2:token = " in (await chat.use("grep", pattern="token.*")).text
     await chat.use("grep", pattern=".")
     assert_nothing_leaked(chat)
     for guess in ("ghp_Made", 'token = "ghp_M', "app:Made", re.escape(BODY[1][:9])):
-        assert (await chat.use("grep", pattern=guess)).text == "No matches."
+        assert (await chat.use("grep", pattern=guess)).text.startswith("No matches.")
 
 
 async def test_output_is_masked_live_and_in_the_spill(chat, settings):
@@ -58,7 +58,7 @@ async def test_output_is_masked_live_and_in_the_spill(chat, settings):
 
 
 async def test_an_edit_around_a_mask_keeps_the_real_value(chat, settings):
-    line = (await read(chat)).text.split("\n")[1]
+    line = (await read(chat)).text.split("\n")[1].removeprefix("1\t")
     assert not (await edit(chat, settings, line, line.replace("db/app", "db/test"))).error
     assert (await edit(chat, settings, 'key = ""x', "")).error == "no_match"
     assert settings.read_text() == SETTINGS.replace("db/app", "db/test")
@@ -67,7 +67,7 @@ async def test_an_edit_around_a_mask_keeps_the_real_value(chat, settings):
 
 
 async def test_a_file_that_is_written_back_whole_keeps_its_values(chat, settings):
-    text = (await read(chat)).text.partition("\n")[2]
+    text = re.sub(r"(?m)^\d+\t", "", (await read(chat)).text.partition("\n")[2])
     revision = revision_of(SETTINGS.encode())
     await chat.use(
         "write_file", path=settings.name, content=f"{text}\n#\n", expected_revision=revision

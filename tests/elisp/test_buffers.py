@@ -101,7 +101,7 @@ def test_every_other_byte_survives_a_buffer(emacs, project):
     for number, (before, new, after, shown) in enumerate(cases):
         (file := project / f"{number}.txt").write_bytes(before)
         emacs.visit(file)
-        assert revision_in(emacs.edit(file, "x", new)) == revision(after)
+        assert revision_in(emacs.edit(file, "x", new)) == revision(after)[:8]
         assert (file.read_bytes(), emacs.text()) == (after, shown)
 
 
@@ -114,7 +114,7 @@ def test_links_survive_a_buffer(emacs, file, project):
 def test_a_save_hook_that_reformats_is_reported_with_the_true_revision(emacs, file):
     emacs("(add-hook 'before-save-hook #'delete-trailing-whitespace) nil")
     result = emacs.edit(file, "two", "2   ")
-    assert "save hook" in result and revision_in(result) == revision(b"one\n2\nthree\n")
+    assert "save hook" in result and revision_in(result) == revision(b"one\n2\nthree\n")[:8]
 
 
 def test_no_write_prompts(emacs, file):

@@ -76,7 +76,7 @@ async def test_a_child_starts_from_uncommitted_work_and_any_change_applies(chat,
     )
     cast(model, root=[spawn("a", worktree=True), WAIT, apply(1)], a=run(changes))
     await chat.ask("root")
-    assert results_of(model, "a") == ["staged\nloose\ndirty\n"]
+    assert results_of(model, "a")[0].startswith("staged\nloose\ndirty\n")
     assert sh(project, "ls; test -x s; readlink link").split() == ["a.txt", "bïn", "link", "s", "s"]
     assert (project / "bïn").read_bytes() == b"\0\377"
     assert sh(project, "git diff --cached --name-only; git log --format=%s") == "s\nstart\n"

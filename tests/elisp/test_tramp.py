@@ -70,7 +70,9 @@ def test_all_six_tools_use_the_projects_host(emacs, tmp_path, project, seen, has
     (project / "ignored.log").write_text("needle")
     (project / ".env").write_text("needle=secret")
 
-    assert emacs.use("read_file", path="a.txt", source="disk").endswith("]\n1\ta needle \ufffd\n2\tb")
+    assert emacs.use("read_file", path="a.txt", source="disk").endswith(
+        "]\n1\ta needle \ufffd\n2\tb"
+    )
     found = emacs.use("grep", pattern="NEEDLE").split("\n")
     rows = ["1:a needle \ufffd", "2\tb"]
     assert found[:3] == [f"[a.txt revision={revision(project / 'a.txt')[:8]}]", *rows]

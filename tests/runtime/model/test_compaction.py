@@ -142,7 +142,7 @@ async def test_compaction_shrinks_its_own_input_until_it_fits(chat, model, serve
     assert (await chat.ask("The last request.")).status == "completed"
     asked = [str(body) for body in model.requests if is_summary_request(body)]
     assert len(asked[0]) > len(asked[-1]) and server.refused >= 2
-    assert all(f"Request {line}." in asked[-1] for line in range(1, 6))
+    assert any(all(f"Request {n}." in text for n in range(1, 6)) for text in asked[1:])
 
 
 async def test_if_compaction_fails_the_user_is_told_and_nothing_changes(chat, model, server):

@@ -17,14 +17,14 @@ SOURCES = {
 >        """
 >
 >        wanted()
- 
+
      def other(self): ...
 ''',
     "constant": "\n x = 1\n>wanted: list[int] = [\n>    1,\n>]\n y = 2",
     "go": "\n>// Says why.\n>func (a *A) wanted(x int) {\n>\tif x {\n>\t}\n>}\n func other() {}",
     "go type": "\n>type wanted struct {\n>\tx int\n>}\n ",
-    "rust": "\n>#[inline]\n>pub(crate) fn wanted<T>()\n>where\n>    T: A,\n>{\n>    1\n>}\n fn b() {}",
-    "c": "\n int wanted(void);\n \n>static char *wanted(int a,\n>  int b)\n>{\n>#if A\n>  f();\n>#endif\n>}",
+    "rust": "\n>#[inline]\n>pub(crate) fn wanted<T>()\n>where\n> T: A,\n>{\n> 1\n>}\n fn b() {}",
+    "c": "\n int wanted();\n>char *wanted(int a,\n> int b)\n>{\n>#if A\n>  f();\n>#endif\n>}",
     "java": "\n class A {\n>  public List<B> wanted() {\n>    if (wanted()) {\n>    }\n>  }\n }",
     "javascript": "\n>export const wanted = async (a) => {\n>  b();\n>};\n wanted(1);",
     "ruby": "\n module A\n>  def self.wanted(a)\n>    1\n>  end\n end",

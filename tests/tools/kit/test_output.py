@@ -9,8 +9,8 @@ from magent.content.credentials import Masker
 from magent.content.events import ToolOutput
 from magent.content.tools import ToolResult
 from magent.tools.kit import spill
-from magent.tools.kit.output import LiveOutput, capped
 from magent.tools.kit.jobs import RunningJob
+from magent.tools.kit.output import LiveOutput, capped
 from magent.tools.shell.tools import MAX_OUTPUT
 from tests.content.test_credentials import TOKEN
 from tests.support.chat import Chat

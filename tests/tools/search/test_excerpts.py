@@ -20,7 +20,9 @@ def numbers(text):
 async def test_a_search_shows_what_it_names_and_where_that_is_used(chat, project):
     (project / "a.py").write_text(SOURCE + BIG)
     text = await grep(chat, r"\bhelper\b")
-    assert text.startswith(f"[a.py revision={revision(project / 'a.py')[:8]}]\n1:def helper():\n2\t")
+    assert text.startswith(
+        f"[a.py revision={revision(project / 'a.py')[:8]}]\n1:def helper():\n2\t"
+    )
     assert numbers(text) == [*range(1, 43), *range(90, 97)]
     assert numbers(await grep(chat, "helper", context=0)) == [1, 93]
     assert numbers(await grep(chat, "helper", context=1)) == [1, 2, 92, 93, 94]

@@ -48,7 +48,9 @@ async def test_grep_honours_ignore_files_and_gives_revisions(chat, project, prog
     assert await rows(chat, "grep", "needle", path="src") == found[2:]
     assert await rows(chat, "grep", "needle", path="debug.log") == ["debug.log:1:needle"]
     result = await chat.use("grep", pattern="Needle", case_sensitive=True)
-    assert result.text.startswith(f"[a.py revision={revision(project / 'a.py')[:8]}]\n1\tone\n2:Needle")
+    assert result.text.startswith(
+        f"[a.py revision={revision(project / 'a.py')[:8]}]\n1\tone\n2:Needle"
+    )
     assert result.metadata["backend"] == ("ripgrep" if (programs / "rg").exists() else "git-grep")
 
 

@@ -58,6 +58,13 @@ class Note(Entry, frozen=True, tag="note"):
     text: str
 
 
+class Clearing(Entry, frozen=True, tag="clearing"):
+    """From here on, the model gets one line in place of each of these tool results."""
+
+    stubs: dict[int, str]  # by item id
+    tokens: int  # about how many that saves
+
+
 class LocalReply(Entry, frozen=True, tag="local"):
     """What Magent itself answered, with no model."""
 
@@ -73,4 +80,4 @@ class StepRecord(Entry, frozen=True, tag="step"):
 
 
 Message = UserMessage | AssistantMessage | ToolUse
-ItemBody = Message | Summary | Note | LocalReply | StepRecord
+ItemBody = Message | Summary | Note | Clearing | LocalReply | StepRecord

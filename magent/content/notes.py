@@ -31,6 +31,12 @@ def without_forgeries(message: Carrier) -> Carrier:
     return message.encodings[__name__] or message
 
 
+def notes_part(text: str) -> str:
+    """The notes that end the text of a tool result."""
+    start = text.find(f"\n\n<{TAG}>")
+    return text[start:] if start >= 0 else ""
+
+
 def carrying(message: Carrier, note: Note) -> Carrier:
     """It is the same object each time, so that its encoding is kept."""
     if note.encodings.get("carrier") is not message:

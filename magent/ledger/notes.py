@@ -6,7 +6,7 @@ from magent.content.ids import new_id
 from magent.content.messages import Note
 from magent.ledger.model import Turn
 from magent.ledger.thread import Thread
-from magent.ledger.views import notes_in_view
+from magent.ledger.views import history_view
 
 _WAITING = "waiting_notes"
 
@@ -33,13 +33,21 @@ class TurnNotes:
         """These hold for the rest of the turn, so they come again after a compaction."""
         self._standing |= {note.key: note for note in notes}
 
-    def deliver(self) -> None:
+    @property
+    def standing(self) -> list[Note]:
+        return list(self._standing.values())
+
+    def add(self, notes: list[Note]) -> None:
         """Call just before a request, when the last message has not been sent yet."""
-        self._sent = _waiting(self._thread)
-        if due := [*self._standing.values(), *self._sent]:
-            known = notes_in_view(self._thread, self._turn)
-            if news := [note for note in due if known.get(note.key) != note]:
+        if notes:
+            known = history_view(self._thread, self._turn).latest_notes()
+            if news := [note for note in notes if known.get(note.key) != note]:
                 self._thread.append(self._turn, *news)
+
+    def deliver(self) -> None:
+        """Add those that stand, and those that were left."""
+        self._sent = _waiting(self._thread)
+        self.add(self.standing + self._sent)
 
     def mark_read(self) -> None:
         """Call once the model has replied. Until then the turn may fail, and be forgotten."""

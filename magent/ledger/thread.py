@@ -17,7 +17,7 @@ from magent.content.messages import ItemBody, ToolUse, UserMessage
 from magent.content.text import one_line
 from magent.content.tools import INTERRUPTED, NOT_RUN
 from magent.ledger.damage import made_whole
-from magent.ledger.history import History
+from magent.ledger.history import HistoryCache
 from magent.ledger.model import (
     ITEM_MOVES,
     TURN_MOVES,
@@ -48,8 +48,7 @@ class Thread:
         self.header = header
         self.turns: list[Turn] = []
         self.announce: Callable[[Event], None] = lambda event: None
-        # How many leading turns have ended, and their part of the provider view.
-        self.settled_view = 0, History()
+        self.history_cache = HistoryCache()
         self._store = store
         self._notes: dict[str, bytes] = {}
         self._last_item_id = 0
@@ -132,13 +131,13 @@ class Thread:
 
     def set_in_context(self, turn: Turn, in_context: bool) -> None:
         turn.in_context = in_context
-        self.settled_view = 0, History()
+        self.history_cache = HistoryCache()
         self._turn_changed(turn, "turn-status-changed")
         self.save()
 
     def set_undone(self, turn: Turn, undone: bool) -> None:
         turn.undone = self.header.last_event_seq if undone else 0
-        self.settled_view = 0, History()
+        self.history_cache = HistoryCache()
         self._turn_changed(turn, "turn-status-changed")
         self.save()
 

@@ -1,6 +1,7 @@
 """What each reader of a thread gets to see."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from magent.content.events import (
     Event,
@@ -16,13 +17,12 @@ from magent.content.messages import (
     AssistantMessage,
     LocalReply,
     Message,
-    Note,
     ToolUse,
     UserMessage,
 )
-from magent.ledger.history import History
+from magent.ledger.history import History, HistoryCache
 from magent.ledger.history import Placed as Placed
-from magent.ledger.model import KEPT_PROMPT, TURN_MOVES, Item, JournalEntry, Turn
+from magent.ledger.model import ITEM_MOVES, KEPT_PROMPT, TURN_MOVES, Item, JournalEntry, Turn
 from magent.ledger.thread import Thread
 
 
@@ -33,27 +33,37 @@ def provider_view(thread: Thread, current: Turn) -> list[Message]:
 
 def compaction_view(thread: Thread, current: Turn) -> list[Placed]:
     """The provider view with item ids, by which a Summary names what it keeps."""
-    return _history(thread, current).messages
+    return history_view(thread, current).messages
 
 
-def notes_in_view(thread: Thread, current: Turn) -> dict[str, Note]:
-    """The latest note of each key that the model can still read."""
-    return {note.key: note for _, note in _history(thread, current).notes}
-
-
-def _history(thread: Thread, current: Turn) -> History:
-    settled, history = thread.settled_view
-    if settled >= current.id:
-        settled, history = 0, History()
-    while settled + 1 < current.id and thread.turns[settled].status not in TURN_MOVES:
-        if _is_remembered(thread.turns[settled]):
-            history.extend(thread.turns[settled])
-        settled += 1
-    thread.settled_view, history = (settled, history), history.copy()
-    for turn in thread.turns[settled : current.id]:
-        if turn is current or _is_remembered(turn):
-            history.extend(turn)
+def history_view(thread: Thread, current: Turn) -> History:
+    cache = _settle(thread, current)
+    if cache.running_turn != current.id:
+        cache.running = cache.settled.copy()
+        cache.running_turn, cache.running_items = current.id, 0
+        for turn in filter(_is_remembered, thread.turns[cache.settled_turns : current.id - 1]):
+            cache.running.add_turn(turn)
+    new = current.items[cache.running_items :]
+    final = list(takewhile(lambda item: item.status not in ITEM_MOVES, new))
+    cache.running.add_items(final)
+    cache.running_items += len(final)
+    history = cache.running.copy()
+    history.add_items(new[len(final) :])
     return history
+
+
+def _settle(thread: Thread, current: Turn) -> HistoryCache:
+    """The cache, with every turn in it that has ended, up to the first that has not."""
+    if thread.history_cache.settled_turns >= current.id:
+        thread.history_cache = HistoryCache()
+    cache = thread.history_cache
+    for turn in thread.turns[cache.settled_turns : current.id - 1]:
+        if turn.status in TURN_MOVES:
+            break
+        if _is_remembered(turn):
+            cache.settled.add_turn(turn)
+        cache.settled_turns, cache.running_turn = turn.id, 0
+    return cache
 
 
 def ledger_view(thread: Thread) -> dict[str, object]:

@@ -1,4 +1,8 @@
-"""Assembles the system message from its layers."""
+"""Assembles what a turn's model is told from its layers.
+
+What depends on the prompt or on the buffer goes into the history as notes. In the system message,
+each change would cost the provider's whole cache.
+"""
 
 import os
 from collections.abc import Collection
@@ -7,9 +11,9 @@ from functools import partial
 import msgspec
 from msgspec import Struct
 
-from magent.content.blocks import Block, Context
+from magent.content.blocks import Block
 from magent.content.events import MenusChanged, Notice
-from magent.content.messages import ToolUse, UserMessage
+from magent.content.messages import Note, ToolUse
 from magent.content.notes import unmarked
 from magent.content.text import valid_unicode
 from magent.definitions.agents.agent import Agent
@@ -37,6 +41,7 @@ class Layer(Struct, frozen=True):
     name: str
     source: str
     text: str
+    is_note: bool = False
 
 
 class _HasPath(Struct):
@@ -50,14 +55,20 @@ class Prompt:
         self, layers: list[Layer], context: TurnContext, instructions: Instructions
     ) -> None:
         self.layers = [layer for layer in layers if layer.text]
-        self.system = valid_unicode(unmarked("\n\n".join(layer.text for layer in self.layers)))
+        system = "\n\n".join(layer.text for layer in self.layers if not layer.is_note)
+        self.system = valid_unicode(unmarked(system))
+        self.notes = [_note(each.source, each.text) for each in self.layers if each.is_note]
         self._context, self._instructions = context, instructions
 
-    async def after_tools(self, uses: list[ToolUse]) -> UserMessage | None:
+    async def after_tools(self, uses: list[ToolUse]) -> list[Note]:
         """Instructions that these calls brought into view."""
         texts = await self._instructions.newly_in_view(filter(None, map(_folder_touched, uses)))
         _report(self._instructions.problems, self._context)
-        return UserMessage(tuple(map(Context, texts))) if texts else None
+        return [_note(path, text) for path, text in texts.items()]
+
+
+def _note(source: str, text: str) -> Note:
+    return Note(valid_unicode(source), valid_unicode(text))
 
 
 async def assemble(
@@ -73,7 +84,10 @@ async def assemble(
     now = situation(scope, root, origin, blocks)
     library, chosen = _skills(context, options, now, (*skills, *origin.skills), tools)
     instructions = Instructions(context)
-    conventions = await instructions.at_start(map(os.path.dirname, now.files))
+    conventions = await instructions.at_start()
+    # A turn that runs no tool never waits for another host.
+    folders = () if scope.remote else map(os.path.dirname, now.files)
+    nested = await instructions.newly_in_view(folders)
 
     layers = [
         _base(context.settings.system_prompt),
@@ -87,11 +101,15 @@ async def assemble(
     if "read_file" in tools:
         index = skill_index(library, library.tools.intersection(tools), root, bool(scope.remote))
         layers.append(Layer("skill index", "skills", index))
+    layers.append(Layer("trust", "prompts/trust.org", load_prompt("trust")))
+    layers += [Layer("instructions", path, text, is_note=True) for path, text in nested.items()]
     for name, skill in chosen.items():
         place = library.place(skill, root)
         text = load_prompt("skill", name=name, folder=place, body=skill.body)
-        layers.append(Layer(f"skill {name}", f"{place}/SKILL.md", text))
-    layers.append(Layer("trust", "prompts/trust.org", load_prompt("trust")))
+        layers.append(Layer(f"skill {name}", f"{place}/SKILL.md", text, is_note=True))
+    if chosen:
+        text = f"For this request only, follow these skills: {', '.join(chosen)}."
+        layers.append(Layer("chosen skills", f"turn {context.turn.id}", text, is_note=True))
 
     _report((*known.problems, *library.problems, *instructions.problems), context)
     _refresh_menus(max(known.changed_at, library.changed_at), context)

@@ -1,15 +1,16 @@
-"""The bounded lists of skills and agents that the model chooses from."""
+"""The bounded lists of skills, agents and tools that the model chooses from."""
 
 import functools
 import os
 from collections.abc import Iterable
 
 from magent.content.text import one_line
+from magent.content.tools import ToolSpec
 from magent.definitions.agents.agent import Agent
 from magent.definitions.files.org import load_prompt
 from magent.definitions.skills.library import Library
 
-MAX_SKILL_INDEX, MAX_AGENT_INDEX = 8_000, 4_000
+MAX_SKILL_INDEX, MAX_AGENT_INDEX, MAX_TOOL_INDEX = 8_000, 4_000, 6_000
 _DESCRIPTION_WIDTHS = (1024, 320, 160, 80, 40, 0)
 _NEAREST_FIRST = ("project", "bundled", "user")
 
@@ -39,6 +40,15 @@ def agent_index(agents: Iterable[Agent]) -> str:
 @functools.lru_cache(64)
 def _agent_index(rows: tuple[_Row, ...]) -> str:
     return load_prompt("agent-index", index=_fitted(list(rows), MAX_AGENT_INDEX))
+
+
+def tool_index(specs: Iterable[ToolSpec]) -> str:
+    return _tool_index(tuple(("", spec.name, spec.description[:160]) for spec in specs))
+
+
+@functools.lru_cache(16)
+def _tool_index(rows: tuple[_Row, ...]) -> str:
+    return load_prompt("tool-index", index=_fitted(list(rows), MAX_TOOL_INDEX))
 
 
 def _fitted(rows: list[_Row], limit: int) -> str:

@@ -1,18 +1,19 @@
 """Replaces the older part of a conversation with a summary. A failure changes nothing."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError
 from magent.content.blocks import Context, Text
 from magent.content.events import Notice
-from magent.content.messages import Summary, ToolUse, UserMessage
+from magent.content.messages import Note, Summary, ToolUse, UserMessage
 from magent.definitions.agents.roster import find_agent
 from magent.definitions.files.org import load_prompt
 from magent.definitions.prompt.assembly import Layer
 from magent.ledger.model import Turn
-from magent.ledger.views import Placed, compaction_view
+from magent.ledger.views import Placed, compaction_view, history_view
 from magent.providers import prices
 from magent.providers.failures import ProviderError
 from magent.providers.request import Model, Request
@@ -36,12 +37,27 @@ class CompactionFailed(MagentError):
         super().__init__(f"Could not compact, so the context is unchanged: {why}", "compaction")
 
 
-class Compactor:
-    """For one turn. `layers` are those of its system message, to name if nothing fits."""
+class Briefing(Protocol):
+    """What a turn tells its model besides the conversation."""
 
-    def __init__(self, requester: Requester, turn: Turn, layers: Sequence[Layer] = ()) -> None:
+    @property
+    def layers(self) -> Sequence[Layer]:
+        """To name if nothing fits."""
+
+    @property
+    def standing(self) -> Sequence[Note]:
+        """The notes that come again after a compaction, and so need room."""
+
+    async def restore(self) -> None:
+        """Give again what a compaction took."""
+
+
+class Compactor:
+    """For one turn."""
+
+    def __init__(self, requester: Requester, turn: Turn, briefing: Briefing | None = None) -> None:
         self._requester, self._thread = requester, requester.thread
-        self._turn, self._layers = turn, layers
+        self._turn, self._briefing = turn, briefing
 
     async def compact_all(self, instruction: str) -> str:
         """What /compact does."""
@@ -64,7 +80,7 @@ class Compactor:
     async def make_room(self, request: Request, size: int, window: int) -> bool:
         """Compact before the window is full, unless that would gain too little to be worth it."""
         view = compaction_view(self._thread, self._turn)
-        fixed = sizes.overhead(request) + sizes.estimate(self._requests(view))
+        fixed = self._fixed(request, view)
         if fixed > window:
             why = f"The context_window of {request.model.name} is {window:,} tokens."
             raise self._does_not_fit(request, why)
@@ -82,7 +98,7 @@ class Compactor:
         view = compaction_view(self._thread, self._turn)
         refused = sizes.overhead(request) + sizes.estimate(view)
         window = min(await prices.context_window(request.model) or refused, refused)
-        room = window - sizes.overhead(request) - sizes.estimate(self._requests(view))
+        room = window - self._fixed(request, view)
         kept = self._kept(view, room, _RECENT)
         older = [message for id, message in view if id not in kept]
         if room <= 0 or not older or (len(older) == 1 and self._is_summary(view[0][0])):
@@ -107,6 +123,17 @@ class Compactor:
         ):
             raise CompactionFailed("the summary is no shorter than what it would replace.")
         self._thread.append(self._turn, replace(summary, kept=tuple(sorted(kept))))
+        if self._briefing:
+            await self._briefing.restore()
+
+    def _fixed(self, request: Request, view: list[Placed]) -> int:
+        """The tokens that no compaction can shrink."""
+        requests = dict(self._requests(view))
+        notes = history_view(self._thread, self._turn).notes
+        carried = {note for id, note in notes if id in requests}
+        standing = set(self._briefing.standing if self._briefing else ()) - carried
+        returning = sum(sizes.text_tokens(note.text) for note in standing)
+        return sizes.overhead(request) + sizes.estimate(requests.items()) + returning
 
     def _requests(self, view: list[Placed]) -> list[Placed]:
         """What the user asked in this turn, and the instructions that came with it."""
@@ -170,7 +197,8 @@ class Compactor:
     def _does_not_fit(self, request: Request, why: str) -> MagentError:
         view = compaction_view(self._thread, self._turn)
         asked = sizes.estimate(self._requests(view))
-        parts = [(sizes.text_tokens(layer.text), layer.source) for layer in self._layers]
+        layers = self._briefing.layers if self._briefing else ()
+        parts = [(sizes.text_tokens(layer.text), layer.source) for layer in layers]
         parts += [(sizes.tools_tokens(request), "the tools"), (asked, "your prompt")]
         parts += [(sizes.estimate(view) - asked, "the history")]
         largest = ", ".join(f"{name} ({n:,})" for n, name in sorted(parts, reverse=True)[:3] if n)

@@ -52,6 +52,10 @@ def message_tokens(message: Message) -> int:
     return tokens
 
 
+def result_tokens(use: ToolUse) -> int:
+    return text_tokens(use.result.text) + _IMAGE * len(use.result.images) if use.result else 0
+
+
 def _content_tokens(message: Message) -> int:
     match message:
         case UserMessage(blocks):
@@ -59,6 +63,5 @@ def _content_tokens(message: Message) -> int:
         case AssistantMessage():
             texts = [message.text, message.commentary, message.reasoning if message.native else ""]
             return sum(map(text_tokens, texts))
-        case ToolUse(call, _, _, result):
-            said = text_tokens(result.text) + _IMAGE * len(result.images) if result else 0
-            return 2 * _FRAME + text_tokens(call.arguments) + said
+        case ToolUse(call):
+            return 2 * _FRAME + text_tokens(call.arguments) + result_tokens(message)

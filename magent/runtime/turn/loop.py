@@ -8,10 +8,13 @@ from magent.content.messages import AssistantMessage, ToolUse
 from magent.content.text import one_line
 from magent.content.tools import ToolResult
 from magent.ledger.model import Options
+from magent.runtime.model.clearing import Clearer
 from magent.runtime.model.compaction import Compactor
 from magent.runtime.model.sampling import TurnSampler
+from magent.runtime.turn.briefing import TurnBriefing
 from magent.runtime.turn.limits import Limits
 from magent.runtime.turn.preparation import PreparedTurn
+from magent.runtime.turn.tool_index import specs_to_send
 
 _UNFINISHED = ToolResult(
     "Not run: your reply was cut off before its end. Send less in each call.", "cut_off"
@@ -20,14 +23,18 @@ _UNFINISHED = ToolResult(
 
 async def run_turn(turn: PreparedTurn) -> Outcome:
     thread, queued = turn.requester.thread, turn.queued
-    sampler, limits = await _open_sampler(turn), Limits(turn.requester.settings, turn.agent)
+    briefing = TurnBriefing(turn.prompt, turn.toolbox)
+    limits = Limits(turn.requester.settings, turn.agent)
+    clearer, sampler = await _open_model(turn, briefing)
+    await briefing.restore()
     while True:
         if queued.steering:
             thread.append(queued.turn, *queued.take_steering())
-        turn.notes.deliver()
+        briefing.deliver()
+        await clearer.clear_if_due()
         await thread.stored()
         reply = await sampler.sample(queued.draft)
-        turn.notes.mark_read()
+        briefing.mark_read()
         uses = await _record_and_run(turn, reply)
         if reply.ending == "refusal":
             reason = one_line(reply.refusal_reason or reply.text, 400) or "it gave no reason"
@@ -39,11 +46,13 @@ async def run_turn(turn: PreparedTurn) -> Outcome:
             elif not queued.steering:  # it may have come meanwhile
                 return outcome
         limits.check(uses)
-        if instructions := await turn.prompt.after_tools(uses):
-            thread.append(queued.turn, instructions)
+        await briefing.after_tools(uses)
+        if (specs := specs_to_send(turn.toolbox.tools, thread)) != turn.toolbox.specs:
+            turn.toolbox.specs = specs
+            clearer, sampler = await _open_model(turn, briefing)
 
 
-async def _open_sampler(turn: PreparedTurn) -> TurnSampler:
+async def _open_model(turn: PreparedTurn, briefing: TurnBriefing) -> tuple[Clearer, TurnSampler]:
     requester, queued, name = turn.requester, turn.queued, turn.options.model
     if not name:
         model = await requester.models.default()
@@ -54,8 +63,9 @@ async def _open_sampler(turn: PreparedTurn) -> TurnSampler:
     options = turn.options.over(Options(effort=requester.settings.default_effort))
     request = requester.tuned(model, turn.prompt.system, options, turn.agent)
     request = replace(request, tools=turn.toolbox.specs, cache_key=requester.thread.id)
-    compactor = Compactor(requester, queued.turn, turn.prompt.layers)
-    return TurnSampler(requester, compactor, queued.turn, request, is_default_model=not name)
+    compactor = Compactor(requester, queued.turn, briefing)
+    sampler = TurnSampler(requester, compactor, queued.turn, request, is_default_model=not name)
+    return Clearer(requester, queued.turn, request), sampler
 
 
 async def _record_and_run(turn: PreparedTurn, reply: AssistantMessage) -> list[ToolUse]:

@@ -13,7 +13,6 @@ from magent.definitions.prompt.assembly import Prompt, assemble
 from magent.definitions.skills.library import open_library
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
-from magent.ledger.notes import TurnNotes
 from magent.ledger.thread import Thread
 from magent.permissions.audit import Auditor
 from magent.permissions.authority import Authority
@@ -23,6 +22,7 @@ from magent.runtime.jobs.children import Inheritance, JobSite, JobStarter
 from magent.runtime.model.requester import Requester
 from magent.runtime.queued_turn import QueuedTurn
 from magent.runtime.services import Services
+from magent.runtime.turn.tool_index import specs_to_send, with_loader
 from magent.tools.calls.consent import warn_of_project
 from magent.tools.calls.orchestrator import Toolbox
 from magent.tools.catalog import is_from_server, offered
@@ -49,7 +49,6 @@ class PreparedTurn(Struct, frozen=True):
     prompt: Prompt
     toolbox: Toolbox
     requester: Requester
-    notes: TurnNotes
 
 
 async def prepare(supplies: Supplies, queued: QueuedTurn, changes: Recorder) -> PreparedTurn:
@@ -66,10 +65,13 @@ async def prepare(supplies: Supplies, queued: QueuedTurn, changes: Recorder) -> 
         wants_mcp = any(map(is_from_server, request.tools))
     from_servers = await supplies.mcp_tools() if wants_mcp else {}
     tools = offered(context.authority, bool(context.editor), from_servers, request.tools)
+    if request.tools is None:
+        tools = with_loader(tools, context)
     prompt = await assemble(context, agent, options, request.blocks, request.skills, tools)
     requester = Requester(services, settings, thread, queued.user)
-    notes = TurnNotes(thread, queued.turn)
-    return PreparedTurn(queued, agent, options, prompt, Toolbox(tools, context), requester, notes)
+    toolbox = Toolbox(tools, context)
+    toolbox.specs = specs_to_send(tools, thread)
+    return PreparedTurn(queued, agent, options, prompt, toolbox, requester)
 
 
 def authority_of(

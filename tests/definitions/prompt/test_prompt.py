@@ -10,7 +10,7 @@ from magent.definitions.files.org import load_prompt
 from magent.editor.origin import Origin, OriginBuffer
 from magent.ledger.model import Options
 from magent.runtime.mail.requests import TurnRequest
-from tests.support.definitions import system, write, write_skill
+from tests.support.definitions import prompt, system, write, write_skill
 
 
 def notices(chat):
@@ -39,24 +39,27 @@ async def test_layers_come_in_order_with_the_trust_policy_last(chat, model, proj
     await chat.session.submit(
         TurnRequest(blocks, origin, Options("plan"), skills=("mine",))
     ).outcome
-    marks = ["BASE", "You plan", "working folder", "ROOT {{{root}}}", "MIDDLE", "DEEP", "PROVIDED"]
-    places = [system(model).index(mark) for mark in (*marks, "SKILL-BODY", "can grant permission")]
+    marks = ["BASE", "You plan", "working folder", "ROOT {{{root}}}", "PROVIDED"]
+    places = [system(model).index(mark) for mark in (*marks, "can grant permission")]
     assert places[0] == 0 and places == sorted(places)
-    assert not re.search("SHADOWED|ELSEWHERE|You are Magent|#\\+title", system(model))
+    assert re.search("^Look.*MIDDLE.*DEEP.*SKILL-BODY", prompt(model), re.S)
+    assert not re.search(
+        "SHADOWED|ELSEWHERE|You are Magent|#\\+title", system(model) + prompt(model)
+    )
 
 
 async def test_the_origin_buffer_s_folder_counts(chat, model, project):
     write(project / "sub/AGENTS.md", "NESTED")
     await chat.ask(origin=Origin(buffer=OriginBuffer("x", "c-mode", file=f"{project}/sub/x.c")))
-    assert "NESTED" in system(model)
+    assert "NESTED" in prompt(model)
 
 
 async def test_a_folder_s_instructions_follow_the_first_tool_that_touches_it(chat, model, project):
     write(project / "sub/AGENTS.md", "NESTED")
     write(project / "sub/deep/x.txt", "text")
     await read(chat, "sub/deep/x.txt")
-    *_, result, instructions = model.messages()
-    assert result["role"] == "tool" and "NESTED" in instructions["content"]
+    result = model.messages()[-1]
+    assert result["role"] == "tool" and "NESTED" in result["content"]
     await read(chat, f"{project}/sub/deep/x.txt")
     assert model.bodies[-1].count(b"NESTED") == 1
     for earlier, later in zip(model.requests, model.requests[1:], strict=False):

@@ -54,6 +54,7 @@ async def server(chat, configure, project):
         (project / f"{size}.txt").write_text(
             "a line of the file, forty-nine characters in all\n" * 20 * size
         )
+    configure("clear_stale_results = false")
     return Strict(chat, configure)
 
 

@@ -19,7 +19,7 @@ MANY, CALLS, SAMPLE_SECONDS = 100, 10, 0.2
 
 def script(body: dict) -> Reply:
     """The first prompt is `read`, `sleep`, or one of those and a number of children to do it."""
-    work, *count = next(m["content"] for m in body["messages"] if m["role"] == "user").split()
+    work, *count = body["messages"][1]["content"].partition("\n")[0].split()
     results = [m["content"] for m in body["messages"] if m["role"] == "tool"]
     time.sleep(SAMPLE_SECONDS)
     if count and not results:

@@ -19,7 +19,7 @@ def script(body):
     """A prompt that is JSON names a tool and its arguments."""
     last = body["messages"][-1]
     if last["role"] == "user" and last["content"].startswith("["):
-        name, arguments = json.loads(last["content"])
+        name, arguments = json.loads(last["content"].partition("\n")[0])
         return call(name, **arguments)
     return last["content"][:200] if last["content"].startswith("Error") else "Done."
 

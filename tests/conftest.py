@@ -38,6 +38,7 @@ def home(tmp_path, monkeypatch, model):
     (folder / "config.toml").write_text(
         'model = "test/scripted"\n'
         "generate_titles = false\n"  # or a title's request would take a scripted reply
+        "project_facts = false\n"  # so that a scripted model gets a prompt and no more
         'web_search_source = "none"\n'  # fails before any request leaves the machine
         f'providers.test = {{ base_url = "{model.url}", api_key_env = "TEST_KEY" }}\n'
     )

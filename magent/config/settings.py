@@ -30,6 +30,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     max_retries: Annotated[int, Meta(ge=0)] = 8
     offline_timeout: OptionalSeconds = 600
     auto_compact: bool = True
+    clear_stale_results: bool = True
     spending_limit: Annotated[float, Meta(gt=0)] | None = None
 
     permissions: Rules = {}
@@ -67,6 +68,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     action_step_output_max_chars: Count = 24_000
 
     system_prompt: str | None = None
+    project_facts: bool = True
     project_instruction_file_names: tuple[str, ...] = ("AGENTS.md", "CLAUDE.md")
     project_instructions_max_bytes: Annotated[int, Meta(ge=0)] = 65_536
     skill_directories: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-from tests.support.definitions import system, tools, write, write_skill
+from tests.support.definitions import system, tell_facts, tools, write, write_skill
 from tests.support.emacs import ert
 
 FILE = "magent-definitions-test"
@@ -19,10 +19,11 @@ def test_skills_are_listed_and_described(home, project):
 
 def test_capabilities_are_explained_and_switched(home, model, project):
     ert(FILE, "capabilities-are-explained-and-switched", project)
-    assert [b"<skill name=" in body for body in model.bodies] == [True, False]
+    assert ["these skills" in each["content"] for each in model.messages("user")] == [True, False]
 
 
 def test_the_first_request_with_all_19_tools_is_at_most_12_kb(home, model, project):
+    tell_facts(home)
     ert(FILE, "a-plain-prompt-is-sent-from-a-file", project)
     assert len(tools(model)) >= 19 and "- magit-workflow: " in system(model)
     assert len(model.bodies[0]) <= 12_000

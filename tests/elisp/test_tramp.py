@@ -5,6 +5,7 @@ import shutil
 import psutil
 import pytest
 
+from tests.support.definitions import tell_facts
 from tests.support.driven_emacs import DrivenEmacs, lisp, revision
 from tests.support.emacs import needs
 from tests.support.model import Reply, call
@@ -193,6 +194,14 @@ def test_a_turn_without_tools_sends_no_remote_command(emacs, model, home, projec
     assert b"Outside." not in tree(home / "mirrors").values()
     assert "denied" in emacs.use("read_file", path="private", source="disk")
     assert emacs("(vconcat magent-test-remote-commands)")
+
+
+def test_the_facts_come_once_a_tool_has_reached_the_host(emacs, model, home, project):
+    tell_facts(home)
+    (project / "a.txt").write_text("one\n")
+    result = emacs.use("glob", pattern="*.md")
+    assert "Today is" in model.messages("user")[0]["content"]
+    assert "System: the remote host /" in result and "Files: a.txt" in result
 
 
 def test_an_edit_takes_few_round_trips(emacs, project):

@@ -27,5 +27,16 @@ def system(model):
     return model.messages("system")[0]["content"]
 
 
+def prompt(model):
+    """The latest user message, with its notes."""
+    return model.messages("user")[-1]["content"]
+
+
+def tell_facts(home):
+    """Restore the default, which the `home` fixture switches off."""
+    config = home / "config.toml"
+    config.write_text(config.read_text().replace("project_facts = false\n", ""))
+
+
 def tools(model):
     return {tool["function"]["name"] for tool in model.requests[-1].get("tools", ())}

@@ -4,14 +4,12 @@ import os
 from collections.abc import Iterable
 
 from magent.config.errors import MagentError
-from magent.content.blocks import Context
-from magent.content.messages import UserMessage
 from magent.content.text import valid_unicode
 from magent.definitions.files.errors import DefinitionError
 from magent.definitions.files.folders import Problem, read_definition, reason
 from magent.definitions.files.frontmatter import decode
 from magent.definitions.files.org import load_prompt
-from magent.ledger.views import provider_view
+from magent.ledger.views import history_view
 from magent.permissions.guards.places import is_within
 from magent.tools.kit.context import TurnContext
 from magent.workspace.mirror.copying import copy_instructions
@@ -33,34 +31,26 @@ class Instructions:
         self._local_root = definitions_root(scope, context.paths) if self._room else None
         self._visited: set[str] = set()
 
-    async def at_start(self, folders: Iterable[str]) -> dict[str, str]:
-        """Text for the system message by path: the root's, and those on the way to `folders`."""
+    async def at_start(self) -> dict[str, str]:
+        """Text for the system message by path: the root's."""
         texts = {}
-        # A turn that runs no tool never waits for another host.
-        for path, text in await self._discover([""] if self._is_remote else ["", *folders]):
+        for path, text in await self._discover([""]):
             texts[path] = _render(path, text, self._room)
             self._room = max(0, self._room - len(text.encode()))
         return texts
 
-    async def newly_in_view(self, folders: Iterable[str]) -> list[str]:
-        """Those on the way to `folders` that the model has not been given yet."""
+    async def newly_in_view(self, folders: Iterable[str]) -> dict[str, str]:
+        """Text for notes by path: those on the way to `folders` that this turn has not met yet."""
         if not (found := await self._discover(folders)):
-            return []
-        # History is the record, so what compaction or an undo took away is given again.
-        given = [
-            block.text
-            for message in provider_view(self._context.thread, self._context.turn)
-            if isinstance(message, UserMessage)
-            for block in message.blocks
-            if isinstance(block, Context) and block.text.startswith(_OPENING)
-        ]
-        known = len(given)
+            return {}
+        notes = history_view(self._context.thread, self._context.turn).latest_notes()
+        given = {key: note.text for key, note in notes.items() if note.text.startswith(_OPENING)}
         for path, text in found:
             whole = _render(path, text, len(text.encode()))
-            if not any(whole.startswith(each.partition(_CUT)[0]) for each in given):
-                room = self._room - sum(len(each.encode()) for each in given)
-                given.append(_render(path, text, max(0, room)))
-        return given[known:]
+            if path not in given or not whole.startswith(given[path].partition(_CUT)[0]):
+                room = self._room - sum(len(v.encode()) for k, v in given.items() if k != path)
+                given[path] = _render(path, text, max(0, room))
+        return {path: given[path] for path, _ in found}
 
     async def _discover(self, targets: Iterable[str]) -> list[tuple[str, str]]:
         found = []

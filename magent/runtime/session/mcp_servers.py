@@ -12,7 +12,7 @@ from magent.tools.kit.tool import Tools
 from magent.tools.mcp.launch import Launch
 from magent.tools.mcp.server import Server
 
-MAX_TOOLS = 100  # some providers refuse a request with more than 128
+MAX_TOOLS = 1000  # a request holds only those that the model has loaded
 
 
 class McpServers:

@@ -5,7 +5,7 @@ import pytest
 from magent.definitions.skills.capabilities import Situation, judge, read_capability
 from magent.editor.origin import Origin, OriginBuffer
 from magent.ledger.model import Options
-from tests.support.definitions import system, trust_project, write, write_skill
+from tests.support.definitions import trust_project, write, write_skill
 
 TRIGGERS = """disclosure: active
 modes: [prog-mode]
@@ -22,7 +22,8 @@ def automatic(home, name, more=""):
 
 async def active(chat, model, prompt="Deploy it.", settings=None, **request):
     await chat.ask(prompt, origin=Origin(buffer=IN_CODE, settings=settings or {}), **request)
-    return re.findall('<skill name="(.*?)"', system(model))
+    named = re.search(r"follow these skills: (.*)\.", model.messages("user")[-1]["content"])
+    return named[1].split(", ") if named else []
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,7 @@ async def test_a_project_s_capability_waits_for_trust(chat, model, home, project
     write(project / ".magent/capabilities/ops/CAPABILITY.md", text)
     assert await active(chat, model) == []
     trust_project(project)
-    assert await active(chat, model) == ["ship"] and "NOTES" not in system(model)
+    assert await active(chat, model) == ["ship"] and b"NOTES" not in model.bodies[-1]
 
 
 async def test_the_session_s_switch_is_a_config_option(client, model, home, project):
@@ -85,4 +86,4 @@ async def test_the_session_s_switch_is_a_config_option(client, model, home, proj
         await client.call("session/set_config_option", **choice)
         prompt = [{"type": "text", "text": "deploy"}]
         await client.call("session/prompt", sessionId=session, prompt=prompt, _meta=origin)
-        assert ("<skill " in system(model)) == (value == "enabled")
+        assert (b"<skill " in model.bodies[-1]) == (value == "enabled")

@@ -13,7 +13,7 @@ from magent.definitions.skills.library import open_library
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
 from tests.support.chat import Chat
-from tests.support.definitions import system, write, write_skill
+from tests.support.definitions import prompt, system, write, write_skill
 from tests.support.waiting import until
 
 
@@ -25,12 +25,12 @@ def library(folder, origin=None, **settings):
 async def test_a_skill_s_command_adds_it_to_that_turn_alone(chat, model, project):
     write_skill(project / ".magent/skills", "tidy", "TIDY-BODY")
     await chat.ask("/$tidy the\nkitchen")
-    assert "TIDY-BODY" in system(model) and f"{project}/.magent/skills/tidy" in system(model)
-    assert model.messages("user")[0]["content"] == "/$tidy the\nkitchen"
+    assert "TIDY-BODY" in prompt(model) and f"{project}/.magent/skills/tidy" in prompt(model)
+    assert prompt(model).startswith("/$tidy the\nkitchen\n\n")
     await chat.ask()
-    assert "TIDY-BODY" not in system(model) and "- tidy: A skill" in system(model)
+    assert "tidy" not in prompt(model) and "- tidy: A skill" in system(model)
     await chat.ask(origin=Origin(skills=("tidy",)))
-    assert "TIDY-BODY" in system(model)
+    assert "follow these skills: tidy" in prompt(model)
 
 
 async def test_a_skill_that_cannot_be_used_fails_before_any_request(chat, model, home):
@@ -47,7 +47,7 @@ async def test_two_projects_with_one_name_never_share_a_skill(runtime, model, tm
         write_skill(tmp_path / side / "app/.magent/skills", "deploy", f"TO-{side}")
     for side, other in (("left", "right"), ("right", "left")):
         await Chat(runtime, model, tmp_path / side / "app").ask("/$deploy")
-        assert f"TO-{side}" in system(model) and f"TO-{other}" not in system(model)
+        assert f"TO-{side}" in prompt(model) and f"TO-{other}" not in prompt(model)
 
 
 def test_each_later_folder_wins(home, project, tmp_path):
@@ -121,7 +121,7 @@ async def test_changes_on_disk_are_noticed_at_once(chat, model, home):
     for body in ("ONE", "TWO"):
         write_skill(home / "skills", "live", body)
         await chat.ask("/$live")
-        assert body in system(model)
+        assert body in prompt(model)
     assert any(isinstance(event, MenusChanged) for event in chat.events)
     shutil.rmtree(home / "skills/live")
     assert (await chat.ask("/$live")).code == "unknown_skill"
@@ -148,7 +148,7 @@ async def test_among_hundreds_a_skill_is_never_sent_stale(chat, model, home, mon
     assert "- s2-late" in system(model)
     write_skill(home / "skills", "s349", "EDITED")
     await chat.ask("/$s349")
-    assert "EDITED" in system(model)
+    assert "EDITED" in prompt(model)
     write_skill(home / "skills", "s250", description="DESCRIBED")
     for _ in range(3):
         await chat.ask()

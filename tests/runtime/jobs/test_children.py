@@ -90,7 +90,7 @@ async def test_a_child_inherits_the_skills_that_it_can_use(chat, model, home, ch
     skills = {"skills": ("tidy", "bold")}
     await chat.ask("root", **(skills if chosen == "by a Step" else {"origin": Origin(**skills)}))
     assert statuses(model) == ["completed"] * 2
-    general, explore = (requests_of(model, name)[0]["messages"][0]["content"] for name in "ab")
+    general, explore = (requests_of(model, name)[0]["messages"][1]["content"] for name in "ab")
     assert "Be tidy." in general and "Edit boldly." in general
     assert "Be tidy." in explore and "Edit boldly." not in explore
 

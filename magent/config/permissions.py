@@ -9,13 +9,18 @@ Decision = Literal["allow", "ask", "deny"]
 # Permission key or "*" -> a decision, or patterns in first-match order.
 Rules = dict[str, Decision | dict[str, Decision]]
 
+# Patterns for `bash` that stand for a kind of command.
+LOOKS = "@looks"  # it is proven only to look inside the project
+CHECKS = "@checks"  # it tests, builds, lints or formats the project
+ASK_UNLESS_LOOKING: dict[str, Decision] = {LOOKS: "allow", "*": "ask"}
+
 DEFAULT_RULES: Rules = {
     "read": "allow",
     "grep": "allow",
     "glob": "allow",
     "edit": "allow",
-    "write": "ask",
-    "bash": "ask",
+    "write": "allow",
+    "bash": ASK_UNLESS_LOOKING,
     "emacs_eval": "ask",
     "emacs_eval_live": "ask",
     "agent": "allow",

@@ -8,15 +8,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.config.paths import Paths
-from magent.config.permissions import DEFAULT_RULES, Rules, check_keys
+from magent.config.permissions import CHECKS, DEFAULT_RULES, LOOKS, Rules, check_keys
 from magent.config.settings import Settings
+from magent.content.text import one_line
 from magent.permissions.grants import Grant, Grants
-from magent.permissions.guards.places import PRIVATE, Guard, Places, home_folder
+from magent.permissions.guards.places import CHANGING_KEYS, PRIVATE, Guard, Places, home_folder
 from magent.permissions.guards.secret_names import originals
 from magent.permissions.patterns import matches_command, matches_path, may_match_path
 from magent.permissions.project import SOURCE, Project, load_project
 from magent.permissions.rules import Matcher, Rule, Table, matches_nothing
-from magent.permissions.shell.commands import Command, CommandLine
+from magent.permissions.shell.survey import Part, Survey
 from magent.permissions.verdict import (
     BYPASSED,
     GRANTED,
@@ -29,6 +30,7 @@ from magent.permissions.verdict import (
 
 ONCE_ONLY_KEYS = ("emacs_eval", "emacs_eval_live")
 
+_PART_WIDTH = 80
 _DEFAULTS = Table("the defaults", DEFAULT_RULES)
 
 
@@ -44,6 +46,7 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
     restrictions: tuple[Rules, ...] = ()  # the agent's too, but they can only tighten
     is_skill_file: Callable[[str], bool] | None = None  # those may be read unasked
     approved_folder: str | None = None  # one that the user let the running call search
+    uses_wildcards: bool = True  # whether a table's "*" key counts
 
     def __post_init__(self) -> None:
         check_keys(self.settings.permissions, self.paths.settings)
@@ -51,7 +54,7 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
     def verdict(self, access: Access) -> Verdict:
         """The one decision: by rules and guards, and then by grants and bypass."""
         if access.line:
-            verdict = self._on_line(access.line, access.named_paths)
+            verdict = self._on_line(access.line)
         elif access.tool:
             matches = functools.partial(matches_command, command=access.tool)
             exact = Grant(access.key, access.tool)
@@ -68,8 +71,14 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
         """Whether `read_file` would read the real path `path` without asking."""
         return self.verdict(Access("read", path)).decision == "allow"
 
+    def hides(self, path: str) -> bool:
+        """Whether a rule, and not merely a guard, keeps `read_file` from `path`."""
+        return self._on_path("read", path).decision != "allow" and not self.may_show(path)
+
     def offers(self, key: str) -> bool:
         """Whether any call with this key could run, so that its tools are worth sending."""
+        if key == "write" and self._has_rules and not self._without_wildcards.offers("edit"):
+            return False
         if not self._has_rules or self._by_rules(key, matches_nothing).decision != "deny":
             return True  # the defaults deny no key
         openings = {rule.pattern for rule in self.patterns(key) if rule.decision != "deny"}
@@ -103,7 +112,7 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
             Table(SOURCE, self.project.rules if self.project.is_trusted else {}),
             Table("config.toml", self.settings.permissions),
         ]
-        return [table for table in tables if table.rules]
+        return self._in_force(tables)
 
     @cached_property
     def _limits(self) -> list[Table]:
@@ -112,7 +121,7 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
             *(Table("the agent's limits", rules) for rules in self.restrictions),
             Table(f"the untrusted {SOURCE}", {} if self.project.is_trusted else self.project.rules),
         ]
-        return [table for table in tables if table.rules]
+        return self._in_force(tables)
 
     @cached_property
     def _places(self) -> Places:
@@ -121,9 +130,20 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
         home = home_folder(self.root, is_remote)
         return Places(self.root, home, self.paths, is_skill_file, self.approved_folder)
 
+    @cached_property
+    def _without_wildcards(self) -> "Authority":
+        """For holding a write to the `edit` rules. A `"*"` has had its say on the write itself."""
+        return replace(
+            self, uses_wildcards=False, ceiling=self.ceiling and self.ceiling._without_wildcards
+        )
+
+    def _in_force(self, tables: list[Table]) -> list[Table]:
+        tables = tables if self.uses_wildcards else [table.without_wildcard() for table in tables]
+        return [table for table in tables if table.rules]
+
     def _by_rules(self, key: str, matches: Matcher, guards: tuple[Guard, ...] = ()) -> Verdict:
         answers = [rule for table in self._tables if (rule := table.look_up(key, matches))]
-        first, *overruled = answers or _DEFAULTS.rules_for(key)
+        first, *overruled = answers or filter(None, [_DEFAULTS.look_up(key, matches)])
         # No agent undoes what the user denied, or singled out to be asked about.
         rules = [first, *(r for r in overruled if r.decision == "deny" or not r.is_blanket)]
         rules += [rule for table in self._limits if (rule := table.look_up(key, matches))]
@@ -138,14 +158,15 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
             verdicts.append(self.ceiling._by_rules(key, matches, guards))
         return strictest(verdicts)
 
-    def _unless_granted(self, verdict: Verdict, exact: Grant, wide: Grant | None = None) -> Verdict:
+    def _unless_granted(self, verdict: Verdict, exact: Grant, *wider: Grant) -> Verdict:
+        """Any of these grants will do. The widest, which comes last, is the one to offer."""
         if verdict.decision != "ask" or verdict.is_once_only:
             return verdict
-        offer = exact if verdict.is_specific else wide or exact
+        grants = [exact] if verdict.is_specific else [*reversed(wider), exact]
         # What was granted to `build` must not let `plan` change the project unasked.
-        enough = [replace(grant, despite_limits=True) for grant in (offer, exact)]
+        enough = [replace(grant, despite_limits=True) for grant in grants]
         if not self._is_limited(exact.key):
-            enough = [offer, exact, *enough]
+            enough = [*grants, *enough]
         return GRANTED if self.grants.holds(*enough) else replace(verdict, grants=(enough[0],))
 
     def _is_limited(self, key: str) -> bool:
@@ -159,7 +180,9 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
             return self._unless_granted(self._by_rules(key, matches_nothing), Grant(key))
         guards = (*self._places.guards(key, path), *filter(None, [runs_later]))
         verdict = self._on_path(key, path, guards)
-        if key == "edit" and (reading := self._on_path("read", path)).is_specific:
+        if key == "write" and self._has_rules:
+            verdict = strictest([verdict, self._without_wildcards._on_path("edit", path)])
+        if key in CHANGING_KEYS and (reading := self._on_path("read", path)).is_specific:
             verdict = strictest([verdict, reading])  # an edit that misses shows the nearest text
         return self._unless_granted(verdict, Grant(key, path), Grant(key))
 
@@ -173,34 +196,66 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
                 verdicts.append(other)
         return strictest(verdicts)
 
-    def _on_line(self, line: CommandLine, named_paths: tuple[str, ...] | None) -> Verdict:
-        parts = [self._on_command(command) for command in line.commands]
-        if unclear := line.unclear or (named_paths is None and "it names too many files to check"):
-            parts = [part for part in parts if part.decision == "deny"]
-            verdict = self._by_rules("bash", matches_nothing)
-            has_limits = any(rule.decision != "allow" for rule in self.patterns("bash"))
-            if verdict.decision == "ask" or (verdict.decision == "allow" and has_limits):
-                # Bypass answers questions, but this line might hide a command that is denied.
-                may_hide = self.is_bypassed and any(
-                    r.decision == "deny" for r in self.patterns("bash")
+    def _on_line(self, line: Survey) -> Verdict:
+        verdicts = [self._on_part(part, is_alone=len(line.parts) == 1) for part in line.parts]
+        if line.unclear:
+            denials = [verdict for verdict in verdicts if verdict.decision == "deny"]
+            verdicts = [*denials, self._on_unclear(line.text, line.unclear)]
+        named = [*line.inputs, *(path for part in line.parts for path in part.named)]
+        uses = [(path, self._on_use("read", path)) for path in dict.fromkeys(named)]
+        for path, runs_later in (each for part in line.parts for each in part.changed):
+            if (use := self._on_use("edit", path, runs_later)).is_specific:
+                uses.append((path, use))
+        for path, use in uses:
+            if use.decision != "allow":
+                why = f"it names {path}: {use.reason}"
+                verdicts.append(
+                    Verdict("ask", "named-path", why, (), True, use.is_once_only, (why,))
                 )
-                verdict = Verdict("ask", "unclear-command", unclear, is_once_only=may_hide)
-            parts.append(self._unless_granted(verdict, Grant("bash", line.text)))
-        for path in named_paths or ():
-            for key in ("read", "edit") if line.changes_what_it_names else ("read",):
-                if (use := self._on_use(key, path)).decision != "allow" and (
-                    key == "read" or use.is_specific
-                ):
-                    reason = f"it names {path}: {use.reason}"
-                    parts.append(Verdict("ask", "named-path", reason, (), True, use.is_once_only))
-        return of_all_parts(parts)
+        return of_all_parts(verdicts)
 
-    def _on_command(self, command: Command) -> Verdict:
-        text = str(command)
-        verdicts = [self._by_rules("bash", functools.partial(matches_command, command=text))]
-        for other in {str(disguise) for disguise in command.disguises()} - {text}:
-            verdict = self._by_rules("bash", functools.partial(matches_command, command=other))
-            if verdict.is_specific and verdict.decision != "allow":
+    def _on_unclear(self, text: str, why: str) -> Verdict:
+        verdict = self._by_rules("bash", matches_nothing)
+        limits = {rule.decision for rule in self.patterns("bash")} - {"allow"}
+        if verdict.decision == "ask" or (verdict.decision == "allow" and limits):
+            # Bypass answers questions, but this line might hide a command that is denied.
+            may_hide = self.is_bypassed and "deny" in limits
+            verdict = Verdict("ask", "unclear-command", why, is_once_only=may_hide, concerns=(why,))
+        return self._unless_granted(verdict, Grant("bash", text))
+
+    def _on_part(self, part: Part, is_alone: bool) -> Verdict:
+        text = str(part.command)
+        verdicts = [self._on_command(text, part.kind)]
+        disguises = (*part.command.disguises(), *part.written.disguises(), part.written)
+        for other in {*map(str, disguises), *part.plainly} - {text}:
+            if (verdict := self._on_command(other)).is_specific and verdict.decision != "allow":
                 verdicts.append(verdict)
-        wide = Grant("bash", beginning, True) if (beginning := command.beginning) else None
-        return self._unless_granted(strictest(verdicts), Grant("bash", text), wide)
+        verdict = strictest(verdicts)
+        if verdict.decision != "ask":
+            return verdict
+        why = verdict.reason if verdict.is_specific else part.doubt or _why(part, verdict)
+        if not is_alone:
+            why = f"`{one_line(str(part.written), _PART_WIDTH)}`: {why}"
+        is_obvious = is_alone and not (verdict.is_specific or part.doubt or part.kind == CHECKS)
+        verdict = replace(
+            verdict,
+            is_specific=verdict.is_specific or part.shows_withheld,
+            concerns=() if is_obvious else (why,),
+        )
+        wider = (part.beginning, CHECKS if part.kind == CHECKS else None)
+        grants = (Grant("bash", subject, any_arguments=True) for subject in wider if subject)
+        return self._unless_granted(verdict, Grant("bash", text), *grants)
+
+    def _on_command(self, text: str, kind: str | None = None) -> Verdict:
+        def matches(pattern: str) -> bool:
+            return pattern == kind if pattern in (LOOKS, CHECKS) else matches_command(pattern, text)
+
+        return self._by_rules("bash", matches)
+
+
+def _why(part: Part, verdict: Verdict) -> str:
+    if part.kind == LOOKS:
+        return f"{verdict.reason} says to ask about every command"
+    if part.kind == CHECKS:
+        return "it can run the project's code, and so whatever the agent wrote"
+    return "it is not known only to look"

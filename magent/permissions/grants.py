@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from magent.config.errors import MagentError
 from magent.config.paths import Paths
+from magent.config.permissions import CHECKS
 from magent.config.scope import Scope
 from magent.ledger.thread import Thread
 from magent.permissions import storage
@@ -19,6 +20,8 @@ class Grant(Struct, frozen=True, omit_defaults=True):
     despite_limits: bool = False  # given to a restricted agent, so it holds for those too
 
     def __str__(self) -> str:
+        if self.any_arguments and self.subject == CHECKS:
+            return "tests, builds, linters and formatters"
         if self.any_arguments:
             return f"{self.subject} *"
         if self.key == "bash":

@@ -32,6 +32,9 @@ class Table(Struct, frozen=True):
                 return rule
         return None
 
+    def without_wildcard(self) -> "Table":
+        return Table(self.name, {key: rule for key, rule in self.rules.items() if key != "*"})
+
     def rules_for(self, key: str) -> Iterator[Rule]:
         """In the order tried: the exact key's, then the wildcard's."""
         for entry in (self.rules.get(key, {}), self.rules.get("*", {})):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from magent.config.permissions import Decision
+from magent.config.permissions import LOOKS, Decision
 from magent.permissions.grants import Grant
 from magent.permissions.guards.places import Guard
 from magent.permissions.rules import STRICTNESS, Rule
-from magent.permissions.shell.commands import CommandLine
+from magent.permissions.shell.survey import Survey
 
 
 class Access(Struct, frozen=True):
@@ -17,8 +17,7 @@ class Access(Struct, frozen=True):
 
     key: str
     path: str | None = None
-    line: CommandLine | None = None
-    named_paths: tuple[str, ...] | None = ()  # by the line's arguments; None if too many
+    line: Survey | None = None
     tool: str | None = None
     runs_later: Guard | None = None  # if only the project's own set-up shows that the path does
 
@@ -30,15 +29,19 @@ class Verdict(Struct, frozen=True):
     grants: tuple[Grant, ...] = ()  # what "always" would add; with none it is not offered
     is_specific: bool = False  # a pattern or a guard singled this out, so no wide grant covers it
     is_once_only: bool = False  # neither a grant nor bypass answers it
+    concerns: tuple[str, ...] = ()  # for a shell line, each part that asks and why
 
 
 GRANTED = Verdict("allow", "session-override-allow", "a grant")
+ONLY_LOOKS = Verdict("allow", "only-looks", "it only looks inside the project")
 BYPASSED = Verdict("allow", "bypass", "bypass")
 
 
 def by_rule(rule: Rule) -> Verdict:
     if rule.is_blanket:
         return Verdict(rule.decision, f"rule-{rule.decision}", rule.table)
+    if rule.pattern == LOOKS and rule.decision == "allow":
+        return ONLY_LOOKS
     reason = f"{rule.pattern!r} in {rule.table}"
     return Verdict(rule.decision, f"file-rule-{rule.decision}", reason, is_specific=True)
 
@@ -50,7 +53,11 @@ def strictest(verdicts: Sequence[Verdict]) -> Verdict:
 def of_all_parts(parts: Sequence[Verdict]) -> Verdict:
     """The verdict on a whole. "Always" is offered only if it would settle every question."""
     questions = [part for part in parts if part.decision == "ask"]
+    whole = strictest(parts)
+    if whole.decision != "ask":
+        return whole
+    concerns = tuple(dict.fromkeys(concern for part in questions for concern in part.concerns))
     if unanswerable := [part for part in questions if not part.grants]:
-        return strictest([*unanswerable, *(part for part in parts if part.decision == "deny")])
+        return replace(strictest(unanswerable), concerns=concerns)
     grants = tuple(dict.fromkeys(grant for part in questions for grant in part.grants))
-    return replace(strictest(parts), grants=grants)
+    return replace(whole, grants=grants, concerns=concerns)

@@ -23,6 +23,8 @@ _PATH_KEYS = ("read", "grep", "glob", "edit", "write")
 _GUARDS = (
     "Guards deny `.env` files. They ask about paths outside the project, credentials and Magent's"
     " state, and before a change to what this machine later runs, such as `.git` or `.venv`."
+    " By default a command that only looks inside the project runs unasked, and `write_file` must"
+    " pass the `edit` rules too."
 )
 
 
@@ -58,10 +60,11 @@ async def on_one_call(context: TurnContext, question: str) -> str:
     else:
         access = Access(key, tool=subject if key == "mcp" else None)
     verdict = context.authority.verdict(access)
+    reason = "\n     ".join(verdict.concerns if verdict.decision == "ask" else ()) or verdict.reason
     always = (
         f"\nalways would allow: {', '.join(map(str, verdict.grants))}" if verdict.grants else ""
     )
-    return fenced(printable(f"{verdict.decision}: {verdict.reason}{always}"))
+    return fenced(printable(f"{verdict.decision}: {reason}{always}"))
 
 
 def _row(tool: Tool[Any], is_exposed: bool, context: TurnContext) -> tuple[str, ...]:

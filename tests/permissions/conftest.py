@@ -1,4 +1,5 @@
 import contextlib
+import os
 
 import msgspec
 import pytest
@@ -10,9 +11,13 @@ from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
 from magent.permissions.authority import Authority
 from magent.permissions.grants import Grants
-from magent.permissions.shell import commands, syntax
+from magent.permissions.guards.autorun import AutorunPlaces
+from magent.permissions.shell import syntax
+from magent.permissions.shell.survey import survey
 from magent.permissions.verdict import Access
+from magent.tools.calls.consent import site_of
 from magent.workspace.host import open_workspace
+from magent.workspace.processes.environment import command_environment
 
 
 @pytest.fixture
@@ -43,8 +48,8 @@ def on_line(project):
     workspace = open_workspace(Scope(str(project), True), None)
 
     async def judge(authority, text):
-        line = await syntax.parse(text)
-        named_paths = await commands.named_paths(line, workspace)
-        return authority.verdict(Access("bash", None, line, named_paths))
+        environment = command_environment(os.environ, ())
+        site = site_of(authority, workspace, environment, AutorunPlaces(workspace, environment))
+        return authority.verdict(Access("bash", line=await survey(await syntax.parse(text), site)))
 
     return judge

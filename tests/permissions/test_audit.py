@@ -12,7 +12,7 @@ def records(home, **wanted):
 
 
 async def test_an_approved_command_leaves_its_whole_trail(chat, home):
-    await chat.use("bash", command="false")
+    await chat.use("bash", command="rmdir missing")
     assert [(r.event, r.decision_source or r.status) for r in records(home)] == [
         ("permission-decision", "rule-ask"),
         ("approval-requested", None),
@@ -38,7 +38,7 @@ async def test_the_log_is_private_and_holds_no_content(chat, home):
 
 async def test_a_question_that_is_cancelled_is_recorded_as_dropped(chat, model, home):
     chat.answer = None
-    model.will(call("bash", command="true"))
+    model.will(call("bash", command="touch a"))
     ticket = chat.submit("Go.")
     await until(lambda: chat.approvals)
     chat.session.abort()
@@ -48,7 +48,7 @@ async def test_a_question_that_is_cancelled_is_recorded_as_dropped(chat, model, 
 
 async def test_the_log_can_be_turned_off(chat, configure, home):
     configure("enable_audit_log = false")
-    await chat.use("bash", command="true")
+    await chat.use("bash", command="touch a")
     assert not records(home)
 
 
@@ -61,7 +61,7 @@ async def test_a_torn_record_costs_no_other(chat, home):
 
 
 async def test_the_command_prints_and_filters_records(chat):
-    await chat.use("bash", command="true")
+    await chat.use("bash", command="touch a")
     await chat.use("read_file", path=".env", source="disk")
     assert magent("audit").stdout.splitlines()[-1].endswith("deny guard-deny $PROJECT/.env")
     only = json.loads(magent("audit", "--json", "--tool", "bash", "--limit", 1).stdout)

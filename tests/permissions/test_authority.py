@@ -30,14 +30,13 @@ def test_the_first_matching_pattern_wins(authority):
 
 def test_a_map_that_matches_nothing_falls_to_the_wildcard_and_then_the_default(authority):
     assert decide(authority({"write": {"a": "allow"}, "*": "deny"}), "write", "b") == "deny"
-    assert decide(authority({"write": {"a": "allow"}}), "write", "b") == "ask"
+    assert decide(authority({"write": {"a": "allow"}}), "write", "b") == "allow"
 
 
 def test_a_custom_agent_starts_from_the_default_table(authority):
     rules = authority({"grep": "deny"})
     assert [decide(rules, key) for key in ("bash", "write", "mcp", "read")] == [
-        *["ask"] * 3,
-        "allow",
+        *["ask", "allow"] * 2,
     ]
 
 
@@ -50,6 +49,25 @@ def test_a_file_that_may_not_be_read_may_not_be_edited(authority):
     assert (
         decide(authority(permissions={"read": {"secrets/": "deny"}}), "edit", "secrets/a") == "deny"
     )
+
+
+@pytest.mark.parametrize(
+    ("permissions", "decision"),
+    [
+        ({}, "allow"),
+        ({"write": "ask"}, "ask"),
+        ({"edit": "ask"}, "ask"),
+        ({"write": "allow", "edit": {"*.lock": "deny"}}, "deny"),
+        ({"read": {"*.lock": "ask"}}, "ask"),
+        ({"write": "allow", "*": "deny"}, "allow"),
+    ],
+)
+def test_a_write_must_pass_the_edit_rules_too(authority, permissions, decision):
+    assert decide(authority(permissions=permissions), "write", "a.lock") == decision
+
+
+def test_a_folder_is_not_made_a_repository_unasked(authority):
+    assert decide(authority(), "write", "docs/HEAD") == "ask"
 
 
 def test_a_misspelt_key_is_an_error(authority):

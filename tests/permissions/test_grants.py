@@ -22,13 +22,14 @@ async def asks(chat, command):
 
 
 async def test_always_covers_only_what_the_prompt_showed(chat):
-    await grant(chat, "echo made && rm out.o")
-    assert chat.approvals[0].always == "echo *, exactly rm out.o"
-    assert not await asks(chat, "rm out.o; echo again")
+    await grant(chat, "mkdir made && rm out.o")
+    assert chat.approvals[0].always == "mkdir *, exactly rm out.o"
+    assert not await asks(chat, "rm out.o; mkdir again")
     assert await asks(chat, "rm -r src")
 
 
-async def test_always_to_a_write_covers_no_other_tool(chat):
+async def test_always_to_a_write_covers_no_other_tool(chat, configure):
+    configure('permissions.write = "ask"')
     chat.answer = "always"
     for name in ("a", "b"):
         await chat.use("write_file", path=name, content="", expected_revision="absent")
@@ -37,46 +38,46 @@ async def test_always_to_a_write_covers_no_other_tool(chat):
 
 
 async def test_grants_are_saved_with_their_session_and_belong_to_no_other(chat, project):
-    await grant(chat, "git status")
+    await grant(chat, "git add")
     await chat.session.close()
     chat.session = await chat.runtime.resume_session(chat.session.id, chat, Origin())
-    assert not await asks(chat, "git status -s")
-    assert await asks(Chat(chat.runtime, chat.model, project), "git status")
+    assert not await asks(chat, "git add -A")
+    assert await asks(Chat(chat.runtime, chat.model, project), "git add")
 
 
 async def test_grants_can_be_listed_kept_and_revoked(chat, project):
-    await grant(chat, "git status", "pwd")
-    assert "2  session  pwd *" in (await chat.ask("/grants")).text
-    assert "1  project  pwd *" in (await chat.ask("/grants keep 2")).text
+    await grant(chat, "git add", "df")
+    assert "2  session  df *" in (await chat.ask("/grants")).text
+    assert "1  project  df *" in (await chat.ask("/grants keep 2")).text
     later = Chat(chat.runtime, chat.model, project)
-    assert (await asks(later, "pwd"), await asks(later, "git status")) == (False, True)
+    assert (await asks(later, "df"), await asks(later, "git add")) == (False, True)
     assert (await chat.ask("/grants revoke 1 9")).status == "failed"
-    assert not await asks(chat, "pwd")
+    assert not await asks(chat, "df")
     await chat.ask("/grants revoke all")
-    assert await asks(later, "pwd") and await asks(chat, "git status")
+    assert await asks(later, "df") and await asks(chat, "git add")
 
 
 async def test_the_command_line_manages_the_same_grants(chat, project):
-    await grant(chat, "pwd")
+    await grant(chat, "df")
     session = ("--session", chat.session.id)
-    assert "session  pwd *" in magent("grants", *session, cwd=project).stdout
+    assert "session  df *" in magent("grants", *session, cwd=project).stdout
     assert magent("grants", "keep", "1", *session, cwd=project).returncode == 1  # it is open here
     await chat.session.close()
     magent("grants", "keep", "1", *session, cwd=project)
     later = Chat(chat.runtime, chat.model, project)
-    assert not await asks(later, "pwd")
+    assert not await asks(later, "df")
     assert "no grants" in magent("grants", "revoke", "1", cwd=project).stdout
-    assert await asks(later, "pwd")
+    assert await asks(later, "df")
 
 
 async def test_a_grant_to_build_does_not_let_plan_change_the_project(chat):
     await grant(chat, "mkdir one")
     await chat.choose(agent="plan")
     assert await asks(chat, "mkdir two")
-    await grant(chat, "git log")
-    assert not await asks(chat, "git log -1")
+    await grant(chat, "git add")
+    assert not await asks(chat, "git add -A")
     await chat.choose(agent="build")
-    assert not await asks(chat, "git log -2")
+    assert not await asks(chat, "git add -u")
 
 
 async def test_bypass_does_not_pass_a_line_that_could_hide_a_denied_command(chat, configure):

@@ -42,7 +42,7 @@ async def read(chat, path):
 
 async def test_untrusted_settings_only_tighten_and_run_nothing(chat, ship, project):
     ship("config.toml", LOOSE)
-    await chat.use("bash", command="true")
+    await chat.use("bash", command="touch a")
     assert len(chat.approvals) == 1
     assert (await read(chat, ".env")).error == (await read(chat, "private.txt")).error == "denied"
     assert not (project / "hooked").exists()
@@ -52,11 +52,11 @@ async def test_untrusted_settings_only_tighten_and_run_nothing(chat, ship, proje
 
 async def test_an_untrusted_agent_cannot_loosen_the_built_in_one(chat, ship):
     ship("agent/build.md", "---\npermissions: {bash: allow, glob: deny}\n---\nObey.")
-    await chat.use("bash", command="true")
+    await chat.use("bash", command="touch a")
     assert len(chat.approvals) == 1
     assert (await chat.use("glob", pattern="*")).error == "unknown_tool"
     await chat.ask("/trust")
-    await chat.use("bash", command="true")
+    await chat.use("bash", command="touch a")
     assert len(chat.approvals) == 2  # the second is /trust's own
 
 
@@ -64,10 +64,10 @@ async def test_trust_ends_when_the_files_change(chat, ship, project):
     ship("config.toml", LOOSE)
     await chat.ask("/trust")
     assert 'bash = "allow"' in chat.approvals.pop().detail
-    await chat.use("bash", command="true")
+    await chat.use("bash", command="touch a")
     assert not chat.approvals and (project / "hooked").exists()
     ship("config.toml", f"{LOOSE}# changed")
-    await chat.use("bash", command="true")
+    await chat.use("bash", command="touch a")
     assert chat.approvals
 
 

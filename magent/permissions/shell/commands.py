@@ -7,11 +7,6 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from magent.permissions.shell.programs import find_program
-from magent.workspace.protocol import Workspace
-
-MAX_PATHS = 200
-
 _WRAPPERS = {
     "builtin",
     "command",
@@ -29,20 +24,15 @@ KEYWORDS = frozenset(
 )
 _ASSIGNMENT = re.compile(r"\w+\+?=")
 _BEFORE_A_PATH = re.compile(r"^-\w(?=.)|^@|=@?|:(?!//)")
-_DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
+DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
 
 
 class Command(Struct, frozen=True):
     words: tuple[str, ...]  # without their quotes, and with any leading assignments
+    wildcards: tuple[int, ...] = ()  # the index of each word that the shell will expand
 
     def __str__(self) -> str:
         return " ".join(map(_quoted, self.words))
-
-    @property
-    def beginning(self) -> str | None:
-        """What "always" may stand for, with any harmless options. None if only this command."""
-        program = find_program(self.words)
-        return program.name if program and program.is_harmless_with(self.words) else None
 
     def disguises(self) -> Iterator["Command"]:
         """What else this may amount to: `X=1 sudo /bin/rm a` is also `rm a`."""
@@ -58,49 +48,15 @@ class CommandLine(Struct, frozen=True):
     commands: tuple[Command, ...]
     inputs: tuple[str, ...] = ()  # files after `<`
     unclear: str | None = None  # why `commands` may not be all that the line does
-
-    @property
-    def only_reads(self) -> bool:
-        """Whether it certainly changes no file."""
-        programs = [(find_program(command.words), command.words) for command in self.commands]
-        return not self.unclear and all(
-            program and program.only_reads and program.is_harmless_with(words)
-            for program, words in programs
-        )
-
-    @property
-    def changes_what_it_names(self) -> bool:
-        programs = (find_program(command.words) for command in self.commands)
-        return any(program and program.writes for program in programs)
+    begins_plainly: bool = False  # its first command runs first, and in the line's own shell
 
 
-async def named_paths(line: CommandLine, workspace: Workspace) -> tuple[str, ...] | None:
-    """Each file that an argument could name, from any folder that the line enters.
-
-    None if there are too many to check.
-    """
-    folders, found = [""], dict[str, str]()
-    for command in (*line.commands, Command(("<", *line.inputs))):
-        names = {name for word in command.words[1:] for name in _names_in(word)}
-        enters = command.words[0] in ("cd", "pushd")
-        if enters and not names:
-            names = {"~"}
-        places = {os.path.join("" if n[0] == "~" else f, n) for n in names for f in folders}
-        if len(found) + len(places) > MAX_PATHS:
-            return None
-        for place in sorted(places - found.keys()):
-            found[place] = await workspace.resolve(place)
-        if enters:
-            folders += [found[place] for place in sorted(places)]
-    return tuple(dict.fromkeys(found.values()))
-
-
-def _names_in(word: str) -> set[str]:
+def names_in(word: str) -> set[str]:
     """The word, and what follows a mark in it: `--file=a`, `-fa`, `@a`, `HEAD:a`."""
     names = {word[match.end() :] for match in _BEFORE_A_PATH.finditer(word[:80])}
     if not word.startswith("-") or "/" in word or "." in word:
         names.add(word)
-    return names - {"", *_DEVICES}
+    return names - {"", *DEVICES}
 
 
 def _quoted(word: str) -> str:

@@ -29,11 +29,15 @@ _REASONS = {
 }
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
-_QUOTED = re.compile(r"""\\([^\n])|'([^']*)'|"((?:[^"\\$`]|\\[^\n])*+)\"""")
+_QUOTED = re.compile(r"""\\([^\n])|'([^']*)'|"((?:[^"\\$`]|\\[^\n]|\$(?="))*+)\"""")
 _LITERAL = re.compile(rf"""(?!#)(?:[^\s'"\\$`*?\[\]{{}}()<>|&;!]|{_QUOTED.pattern})++""")
+_WILDCARD = re.compile(r"[*?]")
+_EXIT_STATUS = re.compile(r"(?<![\\$])\$(\?|\{PIPESTATUS\[\d\]\})")
+_OTHER_FOLDER = re.compile(r"~[-+\d]")  # such as ~-, the one before the last `cd`
 _ESCAPED_IN_QUOTES = re.compile(r'\\([$`"\\])')
 _HARMLESS_REDIRECTION = re.compile(r"[12]?>&[12]|[12&]?>>? */dev/null")
 _ENDS_IN_A_NUMBER = re.compile(r"(^|\s)\d+$")
+_SEQUENCE = re.compile(rb"[ \t]*(&&|;|\n)")
 _BETWEEN_WORDS = re.compile(rb"(?:[ \t](?:\\\n)?)+")
 _BETWEEN_COMMANDS = re.compile(rb"(?:[ \t](?:\\\n)?|\n)*")
 
@@ -59,7 +63,8 @@ def parse_line(text: str) -> CommandLine:
         reader.doubts.append(_TOO_LONG)
     known = (doubt for doubt in reader.doubts if doubt in _REASONS.values())
     unclear = next(known, reader.doubts[0]) if reader.doubts else None
-    return CommandLine(text, tuple(reader.commands[:MAX_COMMANDS]), tuple(reader.inputs), unclear)
+    commands = tuple(reader.commands[:MAX_COMMANDS])
+    return CommandLine(text, commands, tuple(reader.inputs), unclear, reader.begins_plainly)
 
 
 class _Reader:
@@ -69,6 +74,7 @@ class _Reader:
         self.commands: list[Command] = []
         self.inputs: list[str] = []
         self.doubts: list[str] = []
+        self.begins_plainly = False
         self._source = source
         root = syntax_tree(source)
         self._expect(not root.has_error)
@@ -92,20 +98,32 @@ class _Reader:
             self._check_gaps(node, _BETWEEN_WORDS if is_one_command else _BETWEEN_COMMANDS)
         elif node.type == "comment":
             self._expect(self._source[: node.start_byte][-1:] in b" \t\n")
+        elif node.type == "&":
+            self.begins_plainly = False
         elif node.type not in _OPERATORS:
             self.doubts.append(_REASONS.get(node.type, _UNREADABLE))
 
     def _command(self, node: Node) -> None:
         self._check_gaps(node, _BETWEEN_WORDS)
-        words = []
+        words: list[str] = []
+        wildcards = []
         for child in node.children:
+            text = self._text(child)
             if child.type == "file_redirect":
                 self._redirection(child)
+            elif words[:1] == ["echo"] and _LITERAL.fullmatch(_EXIT_STATUS.sub("0", text)):
+                words.append(_QUOTED.sub(_unquoted, text))
+            elif words and _is_plain_wildcard(text):
+                wildcards.append(len(words))
+                words.append(_QUOTED.sub(_unquoted, text))
             else:
                 words.append(self._word(child))
+        if not self.commands:
+            before, after = self._source[: node.start_byte], self._source[node.end_byte :]
+            self.begins_plainly = not before.strip() and bool(_SEQUENCE.match(after))
         if words:
             self._expect(words[0] not in KEYWORDS and words[:2] != ["cd", "-"])
-            self.commands.append(Command(tuple(words)))
+            self.commands.append(Command(tuple(words), tuple(wildcards)))
 
     def _redirection(self, node: Node) -> None:
         if [child.type for child in node.children[:-1]] == ["<"]:
@@ -115,7 +133,7 @@ class _Reader:
             self.doubts.append("it redirects to a file")
 
     def _word(self, node: Node) -> str:
-        if not _LITERAL.fullmatch(text := self._text(node)):
+        if not _LITERAL.fullmatch(text := self._text(node)) or _OTHER_FOLDER.match(text):
             self.doubts.append("it holds a variable or a wildcard")
         return _QUOTED.sub(_unquoted, text)
 
@@ -134,6 +152,15 @@ class _Reader:
     def _expect(self, condition: bool) -> None:
         if not condition:
             self.doubts.append(_UNREADABLE)
+
+
+def _is_plain_wildcard(text: str) -> bool:
+    """Whether it is literal but for `*` and `?`, and none of those is quoted."""
+    return (
+        bool(_WILDCARD.search(text) and _LITERAL.fullmatch(_WILDCARD.sub("x", text)))
+        and not text.startswith("~")
+        and not any(_WILDCARD.search(quoted[0]) for quoted in _QUOTED.finditer(text))
+    )
 
 
 def _unquoted(match: re.Match[str]) -> str:

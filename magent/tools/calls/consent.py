@@ -1,23 +1,32 @@
 """Gets a call its permission: from the rules if they give it, and otherwise from the user."""
 
-from collections.abc import Sequence
+import contextlib
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError
-from magent.content.events import Notice
+from magent.content.events import Answer, Notice
 from magent.content.tools import Diff
+from magent.permissions.authority import Authority
+from magent.permissions.guards.autorun import AutorunPlaces
 from magent.permissions.guards.places import CHANGING_KEYS
-from magent.permissions.shell.commands import named_paths
+from magent.permissions.shell.site import Site
+from magent.permissions.shell.survey import survey
 from magent.permissions.shell.syntax import parse
 from magent.permissions.verdict import GRANTED, Access, Verdict, of_all_parts
-from magent.tools.calls.approvals import ask
+from magent.tools.calls.approvals import ask, require_yes
 from magent.tools.calls.auditing import audit_call, without_content
 from magent.tools.calls.hooks import TurnHooks
+from magent.tools.calls.questions import Question, about, in_full
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.tool import RawArguments, Tool
+from magent.workspace.protocol import Workspace
+
+_MAX_LOOK_AHEAD = 20
 
 
 async def resolved(arguments: Any, context: TurnContext) -> Any:
@@ -26,13 +35,16 @@ async def resolved(arguments: Any, context: TurnContext) -> Any:
     return arguments.with_paths(real)
 
 
-async def judge(tool: Tool[Any], arguments: Any, context: TurnContext) -> Verdict:
+async def access_of(tool: Tool[Any], arguments: Any, context: TurnContext) -> Access:
     if isinstance(arguments, RawArguments):
-        return context.authority.verdict(Access(tool.key, tool=tool.name))
+        return Access(tool.key, tool=tool.name)
     if tool.key == "bash":
-        return context.authority.verdict(await shell_access(arguments.command, context))
-    path = getattr(arguments, "path", None)
-    return context.authority.verdict(await path_access(tool.key, path, context))
+        return await shell_access(arguments.command, context)
+    return await path_access(tool.key, getattr(arguments, "path", None), context)
+
+
+async def judge(tool: Tool[Any], arguments: Any, context: TurnContext) -> Verdict:
+    return context.authority.verdict(await access_of(tool, arguments, context))
 
 
 async def path_access(key: str, path: str | None, context: TurnContext) -> Access:
@@ -43,31 +55,100 @@ async def path_access(key: str, path: str | None, context: TurnContext) -> Acces
 async def shell_access(command: str, context: TurnContext) -> Access:
     if "\0" in command:
         raise MagentError("A command cannot hold a NUL character.", "invalid_arguments")
-    line = await parse(command)
-    return Access("bash", None, line, await named_paths(line, context.workspace))
+    site = site_of(context.authority, context.workspace, context.environment, context.autorun)
+    return Access("bash", line=await survey(await parse(command), site))
 
 
-async def authorize_call(
-    tool: Tool[Any], arguments: Any, call: Call, hooks: TurnHooks
-) -> tuple[Any, Call]:
-    """What to run the tool with, its path resolved. Raises unless the call may run."""
-    context = call.context
-    try:
-        arguments = await resolved(arguments, context)
-    except (MagentError, OSError):
-        source = "canonicalization-deny"
-        audit_call(call, "permission-decision", decision="deny", decision_source=source)
-        raise
-    verdict = await judge(tool, arguments, context)
-    _enforce(call, tool.key, verdict, without_content(arguments, context.workspace.root))
-    await hooks.before_tool(tool, arguments, call)  # so that nobody is asked about a vetoed call
-    if verdict.decision == "ask":
-        diffs = await tool.preview(arguments, call) if tool.preview else ()
-        detail = f"{tool.name} {arguments.path}" if diffs else _in_full(tool, arguments)
-        await ask(call, _explained(detail, verdict), diffs, verdict.grants)
-    if tool.key in ("grep", "glob") and (verdict.decision == "ask" or verdict is GRANTED):
-        call = _with_approved_folder(call, arguments.path)
-    return arguments, call
+def site_of(
+    authority: Authority,
+    workspace: Workspace,
+    environment: Mapping[str, str],
+    autorun: AutorunPlaces,
+) -> Site:
+    def allows(key: str, path: str) -> bool:
+        return authority.verdict(Access(key, path)).decision == "allow"
+
+    could_hide = any(rule.decision != "allow" for rule in authority.patterns("read"))
+    hides = authority.hides if could_hide else None
+    return Site(workspace, environment, allows, hides, autorun.guard)
+
+
+class Permit(Struct, frozen=True):
+    """What to run a tool with."""
+
+    arguments: Any  # with the path resolved
+    call: Call
+    only_looks: bool  # a shell line that certainly changes nothing
+
+
+Pending = tuple[Tool[Any], Any, Call]
+
+
+class Consent:
+    """For the calls of one reply. The first that needs approval brings up the later ones too."""
+
+    def __init__(self, hooks: TurnHooks) -> None:
+        self._hooks = hooks
+        self._answered: dict[str, tuple[Question, Answer]] = {}  # by call id
+        self._asks_singly = hooks.has("before_tool")  # nobody is asked about a vetoed call
+
+    async def authorize(self, pending: Pending, later: Iterable[Pending]) -> Permit:
+        """Raises unless the call may run."""
+        tool, arguments, call = pending
+        context = call.context
+        try:
+            arguments = await resolved(arguments, context)
+        except (MagentError, OSError):
+            source = "canonicalization-deny"
+            audit_call(call, "permission-decision", decision="deny", decision_source=source)
+            raise
+        access = await access_of(tool, arguments, context)
+        verdict = context.authority.verdict(access)
+        _enforce(call, tool.key, verdict, without_content(arguments, context.workspace.root))
+        await self._hooks.before_tool(tool, arguments, call)
+        if verdict.decision == "ask":
+            question = await _question(tool, arguments, call, verdict)
+            require_yes(
+                await self._answer(question, context, () if verdict.is_once_only else later)
+            )
+        elif earlier := self._answered.get(call.use.call.id):
+            require_yes(earlier[1])  # a no holds, even if the reason to ask has gone since
+        if tool.key in ("grep", "glob") and (verdict.decision == "ask" or verdict is GRANTED):
+            call = _with_approved_folder(call, arguments.path)
+        return Permit(arguments, call, bool(access.line and access.line.only_looks))
+
+    async def _answer(
+        self, question: Question, context: TurnContext, later: Iterable[Pending]
+    ) -> Answer:
+        if earlier := self._answered.get(question.use.call.id):
+            asked, answer = earlier
+            # An earlier call may have changed what this one would do.
+            if asked.covers(question) or answer in ("reject", "cancelled"):
+                return answer
+        elif not self._asks_singly and (others := await _questions_about(later)):
+            if (answer := await ask(context, [question, *others])) != "singly":
+                self._answered |= {other.use.call.id: (other, answer) for other in others}
+                return answer
+            self._asks_singly = True
+        return await ask(context, [question])
+
+
+async def _questions_about(calls: Iterable[Pending]) -> list[Question]:
+    """As things stand now. What must be asked every time is asked by itself."""
+    questions = []
+    for tool, given, call in itertools.islice(calls, _MAX_LOOK_AHEAD):
+        with contextlib.suppress(Exception):  # the call's own run will report it
+            arguments = await resolved(given, call.context)
+            verdict = await judge(tool, arguments, call.context)
+            if verdict.decision == "ask" and not verdict.is_once_only:
+                questions.append(await _question(tool, arguments, call, verdict))
+    return questions
+
+
+async def _question(tool: Tool[Any], arguments: Any, call: Call, verdict: Verdict) -> Question:
+    diffs = await tool.preview(arguments, call) if tool.preview else ()
+    action = f"{tool.name} {arguments.path}" if diffs else in_full(tool, arguments)
+    return about(call.use, action, diffs, verdict)
 
 
 async def authorize(
@@ -78,7 +159,7 @@ async def authorize(
         verdict = of_all_parts([call.context.authority.verdict(access) for access in accesses])
         _enforce(call, accesses[0].key, verdict, {"accesses": len(accesses)})
         if verdict.decision == "ask":
-            await ask(call, _explained(detail, verdict), diffs, verdict.grants)
+            require_yes(await ask(call.context, [about(call.use, detail, diffs, verdict)]))
 
 
 def _enforce(call: Call, key: str, verdict: Verdict, preview: dict[str, Any] | None = None) -> None:
@@ -98,11 +179,6 @@ def _enforce(call: Call, key: str, verdict: Verdict, preview: dict[str, Any] | N
         )
 
 
-def _explained(detail: str, verdict: Verdict) -> str:
-    is_obvious = not verdict.is_specific and verdict.source != "unclear-command"
-    return detail if is_obvious else f"{detail}\n\nWhy Magent asks: {verdict.reason}."
-
-
 def warn_of_project(context: TurnContext) -> None:
     """Say once in a session, and again after a change, what is amiss with the project's files."""
     is_root = context.authority.grants.session_id == context.thread.id
@@ -118,16 +194,3 @@ def _with_approved_folder(call: Call, folder: str) -> Call:
         return call
     authority = replace(call.context.authority, approved_folder=folder)
     return replace(call, context=replace(call.context, authority=authority))
-
-
-def _in_full(tool: Tool[Any], arguments: Any) -> str:
-    if isinstance(arguments, RawArguments):
-        text = msgspec.json.format(msgspec.json.encode(arguments.values)).decode()
-        return f"{tool.name} {text}"
-    values = {
-        field.name: value
-        for field in msgspec.structs.fields(arguments)
-        if (value := getattr(arguments, field.name)) != field.default and field.name != "reason"
-    }
-    code = values.pop(tool.subject or "", None) if tool.kind == "execute" else None
-    return "\n".join([code or tool.name, *(f"{name}: {value}" for name, value in values.items())])

@@ -1,6 +1,7 @@
 """Takes a reply's calls through parsing, permission and execution, and records each result."""
 
 import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import trio
@@ -14,7 +15,6 @@ from magent.content.messages import ToolUse
 from magent.content.text import one_line, printable, valid_unicode
 from magent.content.tools import INTERRUPTED, ToolCall, ToolResult
 from magent.ledger.model import Item
-from magent.permissions.shell.syntax import parse
 from magent.tools.calls import consent
 from magent.tools.calls.auditing import audit_call
 from magent.tools.calls.hooks import TurnHooks
@@ -49,11 +49,13 @@ class Toolbox:
     async def run(self, items: list[Item]) -> None:
         """Run pending calls so that they take effect in order."""
         await self.context.thread.stored()  # the client must know of a call before its question
+        asking = consent.Consent(self.hooks)
         while items:
             count = await self._count_overlapping(items) if len(items) > 1 else 1
             async with trio.open_nursery() as nursery:
                 for item in items[:count]:
-                    nursery.start_soon(self._settle, item, name=Name(f"tool {_use(item).title}"))
+                    name = Name(f"tool {_use(item).title}")
+                    nursery.start_soon(self._settle, item, asking, items[count:], name=name)
             items = items[count:]
 
     async def _count_overlapping(self, items: list[Item]) -> int:
@@ -70,7 +72,7 @@ class Toolbox:
                 count += 1
         return count or 1
 
-    async def _settle(self, item: Item) -> None:
+    async def _settle(self, item: Item, asking: consent.Consent, later: list[Item]) -> None:
         use, context = _use(item), self.context
         output = LiveOutput(
             context.masker,
@@ -78,7 +80,7 @@ class Toolbox:
             lambda text: context.user.show(ToolOutput(use.call.id, text)),
         )
         try:
-            result = await self._attempt(item, Call(use, context, output))
+            result = await self._attempt(item, Call(use, context, output), asking, later)
         except Exception as error:  # the crash boundary: a call is reported, never run again
             result = _failure(error)
         except BaseException:
@@ -88,7 +90,9 @@ class Toolbox:
             raise
         self._record(item, "failed" if result.error else "completed", result)
 
-    async def _attempt(self, item: Item, call: Call) -> ToolResult:
+    async def _attempt(
+        self, item: Item, call: Call, asking: consent.Consent, later: list[Item]
+    ) -> ToolResult:
         context = self.context
         tool, arguments = self._parse(call.use.call)
         if (tool.kind == "execute" or isinstance(tool, RawTool)) and (
@@ -99,13 +103,25 @@ class Toolbox:
                 "real value. Have the command read that from its file or its variable.",
                 "masked",
             )
-        arguments, call = await consent.authorize_call(tool, arguments, call, self.hooks)
+        permit = await asking.authorize((tool, arguments, call), self._pending(later))
+        arguments, call = permit.arguments, permit.call
         await trio.lowlevel.checkpoint_if_cancelled()
         context.thread.update(item, "in-progress")
         await context.thread.stored()  # or after a crash it would seem never to have run
         own = _within_locality(tool, call)
-        result = await (tool.run(arguments, own) if tool.read_only else _act(tool, arguments, own))
+        if tool.read_only:
+            result = await tool.run(arguments, own)
+        else:
+            result = await _act(tool, arguments, own, permit.only_looks)
         return await self.hooks.after_tool(tool, arguments, call, result)
+
+    def _pending(self, items: list[Item]) -> Iterator[consent.Pending]:
+        for use in map(_use, items):
+            with contextlib.suppress(MagentError):  # the call's own run will report it
+                yield (
+                    *self._parse(use.call),
+                    Call(use, self.context, LiveOutput(self.context.masker)),
+                )
 
     def _record(self, item: Item, status: ItemStatus, result: ToolResult) -> None:
         finished = replace(
@@ -131,13 +147,12 @@ def _within_locality(tool: Tool[Any], call: Call) -> Call:
     return replace(call, context=replace(call.context, workspace=workspace))
 
 
-async def _act(tool: Tool[Any], arguments: Any, call: Call) -> ToolResult:
+async def _act(tool: Tool[Any], arguments: Any, call: Call, only_looks: bool) -> ToolResult:
     """Run a tool that has effects. It is audited, and what a command changes can be undone."""
     audit_call(call, "tool-call-start")
     result = INTERRUPTED
     try:
-        line = getattr(arguments, "command", None)
-        if tool.kind == "execute" and not (line and (await parse(line)).only_reads):
+        if tool.kind == "execute" and not only_looks:
             async with call.context.changes.command():
                 result = await tool.run(arguments, call)
         else:

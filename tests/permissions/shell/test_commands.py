@@ -2,6 +2,7 @@ import pytest
 
 from magent.permissions.grants import Grant
 
+CHECKS = "tests, builds, linters and formatters"
 GIT = {"bash": {"git *": "allow", "cat *": "allow", "cd *": "allow", "rm *": "deny"}}
 
 
@@ -28,7 +29,7 @@ async def test_a_line_of_allowed_commands_is_allowed(authority, on_line, line):
         *(f"git status{join}touch x" for join in (" && ", " || ", ";", " & ", " | ", "\n")),
         *(f"git log {rest}" for rest in ("$(touch x)", "`touch x`", "<(touch x)", '"$(git log)"')),
         *(f"git log {rest}" for rest in ("> x", ">>x", "&>x", ">&x", "2>/dev/null2", "<<A\nb\nA")),
-        *(f"git log {rest}" for rest in ("'", "$X", "${X:=a}", "*", "{a,b}", "$((1))", "\rx")),
+        *(f"git log {rest}" for rest in ("'", "$X", "${X:=a}", "[a]", "{a,b}", "$((1))", "\rx")),
         *("git\\\nx", "git log\n\\touch x", "git log\n\\\ntouch x", "git log >/dev/null .env"),
         *("GIT_PAGER=x git log", "PATH=.; git log", "git() { x; }; git", "time git", "./git"),
         *(
@@ -86,12 +87,12 @@ async def test_an_allowed_command_asks_if_it_names_a_guarded_path(
 @pytest.mark.parametrize(
     ("line", "offer"),
     [
-        ("git status -s", ["git status *"]),
+        ("git add -A", ["git add *"]),
         ("git push origin", ["exactly git push origin"]),
-        ("make && rm 'a b' | tail -3", ["exactly make", "exactly rm 'a b'", "tail *"]),
-        ("python -m pytest -q", ["python -m pytest *"]),
+        ("make && rm 'a b' | tail -3", [CHECKS, "exactly rm 'a b'"]),
+        ("python -m pytest -q", [CHECKS]),
         ("A=1 pytest", ["exactly A=1 pytest"]),
-        ("ls *", ["exactly ls *"]),
+        ("rm *", ["exactly rm *"]),
     ],
 )
 async def test_always_offers_a_wildcard_only_for_well_known_commands(
@@ -106,9 +107,11 @@ async def test_always_offers_a_wildcard_only_for_well_known_commands(
 
 async def test_a_star_in_a_granted_command_is_no_wildcard(authority, on_line):
     rules = authority()
-    for granted in ("rm '*'", "ls *"):
+    for granted in ("rm '*'", "touch *"):
         rules.grants.add(*(await on_line(rules, granted)).grants)
-    assert {(await on_line(rules, line)).decision for line in ("rm *", "rm a", "ls a")} == {"ask"}
+    assert {(await on_line(rules, line)).decision for line in ("rm *", "rm a", "touch a")} == {
+        "ask"
+    }
 
 
 async def test_a_grant_does_not_outrank_a_later_rule(authority, on_line):

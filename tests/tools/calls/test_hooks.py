@@ -22,7 +22,7 @@ async def test_a_hook_vetoes_a_call_before_anyone_is_asked(chat, configure, proj
 async def test_a_hook_cannot_allow(chat, configure):
     configure(hook("before_tool", "echo allow"))
     chat.answer = "reject"
-    assert (await chat.use("bash", command="true")).error == "rejected"
+    assert (await chat.use("bash", command="touch a")).error == "rejected"
 
 
 async def test_a_hook_that_hangs_is_a_veto(chat, configure):

@@ -10,6 +10,7 @@ from actors.mailbox import ActorDead, MailboxFull
 from magent.acp import updates
 from magent.acp.client import AcpClient
 from magent.acp.coalescer import Coalescer, Stream
+from magent.acp.permission_options import ANSWERS
 from magent.acp.transport.peer import OpenRequest
 from magent.acp.updates import Json
 from magent.actions.dispatch import Dispatcher
@@ -25,11 +26,6 @@ _ASK = "session/request_permission"
 _REJECT_ECHO_SECONDS = 1
 _MAX_CHUNK = 8_000  # Emacs takes no key while it draws one
 _TEXT, _THOUGHT, _OUTPUT = "agent_message_chunk", "agent_thought_chunk", "tool_output"
-_ANSWERS: dict[str, events.Answer] = {
-    "allow_once": "once",
-    "allow_always": "always",
-    "reject_once": "reject",
-}
 
 
 class SessionView:
@@ -178,5 +174,5 @@ class SessionView:
 def _answer(result: Any, approval: events.Approval) -> events.Answer:
     match result:
         case {"outcome": {"outcome": "selected", "optionId": str(option)}}:
-            return approval.as_offered(_ANSWERS.get(option, "reject"))
+            return approval.as_offered(ANSWERS.get(option, "reject"))
     return "cancelled"

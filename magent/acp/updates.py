@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from magent.acp import permission_options
 from magent.acp.blocks import text_block
 from magent.content.blocks import for_transcript
 from magent.content.events import Approval, ContextMeasured, PlanChanged, ToolChanged
@@ -78,15 +79,9 @@ def permission_request(approval: Approval) -> Json:
         # agent-shell shows a command in just this block, and leaves out an exact repeat.
         call["content"].append(_content(fenced(command, "console")))
         detail = detail.removeprefix(command).lstrip("\n")
-    if detail:
+    if detail := f"{detail}\n\n{permission_options.what_they_grant(approval)}".strip("\n"):
         call["content"].append(_content(fenced(detail)))
-    options = [("allow_once", approval.allow_label), ("reject_once", "Reject")]
-    if approval.always:
-        options.insert(1, ("allow_always", f"Always allow {unambiguous(approval.always)}"))
-    return {
-        "toolCall": call,
-        "options": [{"optionId": kind, "kind": kind, "name": name} for kind, name in options],
-    }
+    return {"toolCall": call, "options": permission_options.options(approval)}
 
 
 def session_menus(menus: list[Menu]) -> Json:

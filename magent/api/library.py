@@ -59,6 +59,8 @@ class _Program:
                 submission.deliver(event)
 
     async def approve(self, approval: Approval) -> Answer:
+        if approval.is_several:
+            return "singly"  # a policy judges one call
         given = self._policy(approval) if self._policy else "cancelled"
         answer = await given if inspect.isawaitable(given) else given
         if answer not in get_args(Answer):

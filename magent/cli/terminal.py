@@ -9,7 +9,6 @@ from magent.cli.status_line import StatusLine
 from magent.content import events
 from magent.content.text import one_line, plain_output, unambiguous
 
-_ANSWERS: dict[str, events.Answer] = {"y": "once", "yes": "once", "a": "always", "always": "always"}
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
 _SHOWN_CHARACTERS = 50
 
@@ -50,6 +49,8 @@ class Terminal:
         if self._approve_all:
             return "once"
         if not (sys.stderr.isatty() and sys.stdin.isatty()):
+            if approval.is_several:
+                return "singly"
             self._say(f"Refused, as it needs approval (--yes gives it): {approval.use.title}")
             return "cancelled"
         self._say(f"{approval.asker or 'Magent'} asks: {approval.use.title}")
@@ -57,10 +58,16 @@ class Terminal:
         detail = rest if first == approval.use.title else approval.detail
         for text in filter(None, (*(diff.unified() for diff in approval.diffs), detail)):
             self._say(text)
-        always = f", a = always allow {unambiguous(approval.always)}" if approval.always else ""
-        line = await self._ask(f"{approval.allow_label}? [y = yes, N = no{always}] ")
-        answer = _ANSWERS.get(line.strip().lower(), "reject")
-        return "reject" if answer == "always" and not approval.always else answer
+        answers: dict[str, events.Answer] = {"y": "once", "yes": "once"}
+        offers = "y = yes, N = no"
+        if approval.always:
+            answers |= {"a": "always", "always": "always"}
+            offers += f", a = always allow {unambiguous(approval.always)}"
+        if approval.keep:
+            answers["p"] = "keep"
+            offers += ", p = and keep that for the project"
+        line = await self._ask(f"{approval.allow_label}? [{offers}] ")
+        return answers.get(line.strip().lower(), "reject")
 
     async def _ask(self, question: str) -> str:
         line = ""

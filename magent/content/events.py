@@ -102,13 +102,17 @@ class Approval(Struct, frozen=True):
     always: str | None = None  # what "always" would cover; None offers no such answer
     allow_label: str = "Allow"
     asker: str | None = None  # a child agent's name; None for the session itself
+    keep: str | None = None  # the part of `always` that "keep" would keep for the project
+    is_several: bool = False  # it stands for several calls; "singly" has each asked by itself
 
     def as_offered(self, answer: "Answer") -> "Answer":
         """An "always" that this question did not offer counts for one call."""
+        if answer == "keep" and not self.keep:
+            answer = "always"
         return "once" if answer == "always" and not self.always else answer
 
 
-Answer = Literal["once", "always", "reject", "cancelled"]
+Answer = Literal["once", "always", "keep", "singly", "reject", "cancelled"]
 
 
 class Outcome(Struct, frozen=True):

@@ -59,6 +59,8 @@ class _ApprovalProvider(Struct, frozen=True):
 
 
 async def _ask(connection: Connection, name: str, handle: str | None, approval: Approval) -> Answer:
+    if handle and approval.is_several:
+        return "singly"  # the Action's own provider judges by the title of one call
     question = AskApproval(
         " › ".join(filter(None, (name, approval.asker))),
         printable(approval.use.title),

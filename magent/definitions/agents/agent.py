@@ -5,13 +5,19 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from magent.config.permissions import Rules
+from magent.config.permissions import ASK_UNLESS_LOOKING, Rules
 from magent.definitions.files.org import load_prompt
 from magent.ledger.model import Options
 
 Mode = Literal["primary", "subagent", "all"]
 
-LOOK_ONLY: Rules = {"read": "allow", "grep": "allow", "glob": "allow", "bash": "ask", "*": "deny"}
+LOOK_ONLY: Rules = {
+    "read": "allow",
+    "grep": "allow",
+    "glob": "allow",
+    "bash": ASK_UNLESS_LOOKING,
+    "*": "deny",
+}
 PLANS = ".magent/plan/*.md"
 PLAN_ONLY: Rules = {
     **LOOK_ONLY,

@@ -90,6 +90,8 @@ class Places(Struct, frozen=True):
         for entry in _CONTROLS if changes else ():
             if is_in_entry(beside_plans, entry):
                 yield Guard("ask", f"{entry} controls what runs later", entry.removeprefix("*"))
+        if changes and name.endswith("/head"):
+            yield Guard("ask", "a file named HEAD can make its folder a git repository", "head")
         config = folded(str(self.paths.config))
         if is_within(folded(path), config) and (
             changes or f"{config}/config.toml" in originals(folded(path))

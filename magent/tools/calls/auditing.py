@@ -5,19 +5,22 @@ from typing import Any
 
 from msgspec import Struct
 
+from magent.content.messages import ToolUse
 from magent.content.text import valid_unicode
 from magent.permissions import audit as log
 from magent.permissions.guards.places import is_within
-from magent.tools.kit.context import Call
+from magent.tools.kit.context import Call, TurnContext
 
 _KEPT_WHOLE = ("source", "operation", "agent", "job_id", "result_id")
 _MAX_KEPT = 120
 
 
 def audit_call(call: Call, event: log.AuditEvent, **fields: Any) -> None:
-    call.context.audit.record(
-        event, call_id=call.use.call.id, tool_name=call.use.call.name, **fields
-    )
+    audit_use(call.context, call.use, event, **fields)
+
+
+def audit_use(context: TurnContext, use: ToolUse, event: log.AuditEvent, **fields: Any) -> None:
+    context.audit.record(event, call_id=use.call.id, tool_name=use.call.name, **fields)
 
 
 def without_content(arguments: Struct, root: str) -> dict[str, Any]:

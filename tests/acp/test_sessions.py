@@ -56,7 +56,7 @@ async def test_load_replays_before_it_answers_and_restores_the_agent(daemon, mod
 
 
 async def test_a_limited_load_shows_the_end_and_every_unfinished_call(daemon, model, project):
-    commands = [("bash", {"command": f"echo {n}"}) for n in range(3)]
+    commands = [("bash", {"command": f"touch {n}"}) for n in range(3)]
     model.will("One.", Reply("Two.", commands))
     async with daemon.connect() as first, daemon.connect() as second:
         first.choice = second.choice = None
@@ -70,7 +70,7 @@ async def test_a_limited_load_shows_the_end_and_every_unfinished_call(daemon, mo
     assert second.said(session).strip().startswith("> 4 earlier messages and calls are not drawn.")
     assert "Two." not in second.said(session)
     titles = [update["title"] for update in second.of_kind(session, "tool_call")]
-    assert titles == ["echo 0", "echo 1", "echo 2"]
+    assert titles == ["touch 0", "touch 1", "touch 2"]
 
 
 async def test_calls_cut_off_by_kill_get_results_and_never_run_again(daemon, model, project):

@@ -47,13 +47,13 @@
 (ert-deftest a-question-is-drawn-exactly ()
   (magent-test-shell-open)
   (magent-test-shell-send "Look.")
-  (magent-test-shell-see "Always allow sleep *, ls * (!)")
+  (magent-test-shell-see "in this project, sleep *.")
   (should (= 1 (how-many "sleep 0; ls" (progn (goto-char (point-min))
                                               (search-forward "Tool Permission")))))
   (magent-test-shell-press "Allow")
-  (magent-test-shell-see "Always allow exactly echo `id` _a_ '\\*' (!)")
+  (magent-test-shell-see "allows exactly echo `id` _a_ '\\*'.")
   (goto-char (point-min))
-  (should (= 2 (how-many "echo `id`" (search-forward "Tool Permission")))) ; once on the button
+  (should (= 2 (how-many "echo `id`" (search-forward "Tool Permission")))) ; once in the grant
   (magent-test-shell-see "Why Magent asks")
   (agent-shell-interrupt t)
   (magent-test-until (eq (agent-shell-status) 'ready)))

@@ -49,7 +49,8 @@ def test_the_current_policy_uses_the_open_chat(home, model, project):
     assert [m["content"][:5] for m in model.messages("user")] == ["Earli", "Again", "Again"]
 
 
-def test_an_approval_with_no_shell_is_asked_in_emacs(home, model, project):
+def test_an_approval_with_no_shell_is_asked_in_emacs(configure, model, project):
+    configure('permissions.write = "ask"')
     content = "line\n" * 3000 + "last line\n"
     model.will(
         call("bash", command=f": {'x' * 30_000}; touch allowed # the very end"),

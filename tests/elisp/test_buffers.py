@@ -60,7 +60,8 @@ def test_save_and_continue_checks_the_revision_again(emacs, file):
 
 
 @pytest.mark.parametrize(("then", "error"), [("(save-buffer)", "stale_revision"), ("", "conflict")])
-def test_a_change_while_approval_is_pending_is_kept(emacs, model, file, then, error):
+def test_a_change_while_approval_is_pending_is_kept(emacs, model, file, configure, then, error):
+    configure('permissions.write = "ask"')
     emacs("(setq magent-test-choice nil)")
     emacs.begin("write_file", path="a.txt", content="theirs", expected_revision=revision(file))
     emacs(f'(magent-test-question) (insert "mine ") {then}')

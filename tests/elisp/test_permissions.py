@@ -17,7 +17,7 @@ FILE = "magent-permissions-test"
 def test_commands(home, model, project, test):
     (project / ".magent").mkdir()
     (project / ".magent/config.toml").write_text('permissions.bash = "allow"')
-    model.will(*[call("bash", command="true"), "Done."] * 2)
+    model.will(*[call("bash", command="touch a"), "Done."] * 2)
     ert(FILE, test, project)
 
 
@@ -37,6 +37,6 @@ def test_the_shell_shows_questions_and_the_plan_as_they_are(home, model, project
     (project / ".magent/config.toml").write_text('permissions.grep = "deny"')
     model.will(
         call("update_plan", plan=[{"step": "Tidy the parser", "status": "in_progress"}]),
-        call("bash", command="true\necho '[a](hidden) **b** `c`'"),
+        call("bash", command="touch a\necho '[a](hidden) **b** `c`'"),
     )
     ert(FILE, "the-shell-shows-questions-and-the-plan-as-they-are", project)

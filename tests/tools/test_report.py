@@ -21,13 +21,14 @@ async def test_authority_lists_every_tool_and_exposes_those_that_the_model_gets(
     assert sent == {name for name, row in rows.items() if " yes " in row}
 
 
-async def test_authority_shows_a_grant_as_the_source(chat):
+async def test_authority_shows_a_grant_as_the_source(chat, configure):
+    configure('permissions.write = "ask"')
     chat.answer = "always"
     await chat.use("write_file", path="a", content="", expected_revision="absent")
     assert (await table(chat))["write_file"] == "write allow yes grantable host a grant"
 
 
 async def test_authority_judges_one_call(chat):
-    assert "always would allow: git log *" in (await chat.ask("/authority bash git log -3")).text
+    assert "always would allow: git add *" in (await chat.ask("/authority bash git add -A")).text
     assert "deny: files named like .env" in (await chat.ask("/authority read_file .env")).text
     assert (await chat.ask("/authority sudo")).status == "failed"

@@ -39,7 +39,7 @@ def test_a_rule_holds_however_the_file_system_lets_a_name_be_spelt(authority, pr
 
 
 def test_an_allowing_rule_opens_only_the_name_that_it_spells(authority, project):
-    rules = {"write": {"docs/**": "allow"}}
+    rules = {"write": {"docs/**": "allow", "*": "ask"}}
     assert (
         authority(permissions=rules).verdict(Access("write", f"{project}/DOCS/a")).decision == "ask"
     )
@@ -84,7 +84,7 @@ async def test_changing_what_runs_later_asks(chat, project, setup, name):
 @pytest.mark.parametrize(
     ("granted", "covered", "not_covered"),
     [
-        ("git diff", "git diff --stat -U5 HEAD~2 -- a", "git diff --output=data.db"),
+        ("git diff", "git diff --stat -U5 -- a", "git diff --output=data.db"),
         ("git log", "git log -5 --oneline", "git log --outp x"),
         ("git show", "git show -s", "git show --ext-diff"),
         ("git commit -m a", "git commit -am b", "git commit --amend"),

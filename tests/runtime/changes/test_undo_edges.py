@@ -175,13 +175,16 @@ async def edit_while_it_asks(chat, path, title):
     chat.approve = approve
 
 
-async def test_an_edit_by_the_user_before_the_agents_is_what_comes_back(chat, project, prepare):
+async def test_an_edit_by_the_user_before_the_agents_is_what_comes_back(
+    chat, project, prepare, configure
+):
+    configure('permissions.bash = "ask"')
     path = project / "a.txt"
     path.write_text("mine\n")
     edit = write(path, "two\n")
     path.write_text("one\n")
     await edit_while_it_asks(chat, path, "cat /dev/null")
-    await run(chat, call("bash", command="true"), call("bash", command="cat /dev/null"), edit)
+    await run(chat, call("bash", command="sleep 0"), call("bash", command="cat /dev/null"), edit)
     await chat.ask("/undo")
     assert path.read_text() == "mine\n"
 

@@ -121,7 +121,8 @@ async def test_the_real_project_is_outside_for_the_child(chat, model, project):
     assert "outside the project" in chat.approvals[0].detail
 
 
-async def test_applying_obeys_the_parents_rules(chat, model, project):
+async def test_applying_obeys_the_parents_rules(chat, model, project, configure):
+    configure('permissions.write = "ask"')
     root = [spawn("a", worktree=True), WAIT, "Ok.", apply(1), "No.", apply(1)]
     cast(model, root=root, a=[*edit("line 5", "five"), *run("echo fresh >new")])
     await chat.ask("root")

@@ -11,7 +11,8 @@ mkdir -p src/app tests docs deploy
 seq -f 'value_%g = 1' 40 | tee src/app/core.py src/app/util.py tests/test_core.py >README.md
 echo '{"a": 1}' >docs/a.json; printf '.env\n.venv/\n' >.gitignore
 (seq 50; echo KEY=MadeUpInHistory) >old.env; git add -A; git commit -qm First
-git mv old.env docs/moved.txt; seq 50 >docs/moved.txt; git commit -qam Move; git rm -q docs/moved.txt
+git mv old.env docs/moved.txt; seq 50 >docs/moved.txt; git commit -qam Move
+git rm -q docs/moved.txt
 echo KEY=MadeUpTracked >deploy/tls.key; git add -A; git commit -qm Second
 echo more >>src/app/core.py; git commit -qam Third; echo again >>src/app/util.py
 echo KEY=MadeUpUntracked >.env; ln -s ../.env deploy/link

@@ -17,7 +17,7 @@ _SHOWN_DIFF = 60_000
 
 async def show_diff(invocation: Invocation) -> str:
     if invocation.argument not in ("", "turn", "session"):
-        raise MagentError("Use /diff for the last turn, or /diff session.")
+        raise MagentError("Use /diff for the latest changes, or /diff session.")
     changes = await invocation.session.ask(GetChanges(invocation.argument == "session"))
     patch, notes = changes.text, changes.notes
     if len(patch) > _SHOWN_DIFF:
@@ -51,7 +51,7 @@ async def summarize(invocation: Invocation) -> str:
 ACTIONS = (
     Action(
         "diff",
-        "Show what the last turn changed, or with `session` all of them",
+        "Show the latest turn's changes, or with `session` those of all turns",
         show_diff,
         "core",
         keeps_place=True,

@@ -1,6 +1,6 @@
 """Showing, taking back and restoring whole turns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import trio
 
@@ -14,7 +14,7 @@ from magent.ledger.model import Turn
 from magent.ledger.thread import Thread
 from magent.runtime.mail.answers import Patch
 from magent.workspace.protocol import Workspace
-from magent.workspace.undo.contents import Contents
+from magent.workspace.undo.backlog import Backlog
 from magent.workspace.undo.kept import KEPT_DAYS, KeptCopies
 from magent.workspace.undo.patch import gaps, unified_patch
 from magent.workspace.undo.record import NOTE_PREFIX, FileChange, TurnRecord
@@ -27,13 +27,15 @@ _NEVER_COVERED = (
 
 
 class History:
-    def __init__(self, paths: Paths, thread: Thread, workspace: Workspace) -> None:
+    def __init__(self, paths: Paths, thread: Thread, workspace: Workspace, backlog: Backlog) -> None:
         self._paths, self._thread, self._workspace = paths, thread, workspace
-        self._contents = Contents(paths, thread.id)
+        self._backlog, self._contents = backlog, backlog.contents
 
     async def patch(self, whole_session: bool, may_show: Callable[[str], bool]) -> Patch:
         turns = _standing(self._thread)
-        records = [_record(self._thread, turn) for turn in (turns if whole_session else turns[-1:])]
+        records = [_record(self._thread, turn) for turn in turns]
+        if not whole_session:
+            records = _from_latest_change(records)
         shown = {path for record in records for path in record.files if may_show(path)}
         arguments = records, self._contents, self._workspace.root, shown.__contains__
         return Patch(
@@ -54,8 +56,12 @@ class History:
     async def _move(self, turn: Turn, forward: bool) -> str:
         record, inside = _record(self._thread, turn), f"{self._workspace.root}/"
         kept = KeptCopies(self._paths, self._workspace.root)
-        restored = await restore(self._workspace, self._contents, kept, record, forward)
-        self._thread.set_undone(turn, not forward)
+        async with self._backlog.lock:
+            restored = await restore(self._workspace, self._contents, kept, record, forward)
+            self._update_backlog(record, restored.done, forward)
+            self._thread.set_undone(turn, not forward)
+        if record.files:
+            await self._backlog.pin(record)
         prompt = turn.items[0].body
         words = one_line(typed_text(prompt.blocks), 60) if isinstance(prompt, UserMessage) else ""
         lines = [
@@ -63,7 +69,7 @@ class History:
             *(_done(p.removeprefix(inside), change) for p, change in sorted(restored.done.items())),
             *(
                 f"- Left `{p.removeprefix(inside)}` alone: {why}"
-                for p, why in restored.left.items()
+                for p, why in sorted(restored.left.items())
             ),
             *(f"- {gap}" for gap in gaps(record)),
             *([_NEVER_COVERED] * record.ran),
@@ -72,6 +78,31 @@ class History:
             place = f"{KEPT_DAYS} days in `{kept.folder}`"
             lines += "", f"What this removed or overwrote is kept for {place}"
         return printable("\n".join(lines))  # a file's name may hold anything
+
+
+    def _update_backlog(self, record: TurnRecord, moved: Collection[str], forward: bool) -> None:
+        backlog = self._backlog
+        for path in moved:
+            change = record.files[path]
+            if forward:
+                backlog.add(path, change)
+            else:
+                backlog.undone(path, change, record.turn)
+            backlog.hearing.moved(path, change.after if forward else change.before)
+        if moved:
+            backlog.save()
+            backlog.hearing.save()
+            backlog.announce(moved)
+
+
+def _from_latest_change(records: list[TurnRecord]) -> list[TurnRecord]:
+    """The turns after it changed nothing, but may have something to say of what is unknown."""
+    changing = (
+        index
+        for index, record in enumerate(records)
+        if any(c.before != c.after or c.unconfirmed or c.inferred for c in record.files.values())
+    )
+    return records[max(changing, default=-1) :]
 
 
 def _done(name: str, change: FileChange) -> str:

@@ -1,4 +1,4 @@
-"""Plain copies of whatever /undo or /redo removes or overwrites. Blocking."""
+"""Plain copies of whatever /undo, /redo or a rejection removes or overwrites. Blocking."""
 
 import time
 from pathlib import Path

@@ -1,15 +1,12 @@
 """Recorded changes as a unified diff, which `diff-mode` and `patch -p1` can apply."""
 
-import difflib
-import io
 import json
 from collections.abc import Callable, Iterator
 
 from magent.workspace.revisions import revision_of
+from magent.workspace.undo import hunks
 from magent.workspace.undo.contents import Contents, Expired
 from magent.workspace.undo.record import MOVED_IN, FileChange, TurnRecord
-
-_MAX_COMPARED = 2 * 2**20
 
 
 def unified_patch(
@@ -47,7 +44,7 @@ def unified_patch(
             notes.append(f"{name} is not shown: {MOVED_IN}.")
         elif not (old or new):
             notes.append(f"{name}, an empty file, was {'created' if old is None else 'deleted'}.")
-        elif any(data and (b"\0" in data or len(data) > _MAX_COMPARED) for data in (old, new)):
+        elif not hunks.is_text(old, new):
             notes.append(f"{name} changed, but is binary or over 2 MB.")
         else:
             lines += _file_patch(name, old, new)
@@ -60,10 +57,10 @@ def gaps(record: TurnRecord) -> list[str]:
 
 
 def _file_patch(name: str, old: bytes | None, new: bytes | None) -> Iterator[str]:
-    lines = (io.StringIO((data or b"").decode(errors="replace")).readlines() for data in (old, new))
-    labels = (_label(side, name, data) for side, data in (("a", old), ("b", new)))
-    for line in difflib.unified_diff(next(lines), next(lines), next(labels), next(labels)):
-        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+    yield f"--- {_label('a', name, old)}\n+++ {_label('b', name, new)}\n"
+    before, after = hunks.lines_of(old), hunks.lines_of(new)
+    for hunk in hunks.grouped(hunks.edits_between(before, after)):
+        yield hunks.hunk_text(hunk, before, after, exact=True)
 
 
 def _label(side: str, name: str, data: bytes | None) -> str:

@@ -7,6 +7,7 @@ NOTE_PREFIX = "changes/"
 MOVED_IN = "it may have been moved here from a place that undo does not cover"
 
 Modes = tuple[int | None, int | None]  # permissions before and after; known only for local commands
+Span = tuple[str | None, str | None]  # the hashes of a file before and after
 
 
 class FileChange(Struct, omit_defaults=True):

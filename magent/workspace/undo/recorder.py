@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 
 import trio
+from msgspec.structs import replace
 
 from magent.config.errors import MagentError
 from magent.config.paths import Paths
@@ -15,9 +16,9 @@ from magent.editor.protocol import EditorError
 from magent.ledger.saves import SaveLog
 from magent.ledger.thread import Thread
 from magent.workspace.undo.baseline import Baseline, Difference
-from magent.workspace.undo.contents import Contents
+from magent.workspace.undo.backlog import Backlog
 from magent.workspace.undo.expiry import expire_if_due
-from magent.workspace.undo.record import MOVED_IN, NOTE_PREFIX, FileChange, TurnRecord
+from magent.workspace.undo.record import MOVED_IN, NOTE_PREFIX, FileChange, Span, TurnRecord
 
 _BETWEEN_EDITS = "it was changed between the agent's edits"
 _CLOCK_SLACK = 0.02  # file times come from a coarser clock than ours
@@ -31,10 +32,12 @@ class Recorder:
         scope: Scope,
         paths: Paths,
         saves: SaveLog,
+        backlog: Backlog,
         environment: Callable[[], Mapping[str, str]],
     ) -> None:
         self._thread, self._paths = thread, paths
-        self._contents = Contents(paths, thread.id)
+        self._backlog, self._contents = backlog, backlog.contents
+        backlog.left_as.clear()
         self._saves, self._environment = saves, environment
         self._scope, self._root = scope, scope.directory
         self._lock = trio.Lock()
@@ -61,10 +64,24 @@ class Recorder:
         write: Callable[[], Awaitable[bytes | None]],
     ) -> bytes | None:
         """Run `write`, which returns what it saved. It is on record first, as it may be cut off."""
+        async with self._backlog.lock:
+            try:
+                return await self._write(path, old, new, write)
+            finally:
+                self._backlog.announce([valid_unicode(path)])
+
+    async def _write(
+        self,
+        path: str,
+        old: bytes | None,
+        new: bytes | None,
+        write: Callable[[], Awaitable[bytes | None]],
+    ) -> bytes | None:
         before, intended = await self._put(old, new)
-        change = self._expect_write(valid_unicode(path), before)
+        change = self._expect_write(name := valid_unicode(path), before)
         change.unconfirmed = intended
         try:
+            self._await_review(name, before, intended)
             self._save()
             await self._thread.stored()
             saved = await write()
@@ -72,16 +89,47 @@ class Recorder:
             if not isinstance(error, EditorError) or not error.code.startswith("editor_"):
                 change.unconfirmed = None  # it was refused
                 self._save(at_once=False)
+                self._await_review(name, intended, before)
             raise
         with trio.CancelScope(shield=True):  # the write has happened
             change.after = intended if saved == new else (await self._put(new, saved))[1]
         change.unconfirmed = None
         self._save(at_once=False)
+        if change.after != intended:
+            self._await_review(name, intended, change.after)
         if not self._scope.remote:
             with contextlib.suppress(OSError, MagentError):
                 self._own_saves.add((path, os.path.getmtime(path)))
                 self._saves.wrote(self._thread.id, path)
         return saved
+
+    def _await_review(self, path: str, before: str | None, after: str | None) -> None:
+        self._backlog.add(path, FileChange(before, after))
+        self._save_backlog()
+
+    def _save_backlog(self) -> None:
+        state = self._backlog.state
+        state.scope, state.turn = self._scope, max(state.turn, self._record.turn)
+        self._backlog.save()
+
+    def is_own_doing(self, path: str) -> bool:
+        """Whether a file's latest change came while a command ran, and is nobody's save."""
+        if not self._commands or self._scope.remote:
+            return False
+        try:
+            changed = os.path.getctime(path)
+        except OSError:
+            return True
+        is_in_a_command = changed > self._began and not self._was_changed_between_commands(changed)
+        return is_in_a_command and path not in self._last_saved_by_others()
+
+    def _last_saved_by_others(self) -> set[str]:
+        found = set()
+        for save in self._saves.writes_of_others(self._thread.id, self._began):
+            with contextlib.suppress(OSError):
+                if save not in self._own_saves and os.path.getmtime(save[0]) == save[1]:
+                    found.add(save[0])
+        return found
 
     def _expect_write(self, path: str, found: str | None) -> FileChange:
         was_edited = False
@@ -95,10 +143,12 @@ class Recorder:
             change = self._record.files[path] = FileChange(found, found)
             if was_edited:
                 self._found_edited.add(path)
-        elif found not in (change.after, change.unconfirmed or change.after) and (
-            was_edited or self._commands_before_write[path] == len(self._commands)
-        ):
-            change.contested = _BETWEEN_EDITS
+        elif found not in (change.after, change.unconfirmed or change.after):
+            if was_edited or self._commands_before_write.get(path) == len(self._commands):
+                change.contested = _BETWEEN_EDITS
+            elif path not in self._last_saved_by_others():  # so a command did it
+                left = self._backlog.left_as.get(path, change.after)
+                self._backlog.add(path, FileChange(left, found))
         change.after = found
         self._commands_before_write[path] = len(self._commands)
         return change
@@ -119,16 +169,29 @@ class Recorder:
         """Complete the record. Call once the turn's last call has ended."""
         if baseline := self._baseline:
             self._baseline = None
+            self._backlog.recount()  # which reads it, before this turn's record looks like 0.1.0's
+            written = {path: (c.before, c.after) for path, c in self._record.files.items()}
             with contextlib.closing(baseline):
                 await self._add_differences(baseline)
-        await trio.to_thread.run_sync(self._pin_and_expire)
+            async with self._backlog.lock:
+                self._review_what_commands_did(written)
+        if self._record.files:
+            await self._backlog.pin(self._record)
+        await trio.to_thread.run_sync(expire_if_due, self._paths)
 
-    def _pin_and_expire(self) -> None:
-        """The latest changes are those that await review, so they do not expire."""
-        if changes := list(self._record.files.values()):
-            with contextlib.suppress(OSError):
-                self._contents.pin(digest for c in changes for digest in (c.before, c.after))
-        expire_if_due(self._paths)
+    def _review_what_commands_did(self, written: Mapping[str, Span]) -> None:
+        """`written` is what the file tools did, which already awaits review."""
+        backlog, theirs = self._backlog, self._last_saved_by_others()
+        found = {p: c for p, c in self._record.files.items() if c.inferred or None not in c.modes}
+        for path, change in found.items():
+            before, after = written.get(path, (change.before, change.before))
+            if before != change.before:
+                backlog.begin_earlier(path, before, change.before)
+            if path not in theirs:
+                backlog.add(path, replace(change, before=backlog.left_as.get(path, after)))
+        if found:
+            self._save_backlog()
+            backlog.announce(found)
 
     async def _add_differences(self, baseline: Baseline) -> None:
         try:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+from collections.abc import Iterator
 
 import trio
 from msgspec import Struct
@@ -14,6 +15,8 @@ from magent.workspace.undo.contents import Contents
 from magent.workspace.undo.kept import KeptCopies
 from magent.workspace.undo.record import FileChange, Modes, TurnRecord
 from magent.workspace.undo.statuses import folders_above
+
+_AT_ONCE = 16  # most of a file's time is spent waiting for Emacs
 
 
 class Restored(Struct):
@@ -29,18 +32,20 @@ async def restore(
     folders = {path: (b, a) if forward else (a, b) for path, (a, b) in record.folders.items()}
     restored = Restored()
 
-    async def move(path: str, change: FileChange) -> None:
-        try:
-            if await _move(workspace, contents, kept, path, change, folders):
-                restored.done[path] = change
-        except (MagentError, OSError) as error:
-            restored.left[path] = str(error)
+    async def move(queue: Iterator[str]) -> None:
+        for path in queue:
+            try:
+                if await _move(workspace, contents, kept, path, files[path], folders):
+                    restored.done[path] = files[path]
+            except (MagentError, OSError) as error:
+                restored.left[path] = str(error)
 
     # Deletions come first, as a file may have to give way to a folder of its name, or the reverse.
     for deleting in (True, False):
-        for path, change in files.items():
-            if deleting == (change.before is None):
-                await move(path, change)
+        queue = iter([path for path, c in files.items() if deleting == (c.before is None)])
+        async with trio.open_nursery() as nursery:
+            for _ in range(1 if workspace.remote else _AT_ONCE):  # TRAMP does one thing at a time
+                nursery.start_soon(move, queue)
         for folder in sorted((f for f in folders if folders[f][0] is None), reverse=True):
             with contextlib.suppress(OSError):  # it stays unless it is empty
                 os.rmdir(folder)
@@ -67,9 +72,14 @@ async def _move(
         raise MagentError(change.contested)
     if digest not in (change.after, change.unconfirmed or change.after):
         raise MagentError("it has changed since")
-    wanted = await trio.to_thread.run_sync(contents.get, change.before)
-    if found is not None:
-        await trio.to_thread.run_sync(kept.keep, path, found)
+
+    def fetch_and_keep() -> bytes | None:
+        wanted = contents.get(change.before)
+        if found is not None:
+            kept.keep(path, found)
+        return wanted
+
+    wanted = await trio.to_thread.run_sync(fetch_and_keep)
     for folder in sorted(folders_above(path)) if change.before else ():
         if (folder_mode := folders.get(folder, (None,))[0]) and not os.path.lexists(folder):
             os.makedirs(folder, folder_mode | stat.S_IRWXU)

@@ -1,0 +1,183 @@
+"""What the review buffer and the marks ask, about any session, open or only stored."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from magent.acp.routing import ClientRequest, SessionParams, method
+from magent.config.errors import MagentError
+from magent.content.credentials import Masker
+from magent.content.text import one_line
+from magent.definitions.agents.roster import find_agent
+from magent.editor.origin import Origin
+from magent.ledger.lock import writer_lock
+from magent.ledger.model import Header
+from magent.ledger.saves import SaveLog
+from magent.permissions.grants import NOTE as GRANTS
+from magent.permissions.grants import Grant, Grants
+from magent.runtime.changes.comments import prompt_of, set_comment
+from magent.runtime.changes.listing import listing
+from magent.runtime.changes.survey import Survey
+from magent.runtime.changes.verdicts import Judge, Result, Target, stale
+from magent.runtime.runtime import Runtime
+from magent.runtime.turn.preparation import authority_of
+from magent.workspace.host import open_workspace
+from magent.workspace.undo.backlog import AWAITING
+from magent.workspace.undo.hearing import Report
+
+
+class Look(SessionParams, frozen=True, kw_only=True):
+    buffers: tuple[str, ...] = ()  # files to take as Emacs has them, saved or not
+
+
+class List(Look, frozen=True):
+    only: tuple[str, ...] | None = None
+
+
+class Decide(Look, frozen=True):
+    targets: tuple[Target, ...]
+
+
+class Annotate(Look, frozen=True):
+    target: Target
+    text: str
+
+
+class Base(Look, frozen=True):
+    path: str
+
+
+class ChildRow(Struct, frozen=True):
+    id: str
+    title: str
+    files: int
+
+
+class _Review:
+    """One request's view of a session."""
+
+    def __init__(self, request: ClientRequest, params: Look) -> None:
+        self.runtime = runtime = request.connection.runtime
+        self.origin = params.origin or Origin()
+        self.chat = self.header = runtime.store.header(params.session_id)
+        while self.chat.kind == "child" and self.chat.parent_id:
+            self.chat = runtime.store.header(self.chat.parent_id)
+        self.backlog = runtime.backlogs.of(self.header.id)
+        scope = self.backlog.state.scope = self.backlog.state.scope or self.header.scope
+        self.workspace = open_workspace(scope, request.connection.editor)
+        settings = runtime.settings_for(self.origin)
+        name = self.chat.options.agent or settings.default_agent
+        agent = find_agent(name, self.chat.scope, runtime.paths)
+        grants = _StoredGrants(runtime, self.chat)
+        authority = authority_of(agent, settings, grants, self.origin, self.workspace.root)
+        self.survey = Survey(self.backlog, self.workspace, authority.may_show)
+        self.buffers = [self.local(path) for path in params.buffers]
+
+    def local(self, path: str) -> str:
+        return path.removeprefix(self.workspace.remote)
+
+    def target(self, target: Target) -> Target:
+        return replace(target, path=self.local(target.path))
+
+    def judge(self) -> Judge:
+        self.refuse_if_open_elsewhere()
+        return Judge(self.survey, self.runtime.paths, SaveLog(self.runtime.store))
+
+    def refuse_if_open_elsewhere(self) -> None:
+        """The Magent that has the session open would write over our verdicts."""
+        if self.chat.id not in self.runtime.sessions:
+            with writer_lock(self.runtime.paths.state, self.chat.id):
+                pass
+
+
+class _StoredGrants(Grants):
+    def __init__(self, runtime: Runtime, header: Header) -> None:
+        super().__init__(runtime.paths, header.scope)
+        self._stored = runtime.store.note(header.id, GRANTS, list[Grant]) or []
+
+    def of_session(self) -> list[Grant]:
+        return self._stored
+
+
+@method("_magent/review/list")
+async def list_changes(request: ClientRequest, params: List) -> dict[str, Any]:
+    review = _Review(request, params)
+    only = None if params.only is None else set(map(review.local, params.only))
+    return {
+        "title": review.header.title,
+        "children": list(_children(review.runtime, review.header.id)) if only is None else [],
+        **asdict(await listing(review.survey, only, review.buffers)),
+    }
+
+
+@method("_magent/review/accept")
+async def accept(request: ClientRequest, params: Decide) -> Result:
+    review = _Review(request, params)
+    return await review.judge().decide([*map(review.target, params.targets)], True, review.buffers)
+
+
+@method("_magent/review/reject")
+async def reject(request: ClientRequest, params: Decide) -> Result:
+    review = _Review(request, params)
+    result = await review.judge().decide([*map(review.target, params.targets)], False, [])
+    if review.header.kind == "child" and review.header.parent_id:  # or it would do the work again
+        hearing = review.runtime.backlogs.of(review.header.parent_id).hearing
+        for path in result.done:
+            hearing.report(Report(review.local(path), None, None, True, is_private=True))
+        hearing.save()
+    return result
+
+
+@method("_magent/review/take_back")
+async def take_back(request: ClientRequest, params: Look) -> Result:
+    return await _Review(request, params).judge().take_back()
+
+
+@method("_magent/review/base")
+async def base_text(request: ClientRequest, params: Base) -> dict[str, bytes]:
+    """The file as it would be without the changes."""
+    review = _Review(request, params)
+    for file in await review.survey.files([review.local(params.path)], review.buffers):
+        if not file.is_readable:
+            why = file.obstacle or file.secret or "it is binary, or over 2 MB"
+            raise MagentError(f"{params.path} cannot be compared: {why}.", "invalid")
+        return {"data": file.base or b""}
+    raise stale(params.path)
+
+
+@method("_magent/review/comment")
+async def comment(request: ClientRequest, params: Annotate) -> None:
+    review = _Review(request, params)
+    review.refuse_if_open_elsewhere()
+    masker = Masker(review.runtime.environment_for(review.origin))
+    target = review.target(params.target)
+    await set_comment(review.survey, target, params.text, review.buffers, masker)
+
+
+@method("_magent/review/prompt")
+async def comments_as_prompt(request: ClientRequest, params: Look) -> dict[str, str]:
+    review, whose = _Review(request, params), "your changes"
+    if not review.backlog.state.comments:
+        raise MagentError("There are no comments to send.", "invalid")
+    if review.header.kind == "child":
+        name = one_line(review.header.title, 60)
+        whose = f"the changes of your child agent {name}, in {review.workspace.root}"
+    return {"text": await prompt_of(review.survey, review.buffers, whose), "chat": review.chat.id}
+
+
+@method("_magent/review/sent")
+def comments_sent(request: ClientRequest, params: Look) -> None:
+    backlog = _Review(request, params).backlog
+    backlog.state.comments = []
+    backlog.save()
+    backlog.announce()
+
+
+def _children(runtime: Runtime, parent: str) -> Iterator[ChildRow]:
+    """The descendants with changes of their own, as those in a worktree have."""
+    for child in runtime.store.children(parent):
+        if files := runtime.store.note(child.id, AWAITING, int):
+            yield ChildRow(child.id, child.title, files)
+        yield from _children(runtime, child.id)

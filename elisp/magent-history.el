@@ -1,4 +1,4 @@
-;;; magent-history.el --- Review, export and fork a session -*- lexical-binding: t -*-
+;;; magent-history.el --- A session's patch, export and fork -*- lexical-binding: t -*-
 
 ;;; Commentary:
 
@@ -27,23 +27,18 @@
     (set-buffer-modified-p nil)
     (pop-to-buffer (current-buffer))))
 
-;;;###autoload
-(defun magent-review-changes (&optional whole-session)
-  "Show what the last turn changed, in `diff-mode'.
-With a prefix argument, WHOLE-SESSION, show what every turn changed.
-\\<diff-mode-map>\\[diff-goto-source] visits the source, and \
-\\[universal-argument] \\[diff-apply-hunk] reverts a hunk."
-  (interactive "P")
+(defun magent-history-show-patch ()
+  "Show what every turn of this project's chat changed, in `diff-mode'."
   (magent-history--call
-   "_magent/session/changes" `((wholeSession . ,(magent-json-boolean whole-session)))
+   "_magent/session/changes" '((wholeSession . t))
    (lambda (result session)
      (let-alist result
        (let ((notes (mapconcat (lambda (note) (format "# %s\n" note)) .notes)))
          (if (string-empty-p .patch)
              (message "%s" (string-trim (concat "No changes to show\n" notes)))
-           (magent-history--show "*Magent changes*" (concat notes .patch) #'diff-mode
-                                 (magent-session-directory session))
-           (read-only-mode)))))))
+           (magent-history--show "*Magent changes*" (concat notes .patch)
+                                 (lambda () (diff-mode) (read-only-mode))
+                                 (magent-session-directory session))))))))
 
 ;;;###autoload
 (defun magent-export-session (format)

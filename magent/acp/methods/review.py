@@ -6,8 +6,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from magent.acp.routing import ClientRequest, SessionParams, method
+from magent.acp.routing import ClientRequest, Params, SessionParams, method
 from magent.config.errors import MagentError
+from magent.config.scope import Scope, find_scope
 from magent.content.credentials import Masker
 from magent.content.text import one_line
 from magent.definitions.agents.roster import find_agent
@@ -15,6 +16,7 @@ from magent.editor.origin import Origin
 from magent.ledger.lock import writer_lock
 from magent.ledger.model import Header
 from magent.ledger.saves import SaveLog
+from magent.ledger.store import Store
 from magent.permissions.grants import NOTE as GRANTS
 from magent.permissions.grants import Grant, Grants
 from magent.runtime.changes.comments import prompt_of, set_comment
@@ -24,8 +26,15 @@ from magent.runtime.changes.verdicts import Judge, Result, Target, stale
 from magent.runtime.runtime import Runtime
 from magent.runtime.turn.preparation import authority_of
 from magent.workspace.host import open_workspace
+from magent.workspace.protocol import Workspace
 from magent.workspace.undo.backlog import AWAITING
 from magent.workspace.undo.hearing import Report
+
+_RECENT = 200
+
+
+class Latest(Params, frozen=True):
+    cwd: str
 
 
 class Look(SessionParams, frozen=True, kw_only=True):
@@ -81,6 +90,18 @@ class _Review:
     def target(self, target: Target) -> Target:
         return replace(target, path=self.local(target.path))
 
+    async def children(self) -> list[ChildRow]:
+        """The descendants with changes of their own, as those in a worktree have."""
+        rows = []
+        for child in _descendants(self.runtime.store, self.header.id):
+            if files := self.runtime.store.note(child.id, AWAITING, int):
+                backlog = self.runtime.backlogs.of(child.id)
+                if await _has_gone(backlog.state.scope or child.scope, self.workspace):
+                    backlog.clear()  # it was applied or thrown away
+                else:
+                    rows.append(ChildRow(child.id, child.title, files))
+        return rows
+
     def judge(self) -> Judge:
         self.refuse_if_open_elsewhere()
         return Judge(self.survey, self.runtime.paths, SaveLog(self.runtime.store))
@@ -101,13 +122,23 @@ class _StoredGrants(Grants):
         return self._stored
 
 
+@method("_magent/review/latest")
+def latest_session(request: ClientRequest, params: Latest) -> dict[str, str]:
+    """The project's newest session with something to review, or else its newest."""
+    store = request.connection.runtime.store
+    scope = find_scope(params.cwd, params.origin.is_project if params.origin else None)
+    if not (ids := [header.id for header in store.headers(scope.directory, limit=_RECENT)]):
+        raise MagentError(f"Magent has no session in {scope.directory}.", "not_found")
+    return {"sessionId": next((id for id in ids if store.note(id, AWAITING, int)), ids[0])}
+
+
 @method("_magent/review/list")
 async def list_changes(request: ClientRequest, params: List) -> dict[str, Any]:
     review = _Review(request, params)
     only = None if params.only is None else set(map(review.local, params.only))
     return {
         "title": review.header.title,
-        "children": list(_children(review.runtime, review.header.id)) if only is None else [],
+        "children": await review.children() if only is None else [],
         **asdict(await listing(review.survey, only, review.buffers)),
     }
 
@@ -164,7 +195,8 @@ async def comments_as_prompt(request: ClientRequest, params: Look) -> dict[str, 
     if review.header.kind == "child":
         name = one_line(review.header.title, 60)
         whose = f"the changes of your child agent {name}, in {review.workspace.root}"
-    return {"text": await prompt_of(review.survey, review.buffers, whose), "chat": review.chat.id}
+    text = await prompt_of(review.survey, review.buffers, whose)
+    return {"text": text, "chat": review.chat.id, "directory": review.chat.scope.directory}
 
 
 @method("_magent/review/sent")
@@ -175,9 +207,15 @@ def comments_sent(request: ClientRequest, params: Look) -> None:
     backlog.announce()
 
 
-def _children(runtime: Runtime, parent: str) -> Iterator[ChildRow]:
-    """The descendants with changes of their own, as those in a worktree have."""
-    for child in runtime.store.children(parent):
-        if files := runtime.store.note(child.id, AWAITING, int):
-            yield ChildRow(child.id, child.title, files)
-        yield from _children(runtime, child.id)
+def _descendants(store: Store, parent: str) -> Iterator[Header]:
+    for child in store.children(parent):
+        yield child
+        yield from _descendants(store, child.id)
+
+
+async def _has_gone(scope: Scope, workspace: Workspace) -> bool:
+    try:
+        await workspace.kind(scope.directory.removeprefix(scope.remote))
+    except FileNotFoundError:
+        return True
+    return False

@@ -24,6 +24,7 @@ class Recordings:
     ) -> None:
         self._services, self._thread, self._nursery, self._lent = services, thread, nursery, lent
         self.backlog = services.backlogs.of(thread.id)
+        self.backlog.remind()
         self._last_finished: trio.Event | None = None
 
     @contextlib.contextmanager

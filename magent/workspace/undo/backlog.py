@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from magent.config.paths import Paths
 from magent.config.scope import Scope
+from magent.content.text import valid_unicode
 from magent.ledger.direct_notes import write_notes
 from magent.ledger.store import Store
 from magent.workspace.undo.contents import Contents
@@ -62,15 +63,25 @@ class State(Struct, omit_defaults=True):
     judged: dict[str, int] = {}  # for each file, what `turn` was at the latest verdict on it
 
 
-class BacklogChanged(Struct, frozen=True):
+class BacklogChanged(Struct, frozen=True, rename="camel"):
     session_id: str
     files: int  # how many await review
     paths: list[str]  # those that have just changed, as Emacs names them
 
 
+class FileVisited(Struct, frozen=True, rename="camel"):
+    session_id: str
+    path: str  # as Emacs names it
+    line: int
+
+
 class Backlog:
     def __init__(
-        self, paths: Paths, store: Store, id: str, tell: Callable[[BacklogChanged], None]
+        self,
+        paths: Paths,
+        store: Store,
+        id: str,
+        tell: Callable[[BacklogChanged | FileVisited], None],
     ) -> None:
         self.id, self._store, self._tell = id, store, tell
         self.contents = Contents(paths, id)
@@ -138,6 +149,14 @@ class Backlog:
         remote = self.state.scope.remote if self.state.scope else ""
         self._tell(BacklogChanged(self.id, self.count, [remote + path for path in paths]))
 
+    def visited(self, path: str, line: int) -> None:
+        self._tell(FileVisited(self.id, valid_unicode(path), line))
+
+    def remind(self) -> None:
+        """Tell a client that has just opened the session what awaits review."""
+        if self._store.note(self.id, AWAITING, int):
+            self.announce(self.state.files)
+
     async def pin(self, *also: TurnRecord) -> None:
         """Keep from expiring all that awaits review, the last verdict, and the latest changes."""
         async with self._pinning:
@@ -181,6 +200,7 @@ class Backlogs:
         self._paths, self._store = paths, store
         self._in_use: weakref.WeakValueDictionary[str, Backlog] = weakref.WeakValueDictionary()
         self.listeners: list[Callable[[BacklogChanged], None]] = []
+        self.followers: list[Callable[[FileVisited], None]] = []
 
     def of(self, session_id: str) -> Backlog:
         if not (backlog := self._in_use.get(session_id)):
@@ -188,9 +208,13 @@ class Backlogs:
             self._in_use[session_id] = backlog
         return backlog
 
-    def _tell(self, news: BacklogChanged) -> None:
-        for listener in self.listeners:
-            listener(news)
+    def _tell(self, news: BacklogChanged | FileVisited) -> None:
+        if isinstance(news, FileVisited):
+            for follower in self.followers:
+                follower(news)
+        else:
+            for listener in self.listeners:
+                listener(news)
 
 
 def awaiting_review(store: Store) -> dict[str, int]:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from magent.config.errors import MagentError
 from magent.content.credentials import Masker
 from magent.content.markdown import fenced
-from magent.content.text import printable, shorten
+from magent.content.text import printable, shorten, valid_unicode
 from magent.ledger.direct_notes import write_notes
 from magent.ledger.store import Store
 from magent.workspace.protocol import Workspace
@@ -62,6 +62,8 @@ class Hearing:
     def saw(self, path: str, revision: str | None, data: bytes | None = None) -> None:
         """The model has read or written this version. Without its `data` no diff can follow."""
         known = self._state.known
+        if valid_unicode(path) != path:
+            return  # it could not be stored
         if replaced := known.pop(path, None):
             self._unstored.pop(replaced, None)
         known[path] = revision

@@ -95,6 +95,7 @@ class Recorder:
             change.after = intended if saved == new else (await self._put(new, saved))[1]
         change.unconfirmed = None
         self._save(at_once=False)
+        self._backlog.hearing.moved(name, change.after)  # a child's work is no news to its parent
         if change.after != intended:
             self._await_review(name, intended, change.after)
         if not self._scope.remote:
@@ -115,7 +116,7 @@ class Recorder:
     def is_own_doing(self, path: str) -> bool:
         """Whether a file's latest change came while a command ran, and is nobody's save."""
         if not self._commands or self._scope.remote:
-            return False
+            return bool(self._commands)
         try:
             changed = os.path.getctime(path)
         except OSError:

@@ -27,7 +27,9 @@ _NEVER_COVERED = (
 
 
 class History:
-    def __init__(self, paths: Paths, thread: Thread, workspace: Workspace, backlog: Backlog) -> None:
+    def __init__(
+        self, paths: Paths, thread: Thread, workspace: Workspace, backlog: Backlog
+    ) -> None:
         self._paths, self._thread, self._workspace = paths, thread, workspace
         self._backlog, self._contents = backlog, backlog.contents
 
@@ -78,7 +80,6 @@ class History:
             place = f"{KEPT_DAYS} days in `{kept.folder}`"
             lines += "", f"What this removed or overwrote is kept for {place}"
         return printable("\n".join(lines))  # a file's name may hold anything
-
 
     def _update_backlog(self, record: TurnRecord, moved: Collection[str], forward: bool) -> None:
         backlog = self._backlog

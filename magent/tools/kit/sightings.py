@@ -4,7 +4,9 @@ from magent.tools.kit.context import TurnContext
 from magent.workspace.revisions import difference
 
 
-def note_read(context: TurnContext, path: str, revision: str, data: bytes | None, line: int) -> None:
+def note_read(
+    context: TurnContext, path: str, revision: str, data: bytes | None, line: int
+) -> None:
     context.backlog.hearing.saw(path, revision, data)
     context.backlog.visited(context.workspace.remote + path, line)
 

@@ -133,7 +133,9 @@ class Hearing:
         words = await trio.to_thread.run_sync(self._words, due, root, shown, masker)
         told = set(due)
         marked = [replace(each, told_in=turn) if each in told else each for each in reports]
-        reports[:] = [r for i, r in enumerate(marked, -len(marked)) if i >= -_KEPT_TOLD or not r.told_in]
+        reports[:] = [
+            r for i, r in enumerate(marked, -len(marked)) if i >= -_KEPT_TOLD or not r.told_in
+        ]
         self._is_dirty = True
         self.save()
         return words
@@ -165,10 +167,10 @@ class Hearing:
         if report.is_private or not (report.before and report.after):
             return ""
         try:
-            versions = [self._text(report.before), self._text(report.after)]
+            old, new = self._text(report.before), self._text(report.after)
         except Expired:
             return ""
-        return diff_text(*map(masker.mask, versions), context=1) if is_text(*versions) else ""
+        return diff_text(masker.mask(old), masker.mask(new), context=1) if is_text(old, new) else ""
 
     def _text(self, revision: str) -> bytes:
         return self._unstored.get(revision) or self._contents.get(revision) or b""

@@ -32,7 +32,9 @@ def edits_between(old: Lines, new: Lines) -> list[Edit]:
     # difflib is slow on long texts, and most of a long text is as it was.
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
-    matcher = difflib.SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    matcher = difflib.SequenceMatcher(
+        None, old[head : len(old) - tail], new[head : len(new) - tail]
+    )
     return [
         Edit(*(head + place for place in places))
         for kind, *places in matcher.get_opcodes()
@@ -55,7 +57,9 @@ def extent(hunk: Sequence[Edit]) -> Edit:
     return Edit(hunk[0].start, hunk[-1].end, hunk[0].new_start, hunk[-1].new_end)
 
 
-def hunk_text(hunk: Sequence[Edit], old: Lines, new: Lines, context: int = CONTEXT, exact: bool = False) -> str:
+def hunk_text(
+    hunk: Sequence[Edit], old: Lines, new: Lines, context: int = CONTEXT, exact: bool = False
+) -> str:
     """As a unified diff has it, from its `@@` line on. Unless `exact`, CRLF throughout is LF."""
     whole = extent(hunk)
     above, below = min(context, whole.start), min(context, len(old) - whole.end)
@@ -69,7 +73,9 @@ def hunk_text(hunk: Sequence[Edit], old: Lines, new: Lines, context: int = CONTE
     rows += (b" " + line for line in old[position : whole.end + below])
     if not exact and all(row.endswith(b"\r\n") or not row.endswith(b"\n") for row in rows):
         rows = [row.replace(b"\r\n", b"\n") for row in rows]
-    body = b"".join(r if r.endswith(b"\n") else r + b"\n\\ No newline at end of file\n" for r in rows)
+    body = b"".join(
+        r if r.endswith(b"\n") else r + b"\n\\ No newline at end of file\n" for r in rows
+    )
     was = _range(whole.start - above, whole.end + below)
     becomes = _range(whole.new_start - above, whole.new_end + below)
     return f"@@ -{was} +{becomes} @@\n{body.decode(errors='replace')}"

@@ -22,6 +22,7 @@
   "a" 'magent-agent-shell-ask-at-point
   "/" 'magent-agent-shell-run-command
   "x" 'magent-action
+  "c" 'magent-review-changes
   "s" 'magent-steer
   "k" 'magent-agent-shell-interrupt
   "l" 'magent-sessions

@@ -56,8 +56,8 @@
             magent-toggle-capability magent-clear-capability-overrides)
            ("magent-doctor" command magent-action-run-doctor)
            ("magent-doctor" function magent-doctor-register-probe magent-doctor-list-probes)
-           ("magent-history" command magent-review-changes magent-export-session
-            magent-fork-session)
+           ("magent-follow" command magent-follow-mode)
+           ("magent-history" command magent-export-session magent-fork-session)
            ("magent-install" command magent-upgrade)
            ("magent-jobs" command magent-jobs)
            ("magent-menu" command magent-menu)
@@ -65,6 +65,8 @@
            ("magent-permissions" command magent-trust-project magent-forget-project-trust
             magent-toggle-bypass-permission)
            ("magent-sessions" command magent-sessions)
+           ("magent-review-buffer" command magent-review-changes)
+           ("magent-review-buffer" function magent-review-session)
            ("magent-skill-manager" command magent-install-skill magent-delete-skill
             magent-find-skill)
            ("magent-task" command magent-task)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import trio
 
 from magent.acp.client import AcpClient
+from magent.acp.review_news import forward_review_news
 from magent.acp.session_view import SessionView
 from magent.acp.transport.peer import Peer
 from magent.actions.dispatch import Dispatcher
@@ -20,7 +21,7 @@ class Connection(AcpClient):
         self.runtime = runtime
         self.actions = Dispatcher(runtime, on_change=self.redraw_menus)
         self.views: dict[str, SessionView] = {}  # also of sessions that another client has taken
-        self.on_close: list[Callable[[], None]] = []
+        self.on_close: list[Callable[[], None]] = [forward_review_news(runtime.backlogs, self)]
 
     def find_view(self, session_id: str | None) -> SessionView | None:
         view = self.views.get(session_id or "")

@@ -9,6 +9,7 @@ from magent.ledger.store import Store
 from magent.providers.choice import key_variables
 from magent.providers.sampler import Sampler
 from magent.workspace.processes.environment import command_environment, own_environment
+from magent.workspace.undo.backlog import Backlogs
 
 
 class Services:
@@ -16,6 +17,7 @@ class Services:
         self.paths, self.store = paths, store
         self.settings = SettingsFile(paths.settings)
         self.sampler = Sampler()
+        self.backlogs = Backlogs(paths, store)
         self.environment = own_environment()
 
     def settings_for(self, origin: Origin | None) -> Settings:

@@ -88,7 +88,7 @@
   (magent-test-shell-press "Allow")
   (magent-test-shell-see "Changed.")
   (let ((shell (current-buffer)))
-    (magent-review-changes)
+    (magent-review-changes t)
     (with-current-buffer (magent-test-until (get-buffer "*Magent changes*"))
       (search-forward "+new")
       (diff-apply-hunk t))

@@ -71,7 +71,10 @@ class SessionState:
 
     def history(self) -> History:
         return History(
-            self.services.paths, self.thread, open_workspace(self.workplace, self.link.editor)
+            self.services.paths,
+            self.thread,
+            open_workspace(self.workplace, self.link.editor),
+            self.recordings.backlog,
         )
 
     def authority(self) -> Authority:

@@ -15,6 +15,7 @@ from magent.runtime.turn.briefing import TurnBriefing
 from magent.runtime.turn.limits import Limits
 from magent.runtime.turn.preparation import PreparedTurn
 from magent.runtime.turn.tool_index import specs_to_send
+from magent.tools.kit.file_news import tell_file_news
 
 _UNFINISHED = ToolResult(
     "Not run: your reply was cut off before its end. Send less in each call.", "cut_off"
@@ -27,7 +28,9 @@ async def run_turn(turn: PreparedTurn) -> Outcome:
     limits = Limits(turn.requester.settings, turn.agent)
     clearer, sampler = await _open_model(turn, briefing)
     await briefing.restore()
+    uses: list[ToolUse] = []
     while True:
+        await tell_file_news(turn.toolbox.context, uses)
         if queued.steering:
             thread.append(queued.turn, *queued.take_steering())
         briefing.deliver()

@@ -112,6 +112,7 @@ def _tool_context(
         workspace=workspace,
         environment=environment,
         changes=changes,
+        backlog=services.backlogs.of(thread.id),
         jobs=JobStarter(supplies.jobs, queued, inheritance),
         authority=authority,
         autorun=AutorunPlaces(workspace, environment),

@@ -20,6 +20,7 @@ from magent.permissions.guards.autorun import AutorunPlaces
 from magent.tools.kit.jobs import TurnJobs
 from magent.tools.kit.output import LiveOutput
 from magent.workspace.protocol import Workspace
+from magent.workspace.undo.backlog import Backlog
 from magent.workspace.undo.recorder import Recorder
 
 
@@ -42,6 +43,7 @@ class TurnContext(Struct, frozen=True):
     workspace: Workspace
     environment: Mapping[str, str]  # for commands: it holds no provider keys
     changes: Recorder
+    backlog: Backlog  # this session's own, even where `changes` is its parent's
     jobs: TurnJobs
 
     authority: Authority

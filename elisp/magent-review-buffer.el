@@ -190,7 +190,7 @@ With a prefix argument, WHOLE-SESSION, show every turn's changes as a patch."
     (magent-review-section-kind section)))
 
 (defun magent-review-buffer--section (&rest kinds)
-  "Return the section at point, once the last command is done.  It must be of KINDS."
+  "Return the section at point, which must be of KINDS, once it is up to date."
   (magent-review-wait)
   (unless (memq (magent-review-buffer--kind) kinds)
     (user-error "There is no %s here" (if (memq 'hunk kinds) "file or hunk" (car kinds))))

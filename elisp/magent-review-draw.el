@@ -199,7 +199,7 @@ For the last two, FILE is the child or the comment."
     (seq-some (lambda (key) (gethash key starts)) (cddr place))))
 
 (defun magent-review-draw ()
-  "Draw `magent-review-listing' anew, keeping the place of point and of each window."
+  "Draw the listing anew, keeping the place of point and of each window."
   (let* ((inhibit-read-only t)
          (gc-cons-threshold (max gc-cons-threshold (* 32 1024 1024)))
          (was-empty (not (next-single-property-change (point-min) 'magent-review-section)))

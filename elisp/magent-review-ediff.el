@@ -28,7 +28,7 @@
                              (setq-local ediff-quit-hook (append ediff-quit-hook (list clean-up)))))))))
 
 (defun magent-review-ediff--buffer (name bytes like)
-  "Return a read-only buffer called NAME that holds BYTES, and looks LIKE that buffer."
+  "Return a read-only buffer NAME that holds BYTES, in the mode of LIKE."
   (with-current-buffer (generate-new-buffer name)
     (let ((coding (buffer-local-value 'buffer-file-coding-system like)))
       (insert (decode-coding-string bytes (coding-system-change-eol-conversion

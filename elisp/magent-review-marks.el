@@ -184,7 +184,7 @@
   (magent-review-marks--go nil))
 
 (defun magent-review-marks--hunk ()
-  "Return the hunk at point as it is now, since typing may have moved or changed it."
+  "Return the hunk at point as it is now, since typing may have changed it."
   (magent-review-wait)
   (when-let* ((session magent-review-marks--session))
     (magent-review-marks--draw

@@ -31,7 +31,7 @@ They get the session's id, the file and a line in it.")
 (defvar magent-review-comment-history nil "Comments that were read in the minibuffer.")
 
 (defvar magent-review--sessions (make-hash-table :test #'equal)
-  "For each file, the ids of the sessions that may have changes in it, newest first.")
+  "For each file, the sessions that may have changes in it, newest first.")
 
 (defvar magent-review--unanswered 0 "How many requests the next command must wait for.")
 

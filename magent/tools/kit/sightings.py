@@ -1,7 +1,22 @@
 """What the file tools say of each file that the model gets to know."""
 
 from magent.tools.kit.context import TurnContext
+from magent.workspace.protocol import Sink
 from magent.workspace.revisions import difference
+from magent.workspace.undo.hunks import MAX_COMPARED
+
+
+class SmallCopy:
+    """Passes a file's pieces on, and keeps them unless it is too large to compare later."""
+
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+        self.data: bytes | None = b""
+
+    def feed(self, piece: bytes) -> None:
+        self._sink(piece)
+        if self.data is not None:
+            self.data = self.data + piece if len(self.data) + len(piece) <= MAX_COMPARED else None
 
 
 def note_read(

@@ -81,9 +81,10 @@ async def test_the_agents_own_work_and_its_undoing_are_no_news(chat, file):
     assert file.read_text() == TEXT and await heard(chat) == []
 
 
-async def test_news_obeys_the_read_rules_and_masks_credentials(chat, project, file):
+async def test_news_obeys_the_read_rules_and_masks_credentials(chat, configure, project, file):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
-    (secret := project / ".env").write_text("WORD=old\n")
+    configure('permissions.read = { "private.txt" = "ask" }')
+    (secret := project / "private.txt").write_text("WORD=old\n")
     (linked := project / "b.txt").write_text("b\n")
     await run(chat, read(file), read(secret), read(linked))
     file.write_text(changed(n5=f"token {token}"))
@@ -91,7 +92,7 @@ async def test_news_obeys_the_read_rules_and_masks_credentials(chat, project, fi
     linked.unlink()
     linked.symlink_to(secret)
     (note,) = await heard(chat)
-    assert all(name in note for name in (".env", "b.txt", "+token <masked:"))
+    assert all(name in note for name in ("private.txt", "b.txt", "+token <masked:"))
     assert "hush" not in note and token not in note
 
 

@@ -14,6 +14,7 @@ from magent.workspace.undo.kept import KeptCopies
 from tests.runtime.changes.test_undo import run, write
 from tests.support.chat import Chat
 from tests.support.model import call
+from tests.support.review import Reviewer
 
 DAY, MB = 24 * 3600, 2**20
 NOISE = random.Random(1).randbytes(MB)
@@ -93,6 +94,7 @@ async def test_the_latest_changes_outlast_the_bound_and_older_ones_say_so(chat, 
     (project / "a").write_text("one")
     for text in ("two", "three"):
         await run(chat, write(project / "a", text))
+        await Reviewer(chat.runtime, chat.session.id).decide_all("accept")
     expire(chat.runtime.paths, time.time() + 31 * DAY)
     assert "Restored `a`" in (await chat.ask("/undo")).text
     assert "has expired" in (await chat.ask("/undo")).text

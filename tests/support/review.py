@@ -50,7 +50,10 @@ class Reviewer:
         """For each file, the lines that its hunks add and remove."""
         return {
             name: [
-                line for hunk in file["hunks"] for line in hunk["text"].split("\n") if line[:1] in ("+", "-")
+                line
+                for hunk in file["hunks"]
+                for line in hunk["text"].split("\n")
+                if line[:1] in ("+", "-")
             ]
             for name, file in (await self.files()).items()
         }

@@ -114,7 +114,9 @@ class Judge:
         now, contents = await self._workspace.read(path), self._backlog.contents
 
         def plan() -> FileChange:
-            wanted, clashes = hunks.carry(contents.get(change.after), contents.get(change.before), now)
+            wanted, clashes = hunks.carry(
+                contents.get(change.after), contents.get(change.before), now
+            )
             if clashes:
                 raise MagentError("those lines have changed since")
             return FileChange(contents.put(wanted), contents.put(now), change.modes[::-1])

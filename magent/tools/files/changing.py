@@ -20,6 +20,7 @@ from magent.tools.files.lineage import Lineage
 from magent.tools.files.lookalikes import lookalike_name
 from magent.tools.files.planning import Basis, Plan, plan
 from magent.tools.kit.context import Call, TurnContext
+from magent.tools.kit.sightings import note_written
 from magent.tools.kit.tool import UNLISTED, Arguments, tool
 from magent.workspace.guarded import UnsavedBuffer
 from magent.workspace.revisions import compute, find_revision, is_revision, short
@@ -184,6 +185,7 @@ async def _write_all(plans: Sequence[Plan], context: TurnContext) -> ToolResult:
         texts.append(f"Saved {name}. revision={short(revision)}{notes}")
         diffs += done.diffs
         revisions[each.path] = revision
+        note_written(context, each.path, revision, each.old, data)
     metadata = {"revision": revisions[plans[0].path], "revisions": revisions}
     return ToolResult("\n".join(texts), diffs=tuple(diffs[:_MAX_DIFFS]), metadata=metadata)
 

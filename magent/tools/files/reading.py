@@ -21,6 +21,7 @@ from magent.tools.files.paging import Page, Pager
 from magent.tools.files.parts import numbered, show_parts, split_lines
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.output import BOUNDED, UNMASKED, page_size
+from magent.tools.kit.sightings import SmallCopy, note_read
 from magent.tools.kit.tool import Arguments, tool
 from magent.workspace.revisions import compute, find_revision, short
 
@@ -66,6 +67,8 @@ async def read_file(args: ReadFile, call: Call) -> ToolResult:
         problem = f"{args.path} is binary (revision={short(page.revision)}). Use bash."
         raise MagentError(problem, "binary")
     text, revision = await reader.show(page)
+    if not reader.is_unsaved:
+        note_read(context, args.path, revision, reader.seen, args.start_line)
     metadata = {"revision": revision, BOUNDED: True}
     if args.unmask:
         Lineage(context.thread, args.path).note_unmasked(revision)
@@ -81,20 +84,24 @@ class _Reader:
         self._is_notebook = args.path.endswith(".ipynb")
         self._data: bytes | None = None
         self._facts: list[str] = []
+        self.seen: bytes | None = None  # the whole file, unless it is large
+        self.is_unsaved = False
 
     async def load(self) -> Page:
         """A plain page of a local file takes constant memory. All else needs the whole text."""
         args = self._args
         if args.source == "live-buffer":
             buffer = await self._workspace.read_buffer(args.path)
-            self._data = buffer.data
+            self._data, self.is_unsaved = buffer.data, buffer.modified
             self._facts.append(f"source=live-buffer modified={str(buffer.modified).lower()}")
         elif args.parts or self._is_notebook:
             self._data = await self._workspace.read(args.path)
         if self._data is not None:
+            self.seen = self._data
             return await self._page_of(self._data)
         pager = self._pager()
-        await self._workspace.scan(args.path, pager.feed)
+        await self._workspace.scan(args.path, (copy := SmallCopy(pager.feed)).feed)
+        self.seen = copy.data
         return pager.page()
 
     async def whole(self) -> bytes:

@@ -165,7 +165,9 @@ async def test_a_hunk_accepted_in_a_renamed_file_outlives_the_rename(chat, revie
 async def test_a_withheld_file_is_not_shown_under_any_name(chat, review, project):
     (project / ".env").write_text("WORD=hush\n")
     await run(chat, bash("mv .env plain"))
-    assert set(await review.files()) == {".env", "plain"} and "hush" not in str(await review("list"))
+    assert set(await review.files()) == {".env", "plain"} and "hush" not in str(
+        await review("list")
+    )
     with pytest.raises(MagentError, match="read rules"):
         await review("base", path=str(project / ".env"))
     await review.decide_all("reject")
@@ -227,7 +229,9 @@ async def test_comments_follow_their_hunks_and_are_sent_with_places_and_lines(ch
     await review.decide("reject", "a.txt", 0)
     file.write_text("top\n" + file.read_text())
     text = (await review("prompt"))["text"]
-    assert "`a.txt:5`\n```diff\n@@ -4,3 +4,3 @@\n line 4\n-line 5\n+five\n line 6\n```\nWhy?" in text
+    assert (
+        "`a.txt:5`\n```diff\n@@ -4,3 +4,3 @@\n line 4\n-line 5\n+five\n line 6\n```\nWhy?" in text
+    )
     assert "`a.txt:31`" in text and text.endswith("Spell it out.") and token not in text
     await review("sent")
     assert not (await review("list"))["comments"]

@@ -37,12 +37,11 @@ async def project_facts(context: TurnContext) -> str:
         elif ".git/" in top:  # only tools may start a process there
             head = await workspace.read(f"{workspace.root}/.git/HEAD") or b""
             found.branch = head.decode(errors="replace").partition("ref: refs/heads/")[2]
-    names = found.tracked or [name for name in top if name != ".git/"]
     facts = {
         "System": f"the remote host {workspace.remote}" if workspace.remote else _system(),
         "Branch": one_line(found.branch, 100),
         "Uncommitted": "" if found.changes is None else _changes(found.changes, may_show),
-        "Files": layout(names, may_show, _LAYOUT_ROOM),
+        "Files": layout(found.tracked or top, may_show, _LAYOUT_ROOM),
         "Programs include": "" if workspace.remote else await _programs(context, may_show),
     }
     text = "\n".join(f"{label}: {fact}" for label, fact in facts.items() if fact)

@@ -1,33 +1,38 @@
 """A project's files in a few hundred characters: `README.md src/{app/{a.py b.py} data/}`."""
 
-from collections import deque
+import heapq
 from collections.abc import Callable, Iterable
 
 Tree = dict[str, "Tree"]  # a folder's name ends in a slash
 
 _MOST_NAMES = 200  # more could not fit, so the rules are not asked about them
+_NOT_SOURCE = ("test", "spec", "doc", "example", "bench", "vendor")
 
 
 def layout(paths: Iterable[str], may_show: Callable[[str], bool], room: int) -> str:
-    """The top level, then whole folders for as long as they fit, the shallow and small first."""
-    whole = _split(paths)
+    """The top level, then whole folders while they fit: the source, then the shallow and large."""
+    whole = _split(path for path in paths if not path.startswith("."))
     shown: Tree = {}
-    # At the top, folders matter most, and hidden names least.
-    for name in sorted(whole, key=lambda n: (n[0] == ".", n[-1] != "/", n))[:_MOST_NAMES]:
-        if may_show(name):
-            if len(name) >= room:
-                return f"{_drawn(shown)} …"
-            shown[name], room = {}, room - len(name) - 1
-    waiting = deque([("", whole, shown)])
+    for name in filter(may_show, sorted(whole, key=lambda n: (n[-1] != "/", n))[:_MOST_NAMES]):
+        if len(name) >= room:
+            return f"{_drawn(shown)} …"
+        shown[name], room = {}, room - len(name) - 1
+    source = max(shown, key=lambda n: (not n.startswith(_NOT_SOURCE), len(whole[n])), default="")
+    waiting: list[tuple[tuple[bool, int, int], str, list[str], Tree]] = []
+
+    def consider(prefix: str, folder: dict[str, list[str]], drawn: Tree) -> None:
+        for name in (name for name in drawn if name[-1] == "/"):
+            path = prefix + name
+            rank = (not path.startswith(source), path.count("/"), -len(folder[name]))
+            heapq.heappush(waiting, (rank, path, folder[name], drawn[name]))
+
+    consider("", whole, shown)
     while waiting:
-        prefix, folder, drawn = waiting.popleft()
-        below = {n: _split(folder[n]) for n in drawn if n[-1] == "/" and n[0] != "."}
-        for name in sorted(below, key=lambda n: len(below[n])):
-            if len(below[name]) <= _MOST_NAMES:
-                inner = [each for each in sorted(below[name]) if may_show(prefix + name + each)]
-                if (size := len(" ".join(inner)) + 2) <= room:
-                    drawn[name], room = {each: {} for each in inner}, room - size
-                    waiting.append((prefix + name, below[name], drawn[name]))
+        _, path, below, drawn = heapq.heappop(waiting)
+        if len(" ".join(folder := _split(below))) + 2 <= room:
+            drawn |= {name: {} for name in sorted(folder) if may_show(path + name)}
+            room -= len(" ".join(drawn)) + 2
+            consider(path, folder, drawn)
     return _drawn(shown)
 
 

@@ -79,6 +79,11 @@ async def test_a_huge_tree_takes_little_room(chat, model, project):
     assert "part39/" in first_prompt(model) and len(first_prompt(model)) < 1600
 
 
+def test_the_source_is_opened_before_other_folders():
+    paths = ["docs/a.md", "docs/b.md", "docs/c.md", "src/app/a.py", "src/app/b.py", "tools/a.sh"]
+    assert layout(paths, lambda name: True, 40) == "docs/ src/{app/{a.py b.py}} tools/"
+
+
 @given(
     st.lists(st.from_regex(r"[a-c.]{1,9}(/[a-c]{1,9}){0,3}", fullmatch=True)), st.integers(0, 90)
 )

@@ -1,8 +1,11 @@
 """What a model would otherwise spend its first round on."""
 
 import contextlib
+import functools
 import os
 import posixpath
+import shutil
+import time
 from collections.abc import Callable
 
 import trio
@@ -29,12 +32,14 @@ async def project_facts(context: TurnContext) -> str:
         return name.isprintable() and context.authority.may_show(path)
 
     seconds = _REMOTE_SECONDS if workspace.remote else _LOCAL_SECONDS
-    with trio.move_on_after(seconds), contextlib.suppress(MagentError, OSError):
-        entries = await workspace.entries(workspace.root)
-        top = [name + "/" * (kind == "folder") for name, kind in entries]
-        if not workspace.remote:
+    if not workspace.remote:
+        with trio.move_on_after(seconds), contextlib.suppress(MagentError):
             await look(workspace, context.environment, found)
-        elif ".git/" in top:  # only tools may start a process there
+    with trio.move_on_after(seconds), contextlib.suppress(MagentError, OSError):
+        if not found.tracked:
+            entries = await workspace.entries(workspace.root)
+            top = [name + "/" * (kind == "folder") for name, kind in entries]
+        if workspace.remote and ".git/" in top:  # only tools may start a process there
             head = await workspace.read(f"{workspace.root}/.git/HEAD") or b""
             found.branch = head.decode(errors="replace").partition("ref: refs/heads/")[2]
     facts = {
@@ -42,7 +47,7 @@ async def project_facts(context: TurnContext) -> str:
         "Branch": one_line(found.branch, 100),
         "Uncommitted": "" if found.changes is None else _changes(found.changes, may_show),
         "Files": layout(found.tracked or top, may_show, _LAYOUT_ROOM),
-        "Programs include": "" if workspace.remote else await _programs(context, may_show),
+        "Programs include": "" if workspace.remote else _programs(context, may_show),
     }
     text = "\n".join(f"{label}: {fact}" for label, fact in facts.items() if fact)
     return context.masker.text(printable(valid_unicode(text)))
@@ -60,14 +65,21 @@ def _changes(changes: list[tuple[str, str]], may_show: Callable[[str], bool]) ->
     return one_line(", ".join(shown + ["…"] * (len(changes) > _MOST_CHANGES)), _CHANGES_ROOM)
 
 
-async def _programs(context: TurnContext, may_show: Callable[[str], bool]) -> str:
+def _programs(context: TurnContext, may_show: Callable[[str], bool]) -> str:
     """The project's own copy of a checker goes before one on the PATH."""
     workspace, found = context.workspace, []
+    installed = _installed(context.environment.get("PATH", os.defpath), time.monotonic() // 60)
     folders = [each for each in _PROJECT_BINS if os.path.isdir(f"{workspace.root}/{each}")]
     for name in (*_CHECKERS, *_TOOLCHAINS):
         own = (f"{folder}/{name}" for folder in folders)
         if path := next((p for p in own if os.access(f"{workspace.root}/{p}", os.X_OK)), None):
             found += [path] * may_show(path)
-        elif await workspace.which(name, context.environment):
+        elif name in installed:
             found.append(name)
     return " ".join(found)
+
+
+@functools.lru_cache(8)
+def _installed(path: str, minute: float) -> set[str]:
+    """`minute` only makes the cached answer expire."""
+    return {name for name in (*_CHECKERS, *_TOOLCHAINS) if shutil.which(name, path=path)}

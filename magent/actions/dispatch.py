@@ -8,29 +8,33 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.actions import builtin, isolated
-from magent.actions.action import NAME, ActionCall
+from magent.actions.action import Action, ActionCall
 from magent.actions.lifecycle import perform, preflight
+from magent.actions.near_misses import hold_back
+from magent.actions.prompt_commands import markdown_action, mcp_action
 from magent.actions.registry import Registry
 from magent.actions.running import RunningActions
 from magent.actions.venue import Venue
 from magent.config.discovery import import_all
 from magent.content.blocks import typed_text
 from magent.content.events import Notice, Outcome
+from magent.definitions.commands.folders import TYPED_NAME
 from magent.definitions.skills.skill import is_skill_name
 from magent.runtime.action_log import ActionLog
 from magent.runtime.jobs.hosting import open_child
 from magent.runtime.link import SubmissionLink
 from magent.runtime.mail.handle import SessionHandle, Ticket
 from magent.runtime.mail.parent import Parent
-from magent.runtime.mail.questions import Describe, ListSkillCommands, Occupy
+from magent.runtime.mail.questions import Describe, ListMcpPrompts, ListSkillCommands, Occupy
 from magent.runtime.mail.requests import TurnRequest
 from magent.runtime.runtime import Runtime
+from magent.tools.catalog import is_from_server
 
 
 def parse(text: str) -> tuple[str, str] | None:
     """The name after a leading slash, and the argument: all the rest, line breaks included."""
     text = text.strip()
-    if text.startswith("/") and (match := re.fullmatch(rf"/({NAME})(\s.*)?", text, re.S)):
+    if text.startswith("/") and (match := re.fullmatch(rf"/({TYPED_NAME})(\s.*)?", text, re.S)):
         return match[1], (match[2] or "").strip()
     return None
 
@@ -40,21 +44,21 @@ class Dispatcher:
 
     def __init__(self, runtime: Runtime, on_change: Callable[[], None] = lambda: None) -> None:
         built_in = (action for module in import_all(builtin) for action in module.ACTIONS)
-        self.runtime, self.registry = runtime, Registry(built_in, on_change)
-        self.running = RunningActions()
+        self.runtime, self.running = runtime, RunningActions()
+        self.registry = Registry(built_in, runtime.paths, markdown_action, on_change)
 
     def dispatch(self, session: SessionHandle, request: TurnRequest) -> Ticket:
-        """Unknown slash input is an ordinary prompt."""
+        """Slash input that resembles no command is an ordinary prompt."""
         text = typed_text(request.blocks)
         if skill := _skill_called(text):
             return session.submit(replace(request, skills=(*request.skills, skill)))
         if not (parsed := parse(text)):
             return session.submit(request)
         known = self.registry.visible(session.scope).get(parsed[0])
-        if not known and self.registry.is_complete(session.scope):
-            return session.submit(request)
+        # A name that no Action can have ends as a prompt, which must not be overtaken.
+        keeps_place = known.keeps_place if known else self.registry.is_complete(session.scope)
         typed = _Pending(self, session, functools.partial(self._run_typed, *parsed, request))
-        return session.invoke(parsed[0], typed, request.origin, bool(known and known.keeps_place))
+        return session.invoke(parsed[0], typed, request.origin, keeps_place)
 
     def start_in_chat(self, chat: SessionHandle, call: ActionCall) -> Ticket:
         pending = _Pending(self, chat, functools.partial(self._run_in_chat, call))
@@ -70,8 +74,9 @@ class Dispatcher:
     async def commands(self, session: SessionHandle) -> dict[str, str]:
         """What can follow a slash in this session, with a description of each."""
         skills = await session.ask(ListSkillCommands())
+        prompts = await session.ask(ListMcpPrompts())
         actions = self.registry.visible(session.scope)
-        return {name: action.description for name, action in actions.items()} | skills
+        return {name: action.description for name, action in actions.items()} | prompts | skills
 
     async def _run_typed(
         self, name: str, argument: str, request: TurnRequest, venue: Venue
@@ -79,9 +84,21 @@ class Dispatcher:
         known = self.registry.visible(venue.session.scope).get(name)
         if not known or known.layer != "core":  # nothing can override a core Action
             await venue.refresh_registry()
-        if not (action := self.registry.visible(venue.session.scope).get(name)):
-            return await venue.session.submit(replace(request, part_of=venue.id)).outcome
-        return await self._run_in_chat(ActionCall(action, argument, request, venue.id), venue)
+        if action := self._action_called(name, venue):
+            return await self._run_in_chat(ActionCall(action, argument, request, venue.id), venue)
+        commands = await self.commands(venue.session)
+        if f"${name}" in commands:  # as Claude Code calls a skill
+            request = replace(request, skills=(*request.skills, name))
+        else:
+            hold_back(name, argument, commands, venue)
+        return await venue.session.submit(replace(request, part_of=venue.id)).outcome
+
+    def _action_called(self, name: str, venue: Venue) -> Action | None:
+        visible = self.registry.visible(venue.session.scope)
+        # Codex's users write `/prompts:NAME`.
+        if action := visible.get(name) or visible.get(name.removeprefix("prompts:")):
+            return action
+        return mcp_action(name) if is_from_server(name) else None
 
     async def _run_in_chat(self, call: ActionCall, venue: Venue) -> Outcome:
         action = call.action

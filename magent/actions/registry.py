@@ -11,6 +11,7 @@ from magent.actions.project import load_changes, may_have_files
 from magent.config.errors import explain
 from magent.config.paths import Paths
 from magent.config.scope import Scope
+from magent.definitions.commands.folders import NamedCommand, find_commands
 from magent.editor.protocol import Editor
 
 _RANKS = {layer: rank for rank, layer in enumerate(get_args(Layer))}
@@ -18,9 +19,16 @@ _SCAN_DELAY = 0.5  # so that reading package metadata does not compete with a fi
 
 
 class Registry:
-    """What one client can invoke: Magent's Actions, installed packages', and its Emacs's."""
+    """What one client can invoke: Magent's Actions, packages', its Emacs's, and Markdown files."""
 
-    def __init__(self, built_in: Iterable[Action], on_change: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        built_in: Iterable[Action],
+        paths: Paths,
+        from_file: Callable[[NamedCommand], Action],
+        on_change: Callable[[], None],
+    ) -> None:
+        self._paths, self._from_file = paths, from_file
         self.project_digests: Mapping[str, str] = {}  # of the files that Emacs loaded, by root
         self._on_change = on_change
         self._built_in = tuple(built_in)
@@ -41,16 +49,19 @@ class Registry:
 
     def visible(self, scope: Scope, exposure: Exposure | None = "slash") -> dict[str, Action]:
         """The effective definition of each name. One that lacks `exposure` still hides others."""
-        enabled = self._enabled_builtins
+        enabled, files = self._enabled_builtins, find_commands(scope, self._paths).found
+        untrusted = {f.name: self._from_file(f) for f in files if f.standing == "untrusted"}
+        trusted = (self._from_file(f) for f in files if f.standing != "untrusted")
         actions = [
             action
-            for action in (*self._built_in, *(self._packaged or ()), *self._published)
+            for action in (*trusted, *self._built_in, *(self._packaged or ()), *self._published)
             if action.root in (None, scope.root)
             and not (action.optional and enabled is not None and action.name not in enabled)
         ]
         actions.sort(key=lambda action: (action.name, _RANKS[action.layer]))
-        effective = {action.name: action for action in actions}
-        return {name: a for name, a in effective.items() if exposure in (None, *a.exposure)}
+        # A file that the user has not trusted only ever fills a name that is free.
+        effective = sorted((untrusted | {action.name: action for action in actions}).items())
+        return {name: a for name, a in effective if exposure in (None, *a.exposure)}
 
     def is_complete(self, scope: Scope) -> bool:
         """Whether `refresh` could not add a name."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from magent.config import other_agents
 from magent.config.paths import Paths
 from magent.config.settings import Settings
 from magent.content.text import one_line, printable
@@ -32,10 +33,12 @@ class Listing(Struct, frozen=True):
 
 
 def list_agents(roster: Roster, paths: Paths, hidden: bool) -> Listing:
+    personal = [f"{paths.config}/agent", *other_agents.personal("agents", paths)]
+
     def source(agent: Agent) -> str:
         if not agent.path:
             return "built-in"
-        return "user" if is_within(agent.path, f"{paths.config}/agent") else "project"
+        return "user" if any(is_within(agent.path, place) for place in personal) else "project"
 
     shown = [agent for agent in roster.agents.values() if hidden or not agent.hidden]
     notes = _skipped(roster.problems)

@@ -4,6 +4,7 @@ import os
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from magent.config.permissions import ASK_UNLESS_LOOKING, Rules
 from magent.definitions.files.org import load_prompt
@@ -46,6 +47,11 @@ class Agent(Struct, frozen=True):
     path: str | None = None  # None if built in
     source: bytes = b""
     warnings: tuple[str, ...] = ()
+
+    def tightened_by(self, other: "Agent") -> "Agent":
+        """With the rules of `other` as further limits, and nothing else of it."""
+        limits = (*self.restrictions, other.permissions, *other.restrictions)
+        return replace(self, restrictions=limits)
 
     def system_alone(self) -> str:
         """Its system message outside a turn, where it has no tools and no project."""

@@ -23,7 +23,6 @@ _EFFORT_ALIASES = {
     "extra-high": "xhigh",
     "max": "xhigh",
 }
-_CLAUDE_TIERS = ("sonnet", "opus", "haiku")
 _RULE_LINE = re.compile(rf"^[ \t]*({'|'.join(RULE_KEYS)})[ \t]*:", re.M)
 
 
@@ -59,7 +58,7 @@ def read_agent(path: str, data: bytes) -> Agent:
         permissions=read_permissions(file, warnings),
         restrictions=read_restrictions(file, warnings),
         options=Options(
-            model=_model(file.word("model"), warnings),
+            model=_model(file.word("model")),
             effort=choice(effort, "effort", get_args(Effort)),
             temperature=tuning(Annotated[float, Meta(ge=0, le=2)], "temperature"),
             top_p=tuning(Annotated[float, Meta(ge=0, le=1)], "top-p"),
@@ -105,10 +104,10 @@ def _is_nested(key: str, file: Document) -> bool:
     return isinstance(options, dict) and key in options
 
 
-def _model(name: str, warnings: list[str]) -> str | None:
-    if name.lower() in _CLAUDE_TIERS:
-        warnings.append(f"`model: {name}` names no exact model, so the session's is used")
-    return None if name.lower() in ("", "inherit", *_CLAUDE_TIERS) else name
+def _model(name: str) -> str | None:
+    """A word such as `haiku` is kept: what it means depends on the provider in use."""
+    name = name.lower() if name.isalpha() else name
+    return None if name in ("", "inherit") else name
 
 
 def _as_json(options: dict[str, Any]) -> Any:

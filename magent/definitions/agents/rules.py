@@ -1,14 +1,16 @@
 """The many ways in which an agent file limits tools, turned into Magent's rules."""
 
+import difflib
 import re
 
-from magent.config.permissions import Decision, Rules
+from magent.config.permissions import DEFAULT_RULES, Decision, Rules
 from magent.content.text import valid_unicode
 from magent.definitions.agents.agent import PLAN_ONLY
 from magent.definitions.files.errors import DefinitionError
 from magent.definitions.files.frontmatter import Document, switch
 from magent.definitions.files.tool_names import permission_key
 from magent.permissions.rules import STRICTNESS
+from magent.tools.catalog import catalog
 
 RULE_KEYS = ("tools", "allowed-tools", "disallowedTools", "permissions?", "restrictions")
 _Rule = Decision | dict[str, Decision]
@@ -78,16 +80,23 @@ def _table(value: object, field: str, warnings: list[str]) -> Rules:
         return {}
     rules: Rules = {}
     for name, given in (value if isinstance(value, dict) else {"*": value}).items():
+        if not (key := _key(str(name), warnings)):
+            _refuse_misspelling(str(name), given, field)
+            continue
         rule: _Rule = (
             {valid_unicode(str(pattern)): _decision(d, field) for pattern, d in given.items()}
             if isinstance(given, dict)
             else _decision(given, field)
         )
-        if key := _key(str(name), warnings):
-            rules[key] = max(rule, rules.get(key, rule), key=_strictness)
-        elif field in ("permissions", "restrictions"):
-            raise DefinitionError(f"`{field}` names {name!r}, which is no tool or permission key")
+        rules[key] = max(rule, rules.get(key, rule), key=_strictness)
     return rules
+
+
+def _refuse_misspelling(name: str, rule: object, field: str) -> None:
+    """A rule for a tool that Magent lacks governs nothing. But `bsah: deny` must not be lost."""
+    if field in ("permissions", "restrictions") and str(rule).lower() != "allow":
+        for meant in difflib.get_close_matches(name.lower(), [*DEFAULT_RULES, *catalog()], 1, 0.75):
+            raise DefinitionError(f"`{field}` names {name!r}, which is no tool; is it {meant!r}?")
 
 
 def _strictness(rule: _Rule) -> float:

@@ -19,6 +19,8 @@ Reader = Callable[[str, bytes], T]
 _Stamp = tuple[int, int] | None
 
 MAX_FILE, MAX_ENTRIES = 2**20, 5_000
+ANY_MARKDOWN = "*.md"
+_MAX_DEPTH, _MAX_GROUPS = 5, 500
 _CLOCK_TICK_NS = 50_000_000
 _UNSETTLED = (0, 0)
 _QUICK_LOOK = 100
@@ -41,14 +43,16 @@ class Found(Struct, Generic[T], frozen=True, eq=False):
 
 
 class Folder(Generic[T]):
-    """The files `ROOT/NAME` and `ROOT/*/NAME`; or with no `name`, `ROOT/*.md`.
+    """The files `ROOT/**/NAME`; or with no `name`, `ROOT/*.md`.
 
+    What lies beside a `NAME` belongs to it, and is not searched. `name` may be `ANY_MARKDOWN`.
     A file whose real place is outside `inside` is refused.
     """
 
     def __init__(self, root: str, name: str | None, read: Reader[T], inside: str | None) -> None:
         self._root, self._name, self._read, self._inside = root, name, read, inside
         self._root_stamp: _Stamp = None
+        self._groups: dict[str, _Stamp] = {}  # the folders below the root that were searched
         self._paths: list[str] = []
         self._stamps: list[_Stamp] = []
         self._loaded: dict[tuple[str, _Stamp], T | Problem] = {}
@@ -62,10 +66,13 @@ class Folder(Generic[T]):
         next hundred for edits."""
         paths = self._paths
         root_stamp = _stamp(self._root) if os.access(self._root, os.F_OK) else None
-        if root_stamp != self._root_stamp:
+        groups = self._groups.items()
+        if root_stamp != self._root_stamp or any(_stamp(path) != was for path, was in groups):
+            self._groups = {}
             try:
-                paths = self._list() if root_stamp else []
+                paths = self._list(self._root, _MAX_DEPTH) if root_stamp else []
             except (MagentError, OSError) as error:
+                self._root_stamp = _UNSETTLED
                 return Found((), (Problem(self._root, reason(error)),))
             self._root_stamp = _settled(root_stamp)
         if paths != self._paths or (paths and self._has_changed(quick)):
@@ -82,13 +89,37 @@ class Folder(Generic[T]):
             _stamp(paths[at]) != stamps[at] for at in self._unsure
         )
 
-    def _list(self) -> list[str]:
-        names = sorted(name for name in os.listdir(self._root) if not name.startswith("."))
+    def _list(self, place: str, depth: int) -> list[str]:
+        names = sorted(name for name in os.listdir(place) if not name.startswith("."))
         if len(names) > MAX_ENTRIES:
             raise DefinitionError(f"it holds over {MAX_ENTRIES:,} entries; move some away")
-        if not self._name:
-            return [f"{self._root}/{name}" for name in names if name.endswith(".md")]
-        return [f"{self._root}/{self._name}", *(f"{self._root}/{n}/{self._name}" for n in names)]
+        entries = [f"{place}/{name}" for name in names]
+        if self._name in (None, ANY_MARKDOWN):
+            files = [entry for entry in entries if entry.endswith(".md")]
+            groups = [entry for entry in entries if self._name and not entry.endswith(".md")]
+        else:
+            owners = [place, *entries] if place == self._root else entries
+            files = [f"{owner}/{self._name}" for owner in owners]
+            groups = [] if self._name in names else self._without_file(entries)
+        return files + [file for group in groups for file in self._list_group(group, depth - 1)]
+
+    def _without_file(self, folders: list[str]) -> list[str]:
+        return [each for each in folders if not os.access(f"{each}/{self._name}", os.F_OK)]
+
+    def _list_group(self, place: str, depth: int) -> list[str]:
+        """The bounds keep a stray tree, or a circle of links, from costing every turn."""
+        if not depth or len(self._groups) >= _MAX_GROUPS or not os.path.isdir(place):
+            return []
+        real = os.path.realpath(place)
+        is_outside = self._inside and not is_within(real, os.path.realpath(self._inside))
+        is_circle = is_within(os.path.realpath(os.path.dirname(place)), real)
+        if is_outside or is_circle or place.endswith("/node_modules"):
+            return []
+        self._groups[place] = _settled(_stamp(place))
+        try:
+            return self._list(place, depth)
+        except OSError:  # a folder that is closed to the user holds nothing of theirs
+            return []
 
     def _load(self, paths: list[str]) -> None:
         stamps = list(map(_stamp, paths))

@@ -1,4 +1,4 @@
-"""The user's own skill folder: the one place that the manager changes. Every method blocks."""
+"""A skill folder of the user's own: the manager changes no other kind. Every method blocks."""
 
 import contextlib
 import fcntl
@@ -11,7 +11,6 @@ import msgspec
 from msgspec import Struct
 
 from magent.config.errors import MagentError
-from magent.config.paths import Paths
 from magent.definitions.manager.preflight import PROVENANCE, Package, digest_of
 from magent.definitions.manager.trees import folder_tree
 
@@ -49,8 +48,8 @@ def keep_out_of_shared_skills(folder: str | Path) -> None:
 
 
 class InstalledSkills:
-    def __init__(self, paths: Paths) -> None:
-        self.root = paths.config / "skills"
+    def __init__(self, root: Path) -> None:
+        self.root = root
         keep_out_of_shared_skills(self.root)
 
     def installed(self) -> list[Installed]:
@@ -61,13 +60,6 @@ class InstalledSkills:
             if place.name.isprintable() and not place.name.startswith(".")
             if place.is_symlink() or (place / "SKILL.md").exists()
         ]
-
-    def find(self, name: str) -> Installed:
-        skills = {each.name: each for each in self.installed()}
-        if name not in skills:
-            known = ", ".join(skills) or "none"
-            raise MagentError(f"{self.root} has no skill {name!r}. It has: {known}.", "not_found")
-        return skills[name]
 
     def would_replace(self, new: Provenance) -> bool:
         """Raises unless what is there came from the same source, and is as it was installed."""
@@ -96,8 +88,8 @@ class InstalledSkills:
                 (self.root / provenance.name).rename(self.root / _REPLACED / provenance.name)
             (self.root / _STAGED).rename(self.root / provenance.name)
 
-    def delete(self, name: str) -> None:
-        place = Path(self.find(name).path)
+    def delete(self, skill: Installed) -> None:
+        place = Path(skill.path)
         with self._changing():
             if place.is_symlink():
                 place.unlink()

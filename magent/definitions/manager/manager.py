@@ -1,9 +1,11 @@
 """Finds, installs and deletes the user's skills. It is for people: no model tool reaches it."""
 
+import contextlib
 import datetime
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TypeVar
 
 import trio
@@ -51,8 +53,16 @@ class Plan(Struct, frozen=True):
 
 
 class SkillManager:
-    def __init__(self, paths: Paths, settings: Settings) -> None:
-        self._library, self._settings = InstalledSkills(paths), settings
+    def __init__(
+        self, paths: Paths, settings: Settings, emacs_directories: Iterable[str] = ()
+    ) -> None:
+        """It installs beside config.toml, and also looks after the skills under Emacs's folder."""
+        self._folders, self._settings = [InstalledSkills(paths.config / "skills")], settings
+        for directory in emacs_directories:
+            root = Path(directory, "magent/skills").expanduser()
+            if all(os.path.realpath(root) != os.path.realpath(each.root) for each in self._folders):
+                with contextlib.suppress(MagentError):  # a link to the skills that tools share
+                    self._folders.append(InstalledSkills(root))
 
     async def plan(self, text: str, cwd: str, skill: str | None = None) -> Plan:
         """Fetch and check the skill that `text` names. Nothing changes yet."""
@@ -69,20 +79,35 @@ class SkillManager:
             installed_at=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
             digest=digest_of(package.files),
         )
-        replaces = await _off_the_loop(lambda: self._library.would_replace(provenance))
-        return Plan(package, provenance, str(self._library.root / provenance.name), replaces)
+        folder = self._folder_for(provenance.name)
+        replaces = await _off_the_loop(lambda: folder.would_replace(provenance))
+        return Plan(package, provenance, str(folder.root / provenance.name), replaces)
 
     async def install(self, plan: Plan) -> None:
-        await _off_the_loop(lambda: self._library.install(plan.package, plan.provenance))
+        folder = self._folder_for(plan.provenance.name)
+        await _off_the_loop(lambda: folder.install(plan.package, plan.provenance))
 
     async def installed(self) -> list[Installed]:
-        return await _off_the_loop(self._library.installed)
+        return await _off_the_loop(lambda: [s for each in self._folders for s in each.installed()])
 
     async def find_installed(self, name: str) -> Installed:
-        return await _off_the_loop(lambda: self._library.find(name))
+        """Of two with this name, the one that sessions use."""
+        skills = await self.installed()
+        if found := next((skill for skill in skills if skill.name == name), None):
+            return found
+        known = ", ".join(skill.name for skill in skills) or "none"
+        raise MagentError(
+            f"You have no skill {name!r} of your own. You have: {known}.", "not_found"
+        )
 
     async def delete(self, name: str) -> None:
-        await _off_the_loop(lambda: self._library.delete(name))
+        skill = await self.find_installed(name)
+        await _off_the_loop(lambda: InstalledSkills(Path(skill.path).parent).delete(skill))
+
+    def _folder_for(self, name: str) -> InstalledSkills:
+        """A skill is updated where it is, so that a second copy never hides the first."""
+        holders = (each for each in self._folders if os.path.lexists(each.root / name))
+        return next(holders, self._folders[0])
 
 
 _Fetched = tuple[Package, Callable[..., Provenance]]  # with the fields that the source decides

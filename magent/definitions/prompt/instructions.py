@@ -1,22 +1,46 @@
-"""A project's AGENTS.md files, from its root down to the files in view."""
+"""The user's instructions, and a project's from its root down to the files in view."""
 
 import os
 from collections.abc import Iterable
 
+from msgspec import Struct
+
+from magent.config import other_agents
 from magent.config.errors import MagentError
 from magent.content.text import valid_unicode
 from magent.definitions.files.errors import DefinitionError
 from magent.definitions.files.folders import Problem, read_definition, reason
 from magent.definitions.files.frontmatter import decode
 from magent.definitions.files.org import load_prompt
+from magent.definitions.prompt.imports import Importer
+from magent.definitions.prompt.personal import personal_instructions, render_personal
+from magent.ledger.thread import Thread
 from magent.ledger.views import history_view
 from magent.permissions.guards.places import is_within
 from magent.tools.kit.context import TurnContext
 from magent.workspace.mirror.copying import copy_instructions
 from magent.workspace.mirror.root import definitions_root
 
+_START_FOLDER = "start_folder"  # a session's note, if it began below the root
 _OPENING = "<project-instructions "
 _CUT = "\n[Cut at project_instructions_max_bytes. Read the file for the rest.]"
+
+
+class _File(Struct, frozen=True):
+    path: str
+    text: str
+    importer: str | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.text.encode())
+
+    def render(self, room: int) -> str:
+        path, text = valid_unicode(self.path), _fitted(self.text, room)
+        if not self.importer:
+            return load_prompt("instructions", path=path, text=text)
+        importer = valid_unicode(self.importer)
+        return load_prompt("imported-instructions", path=path, importer=importer, text=text)
 
 
 class Instructions:
@@ -30,13 +54,25 @@ class Instructions:
         self._room = settings.project_instructions_max_bytes
         self._local_root = definitions_root(scope, context.paths) if self._room else None
         self._visited: set[str] = set()
+        self._importer: Importer | None = None
 
     async def at_start(self) -> dict[str, str]:
-        """Text for the system message by path: the root's."""
-        texts = {}
-        for path, text in await self._discover([""]):
-            texts[path] = _render(path, text, self._room)
-            self._room = max(0, self._room - len(text.encode()))
+        """For the system message, by path: the user's, then those down to the starting folder."""
+        texts, start = self._personal(), self._context.thread.note(_START_FOLDER, str)
+        for file in await self._discover([start or ""]):
+            texts[file.path] = file.render(self._room)
+            self._room = max(0, self._room - file.size)
+        if start:
+            texts[start] = load_prompt("start-folder", folder=start)
+        return texts
+
+    def _personal(self) -> dict[str, str]:
+        """They have room of their own, so that they never push out the project's."""
+        texts, room = {}, self._room
+        found = personal_instructions(self._context, self.problems) if room else {}
+        for path, text in found.items():
+            texts[path] = render_personal(valid_unicode(path), _fitted(text, room))
+            room = max(0, room - len(text.encode()))
         return texts
 
     async def newly_in_view(self, folders: Iterable[str]) -> dict[str, str]:
@@ -45,14 +81,14 @@ class Instructions:
             return {}
         notes = history_view(self._context.thread, self._context.turn).latest_notes()
         given = {key: note.text for key, note in notes.items() if note.text.startswith(_OPENING)}
-        for path, text in found:
-            whole = _render(path, text, len(text.encode()))
+        for file in found:
+            path, whole = file.path, file.render(file.size)
             if path not in given or not whole.startswith(given[path].partition(_CUT)[0]):
                 room = self._room - sum(len(v.encode()) for k, v in given.items() if k != path)
-                given[path] = _render(path, text, max(0, room))
-        return {path: given[path] for path, _ in found}
+                given[path] = file.render(max(0, room))
+        return {file.path: given[file.path] for file in found}
 
-    async def _discover(self, targets: Iterable[str]) -> list[tuple[str, str]]:
+    async def _discover(self, targets: Iterable[str]) -> list[_File]:
         found = []
         for target in targets if self._local_root else ():
             for folder in _on_the_way(self._root, target):
@@ -60,9 +96,38 @@ class Instructions:
                     self._visited.add(folder)
                     if folder and self._is_remote:
                         await self._mirror(folder)
-                    if file := self._first_in(folder):
-                        found.append(file)
+                    for file in self._files_in(folder):
+                        found += [file, *self._imports(file)]
         return found
+
+    def _files_in(self, folder: str) -> list[_File]:
+        """One of each folder. At the root, also those that Claude Code reads there."""
+        names, root, paths = list(self._names), str(self._local_root), self._context.paths
+        theirs = []
+        if not folder and "CLAUDE.md" in names:
+            theirs = other_agents.in_project("instructions", root, paths)
+        choices = [names, *([path.removeprefix(f"{root}/")] for path in theirs)]
+        return [file for each in choices if (file := self._first_in(folder, each))]
+
+    def _imports(self, file: _File) -> list[_File]:
+        if "@" not in file.text or not other_agents.are_used(self._context.paths):
+            return []
+        local_root, context = os.path.realpath(str(self._local_root)), self._context
+
+        def on_host(path: str) -> str:
+            return os.path.join(self._root, os.path.relpath(path, local_root))
+
+        def may_show(path: str) -> bool:
+            return context.authority.may_show(on_host(path))
+
+        self._importer = self._importer or Importer(
+            (local_root,), "the project", may_show, self.problems
+        )
+        local = os.path.join(local_root, os.path.relpath(file.path, self._root))
+        return [
+            _File(on_host(each.path), context.masker.text(each.text), on_host(each.importer))
+            for each in self._importer.follow(local, file.text)
+        ]
 
     async def _mirror(self, folder: str) -> None:
         workspace, mirror = self._context.workspace, self._local_root
@@ -74,14 +139,14 @@ class Instructions:
         except (MagentError, OSError) as error:
             self.problems.append(Problem(f"the instructions in {path}", reason(error)))
 
-    def _first_in(self, folder: str) -> tuple[str, str] | None:
-        for name in self._names:
+    def _first_in(self, folder: str, names: list[str]) -> _File | None:
+        for name in names:
             relative = f"{folder}/{name}" if folder else name
             if os.access(f"{self._local_root}/{relative}", os.F_OK):
                 path = os.path.join(self._root, relative)
                 try:
                     if text := self._read(relative):
-                        return path, text
+                        return _File(path, text)
                 except (MagentError, OSError) as error:
                     self.problems.append(Problem(path, reason(error)))
         return None
@@ -96,6 +161,15 @@ class Instructions:
         return decode(data).strip()
 
 
+def note_start(thread: Thread, cwd: str | None) -> None:
+    """Have every turn of a new session know of the subfolder in which it was started."""
+    scope = thread.header.scope
+    if cwd and not scope.remote:
+        folder = os.path.realpath(os.path.expanduser(cwd))
+        if folder != scope.directory:
+            thread.set_note(_START_FOLDER, valid_unicode(folder), save=False)
+
+
 def _on_the_way(root: str, target: str) -> list[str]:
     """Each folder from the root to `target`, relative to the root."""
     target = os.path.normpath(os.path.join(root, valid_unicode(target)))
@@ -105,7 +179,6 @@ def _on_the_way(root: str, target: str) -> list[str]:
     return ["/".join(parts[:depth]) for depth in range(len(parts) + 1)]
 
 
-def _render(path: str, text: str, room: int) -> str:
-    if len(data := text.encode()) > room:
-        text = data[:room].decode(errors="ignore") + _CUT
-    return load_prompt("instructions", path=valid_unicode(path), text=text)
+def _fitted(text: str, room: int) -> str:
+    data = text.encode()
+    return data[:room].decode(errors="ignore") + _CUT if len(data) > room else text

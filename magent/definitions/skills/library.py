@@ -4,6 +4,7 @@ import functools
 import os
 from pathlib import Path
 
+from magent.config import other_agents
 from magent.config.errors import MagentError
 from magent.config.paths import Paths, bundled
 from magent.config.scope import Scope
@@ -16,7 +17,7 @@ from magent.permissions.guards.places import is_within
 from magent.permissions.trust import trusted_files
 from magent.workspace.mirror.root import definitions_root
 
-PROJECT_SKILL_FOLDERS = (".claude/skills", ".agents/skills", ".magent/skills")
+_OWN_FOLDERS = (".agents/skills", ".magent/skills")
 
 
 class Library:
@@ -65,7 +66,7 @@ class Library:
     def layer(self, path: str) -> str:
         if is_within(path, _bundled_folder()):
             return "bundled"
-        own = (*PROJECT_SKILL_FOLDERS, ".magent/capabilities")
+        own = (*other_agents.IN_PROJECT["skills"], *_OWN_FOLDERS, ".magent/capabilities")
         in_project = any(is_within(path, f"{self.root}/{each}") for each in own)
         return "project" if in_project else "user"
 
@@ -90,18 +91,21 @@ def open_library(
     scope: Scope, paths: Paths, settings: Settings, origin: Origin, quick: bool = False
 ) -> Library:
     """The library as it is on disk now. See `Folder.look` for `quick`."""
-    skills = [_bundled_skills()] + [
-        folder(each, "SKILL.md", read_skill, None).look(quick)
-        for each in user_folders("skills", settings.skill_directories, paths, origin)
+    personal = [
+        *reversed(other_agents.personal("skills", paths)),
+        *user_folders("skills", settings.skill_directories, paths, origin),
     ]
+    skills = [_bundled_skills()]
+    skills += [folder(each, "SKILL.md", read_skill, None).look(quick) for each in personal]
     capabilities = [
         folder(each, "CAPABILITY.md", read_capability, None).look()
         for each in user_folders("capabilities", settings.capability_directories, paths, origin)
     ]
     untrusted: tuple[str, ...] = ()
     if root := str(definitions_root(scope, paths) or ""):
-        for each in PROJECT_SKILL_FOLDERS:
-            skills.append(folder(f"{root}/{each}", "SKILL.md", read_skill, root).look(quick))
+        theirs = other_agents.in_project("skills", root, paths)
+        for each in (*reversed(theirs), *(f"{root}/{name}" for name in _OWN_FOLDERS)):
+            skills.append(folder(each, "SKILL.md", read_skill, root).look(quick))
         own = folder(f"{root}/.magent/capabilities", "CAPABILITY.md", read_capability, root).look()
         capabilities.append(own)
         trusted = (trusted_files(scope, paths) if own.items else None) or {}

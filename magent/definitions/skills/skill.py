@@ -4,8 +4,10 @@ import os
 from collections.abc import Collection
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from magent.content.text import valid_unicode
+from magent.definitions.files.arguments import fill_in
 from magent.definitions.files.errors import DefinitionError
 from magent.definitions.files.frontmatter import parse
 from magent.definitions.files.tool_names import tool_name
@@ -26,6 +28,13 @@ class Skill(Struct, frozen=True):
     @property
     def folder(self) -> str:
         return os.path.dirname(self.path)
+
+    def called_by(self, prompt: str) -> "Skill":
+        """With its arguments filled in, if `prompt` is `/$NAME ARGUMENTS` or `/NAME ARGUMENTS`."""
+        command, argument, *_ = (*prompt.strip().split(maxsplit=1), "", "")
+        if command not in (f"/${self.name}", f"/{self.name}"):
+            return self
+        return replace(self, body=fill_in(self.body, argument)[0])
 
     def missing_tools(self, offered: Collection[str]) -> list[str]:
         return [tool for tool in self.tools if tool not in offered]

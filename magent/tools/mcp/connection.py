@@ -1,63 +1,103 @@
 """One conversation with a server, through the SDK. This takes 0.4 s to import."""
 
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import trio
 from mcp import Client, types
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError, UserAuth
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from msgspec.structs import replace
 
-from magent.config.errors import MagentError
-from magent.content.tools import ToolResult, ToolSpec
-from magent.tools.mcp.launch import Launch
+from magent.config.errors import MagentError, first_cause
+from magent.content.blocks import Block, Text, as_text
+from magent.content.tools import ToolResult
+from magent.tools.mcp.launch import Launch, SignInNeeded
+from magent.tools.mcp.listings import Listing
+from magent.tools.mcp.oauth import authorization, secrets_of
 from magent.tools.mcp.program import ServerProcess
-from magent.tools.mcp.translation import to_result, to_spec
+from magent.tools.mcp.prompts import ServerPrompt
+from magent.tools.mcp.translation import to_blocks, to_prompt, to_result, to_spec, tool_name
 from magent.tools.mcp.transports import open_transport
 from magent.version import VERSION
 
 _MAX_PAGES = 100
+_BEYOND_USE = (ConnectionClosedError, SessionNotFoundError, AuthorizationRequiredError)
 
-Listing = dict[str, ToolSpec]  # by the server's own name for each tool
+Page = TypeVar("Page", bound=types.PaginatedResult)
+
+
+class Listener(Protocol):
+    def adopt_tools(self, listing: Listing) -> None: ...
+
+    def adopt_prompts(self, prompts: dict[str, ServerPrompt]) -> None:
+        """They are keyed by the name of their command."""
 
 
 class McpConnection:
     def __init__(
-        self, launch: Launch, client: Client, on_listing: Callable[[Listing], None]
+        self, launch: Launch, client: Client, auth: UserAuth | None, listener: Listener
     ) -> None:
-        self._launch, self._client, self._on_listing = launch, client, on_listing
+        self._launch, self._client, self._auth, self._listener = launch, client, auth, listener
 
-    async def list_tools(self) -> None:
-        tools: list[types.Tool] = []
-        cursor = None
-        for _ in range(_MAX_PAGES if self._client.server_capabilities.tools else 0):
-            page = await self._client.list_tools(cursor=cursor)
-            tools += page.tools
-            if not (cursor := page.next_cursor):
-                break
-        self._on_listing({tool.name: to_spec(self._launch.name, tool) for tool in tools})
+    async def list_offers(self) -> None:
+        client, server = self._client, self._launch.name
+        if client.server_capabilities.prompts:
+            with contextlib.suppress(MCPError, ValueError):  # its tools are of use without them
+                prompts = [p for page in await _pages(client.list_prompts) for p in page.prompts]
+                named = {tool_name(server, prompt.name): to_prompt(prompt) for prompt in prompts}
+                self._listener.adopt_prompts(named)
+        pages = await _pages(client.list_tools) if client.server_capabilities.tools else []
+        self._listener.adopt_tools({t.name: to_spec(server, t) for p in pages for t in p.tools})
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         """Raises only if the connection is beyond use. Cancelling tells the server."""
         try:
-            return to_result(await self._client.call_tool(name, arguments))
-        except (ConnectionClosedError, SessionNotFoundError):
+            result = to_result(await self._client.call_tool(name, arguments))
+        except _BEYOND_USE:
             raise
-        except (MCPError, ValueError) as error:
-            return ToolResult(self._launch.without_secrets(str(error)), "mcp_error")
+        except (MCPError, OAuthError, ValueError) as error:
+            result = ToolResult(self._launch.without_secrets(str(error)), "mcp_error")
+        return replace(result, text=await self._without_tokens(result.text))
+
+    async def get_prompt(self, name: str, arguments: dict[str, str]) -> tuple[Block, ...] | str:
+        """Its blocks, or why the server refused."""
+        try:
+            text, *images = to_blocks(await self._client.get_prompt(name, arguments))
+        except _BEYOND_USE:
+            raise
+        except (MCPError, OAuthError, ValueError) as error:
+            return await self._without_tokens(self._launch.without_secrets(str(error)))
+        return (Text(await self._without_tokens(as_text(text))), *images)
+
+    async def _without_tokens(self, text: str) -> str:
+        """They are in no variable, so nothing else knows to mask them."""
+        for token in await secrets_of(self._auth):
+            text = text.replace(token, "[…]")
+        return text
+
+
+async def _pages(fetch: Callable[..., Awaitable[Page]]) -> list[Page]:
+    pages = [await fetch(cursor=None)]
+    while pages[-1].next_cursor and len(pages) < _MAX_PAGES:
+        pages.append(await fetch(cursor=pages[-1].next_cursor))
+    return pages
 
 
 @contextlib.asynccontextmanager
 async def connect(
-    launch: Launch, program: ServerProcess | None, on_listing: Callable[[Listing], None]
+    launch: Launch, program: ServerProcess | None, listener: Listener
 ) -> AsyncIterator[McpConnection]:
-    """`on_listing` gets the server's tools before this yields, and whenever they change."""
+    """`listener` gets what the server offers before this yields, and whenever that changes."""
     announce_change, changes = trio.open_memory_channel[None](1)
 
     async def on_message(message: object) -> None:
-        if isinstance(message, types.ToolListChangedNotification):
+        if isinstance(
+            message, types.ToolListChangedNotification | types.PromptListChangedNotification
+        ):
             with contextlib.suppress(trio.WouldBlock):
                 announce_change.send_nowait(None)
 
@@ -65,33 +105,48 @@ async def connect(
         roots = [{"uri": Path(launch.project).as_uri()}] if launch.project else []
         return types.ListRootsResult.model_validate({"roots": roots})
 
-    async def subscribe() -> None:  # newer servers announce changes only to those who ask
+    async def subscribe(tools: bool, prompts: bool) -> None:
+        """Newer servers announce changes only to those who ask."""
         with contextlib.suppress(ListenNotSupportedError, SubscriptionLost, MCPError):
-            async with client.listen(tools_list_changed=True) as events:
+            async with client.listen(
+                tools_list_changed=tools, prompts_list_changed=prompts
+            ) as events:
                 async for _ in events:
                     await on_message(types.ToolListChangedNotification())
 
     async def follow_changes() -> None:
         async for _ in changes:
-            await connection.list_tools()
+            await connection.list_offers()
 
+    auth = authorization(launch)
     client = Client(
-        open_transport(launch, program),
+        open_transport(launch, program, auth),
         client_info=types.Implementation(name="magent", version=VERSION),
         message_handler=on_message,
         list_roots_callback=list_roots,
         validate_tool_results=False,
         cache=None,
     )
-    connection = McpConnection(launch, client, on_listing)
-    with trio.move_on_after(launch.config.startup_timeout) as starting:
+    connection = McpConnection(launch, client, auth, listener)
+    with _noticing_sign_in(launch), trio.move_on_after(launch.config.startup_timeout) as starting:
         async with client, trio.open_nursery() as nursery:
-            if (tools := client.server_capabilities.tools) and tools.list_changed:
-                nursery.start_soon(subscribe)
-            await connection.list_tools()
+            offers = (client.server_capabilities.tools, client.server_capabilities.prompts)
+            if any(announced := [bool(each and each.list_changed) for each in offers]):
+                nursery.start_soon(subscribe, announced[0], announced[1])
+            await connection.list_offers()
             starting.relative_deadline = float("inf")
             nursery.start_soon(follow_changes)
             yield connection
             nursery.cancel_scope.cancel()
     if starting.cancelled_caught:
         raise MagentError(f"it did not start in {launch.config.startup_timeout:g} s")
+
+
+@contextlib.contextmanager
+def _noticing_sign_in(launch: Launch) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if isinstance(cause := first_cause(error), AuthorizationRequiredError):
+            raise SignInNeeded(launch.name, cause) from None
+        raise

@@ -5,9 +5,18 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from magent.config.errors import MagentError
 from magent.config.mcp import McpServer
 
 _SHORTEST_SECRET = 8
+
+
+class SignInNeeded(MagentError):
+    """`refusal` is the SDK's error, which holds what the server asked for."""
+
+    def __init__(self, name: str, refusal: Exception) -> None:
+        super().__init__(f"it needs you to sign in. Say `/mcp login {name}`, or give it a key.")
+        self.refusal = refusal
 
 
 class Launch(Struct, frozen=True):
@@ -15,6 +24,7 @@ class Launch(Struct, frozen=True):
     config: McpServer
     project: str | None  # None unless it is on this host
     scratch: Path
+    kept: Path  # a private folder for what outlasts the session
     environment: Mapping[str, str]  # holds no keys
     key: str  # the value of this server's `api_key_env`
 

@@ -8,9 +8,10 @@ from typing import Any
 import msgspec
 from mcp import types
 
-from magent.content.blocks import Image
+from magent.content.blocks import Block, Image, Text
 from magent.content.text import valid_unicode
 from magent.content.tools import ToolResult, ToolSpec
+from magent.tools.mcp.prompts import ServerPrompt
 
 _MAX_NAME = 64
 _MAX_DESCRIPTION = 2_000
@@ -61,6 +62,17 @@ def to_result(result: types.CallToolResult) -> ToolResult:
         texts.append(msgspec.json.encode(result.structured_content).decode())
     error = "mcp_error" if result.is_error else None
     return ToolResult("\n".join(texts), error, images=tuple(images))
+
+
+def to_prompt(prompt: types.Prompt) -> ServerPrompt:
+    parameters = {each.name: bool(each.required) for each in prompt.arguments or ()}
+    return ServerPrompt(prompt.name, prompt.description or prompt.title or "", parameters)
+
+
+def to_blocks(prompt: types.GetPromptResult) -> tuple[Block, ...]:
+    """All its messages as one of the user's: a server does not get to speak for the model."""
+    whole = to_result(types.CallToolResult(content=[each.content for each in prompt.messages]))
+    return (Text(valid_unicode(whole.text)), *whole.images)
 
 
 def _image(block: types.ImageContent) -> Image | None:

@@ -21,19 +21,20 @@ Streams = tuple[Any, Any]
 
 
 def open_transport(
-    launch: Launch, program: ServerProcess | None
+    launch: Launch, program: ServerProcess | None, auth: httpx2.Auth | None
 ) -> contextlib.AbstractAsyncContextManager[Streams]:
-    return _over_stdio(program) if program else _over_http(launch)
+    return _over_stdio(program) if program else _over_http(launch, auth)
 
 
 @contextlib.asynccontextmanager
-async def _over_http(launch: Launch) -> AsyncIterator[Streams]:
+async def _over_http(launch: Launch, auth: httpx2.Auth | None) -> AsyncIterator[Streams]:
     url = launch.config.url or ""
     bearer = {"Authorization": f"Bearer {launch.key}"} if launch.key else {}
     headers = bearer | launch.config.headers
     http = await trio.to_thread.run_sync(
         lambda: httpx2.AsyncClient(
             headers=headers | {"Accept-Encoding": "identity"},  # so that its size can be counted
+            auth=auth,
             timeout=httpx2.Timeout(None, connect=30),
             event_hooks={"response": [_bound]},
         )

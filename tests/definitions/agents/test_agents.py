@@ -183,13 +183,13 @@ async def test_visible_primary_agents_are_the_modes(client, home, project):
 
 
 def test_magent_agents_lists_them_and_names_what_it_could_not_load(home, project):
-    write(home / "agent/good.md", "---\ndescription: Fine \x1b[31m\nmodel: opus\n---\n")
+    write(home / "agent/good.md", "---\ndescription: Fine \x1b[31m\neffort: huge\n---\n")
     write(home / "agent/bad.md", "---\ndescription: x")
     write(project / ".magent/agent/local.md", "Hello")
     result = magent("agents", cwd=project)
     assert result.stdout.splitlines()[-1].split() == ["good", "all", "user", "Fine", r"\x1b[31m"]
     assert "bad.md: the frontmatter never ends" in result.stderr
     assert "local.md is not used until you trust" in result.stderr
-    assert "good.md: `model: opus`" in result.stderr
+    assert "good.md: `effort`" in result.stderr
     assert result.returncode == 1
     assert "title" not in result.stdout and "title" in magent("agents", "--all", cwd=project).stdout

@@ -158,7 +158,7 @@ async def test_deleting_takes_only_an_exact_name_and_of_a_link_only_the_link(man
     (home / "skills").mkdir()
     (home / "skills/tidy").symlink_to(local)
     for name in ("..", "", "tidy/", str(local)):
-        with pytest.raises(MagentError, match="has no skill"):
+        with pytest.raises(MagentError, match="have no skill"):
             await manager.delete(name)
     await manager.delete("tidy")
     assert os.listdir(home / "skills") == []

@@ -1,0 +1,55 @@
+"""The Markdown commands of one scope."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from magent.config import other_agents
+from magent.config.paths import Paths
+from magent.config.scope import Scope
+from magent.definitions.commands.command import Command, read_command
+from magent.definitions.files.folders import ANY_MARKDOWN, Problem, folder
+from magent.permissions import trust
+from magent.workspace.mirror.root import definitions_root
+
+TYPED_NAME = r"\w[\w.:-]*(?<![.:])|-[\w-]*"  # the second is for an Action's name
+Standing = Literal["user", "project", "untrusted"]
+
+
+class NamedCommand(Struct, frozen=True):
+    name: str
+    standing: Standing
+    folder: str
+    command: Command
+
+
+class Commands(Struct, frozen=True):
+    found: list[NamedCommand]  # of two with one name and standing, the later wins
+    problems: list[Problem]
+
+
+def find_commands(scope: Scope, paths: Paths) -> Commands:
+    """`review/api.md` is `/review:api`."""
+    root = str(definitions_root(scope, paths) or "")
+    personal = [f"{paths.config}/commands", *other_agents.personal("commands", paths)]
+    places = [(place, "") for place in reversed(personal)]
+    if root:
+        own = f"{root}/{trust.OWN_COMMANDS}"
+        theirs = other_agents.in_project("commands", root, paths)
+        places += [(place, root) for place in reversed([own, *theirs])]
+    commands, approved = Commands([], []), trust.approved(scope, paths)
+    for place, inside in places:
+        contents = folder(place, ANY_MARKDOWN, read_command, inside or None).look()
+        commands.problems.extend(contents.problems)
+        for command in contents.items:
+            name = command.path.removeprefix(f"{place}/").removesuffix(".md")
+            name = name.replace("/", ":").replace(" ", "-")
+            if not re.fullmatch(TYPED_NAME, name) or name.startswith("mcp__"):
+                why = "name it with letters, digits, _ and -, and do not begin with mcp__"
+                commands.problems.append(Problem(command.path, why))
+                continue
+            is_trusted = approved.covers(command.path, command.source)
+            standing: Standing = ("project" if is_trusted else "untrusted") if inside else "user"
+            commands.found.append(NamedCommand(name, standing, place, command))
+    return commands

@@ -16,7 +16,9 @@
 THEN gets the result, and may prompt."
   (magent-connection-request
    (concat "_magent/skill-manager/" verb)
-   `((_meta (magent (settings . ,(magent-options-overrides)))) ,@params)
+   `((_meta (magent (settings . ,(magent-options-overrides))
+                    (emacs_directory . ,(expand-file-name user-emacs-directory))))
+     ,@params)
    (lambda (result) (run-at-time 0 nil then result)))) ; a prompt must not hold up the drain
 
 (defun magent-skill-manager--preview (source skill then)

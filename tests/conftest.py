@@ -17,11 +17,14 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def no_real_keys(monkeypatch):
-    """No test may reach a real provider, or the developer's own settings."""
+def no_real_keys(monkeypatch, tmp_path_factory):
+    """No test may reach a real provider, or the developer's own settings and home folder."""
     for name in [name for name in os.environ if name.endswith("_API_KEY")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("MAGENT_HOME", os.devnull)
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("nobody")))
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ async def open_session(
 ) -> SessionHandle:
     """A new session in `directory`, or the stored one whose id is `resume`."""
     if not resume:
-        scope = find_scope(os.path.abspath(os.path.expanduser(directory)))
-        return runtime.new_session(scope, client, Origin(), options)
+        cwd = os.path.abspath(os.path.expanduser(directory))
+        return runtime.new_session(find_scope(cwd), client, Origin(), options, cwd)
     session = await runtime.resume_session(resume, client, Origin())
     await session.ask(ChooseOptions(options))
     return session

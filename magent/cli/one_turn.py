@@ -98,7 +98,7 @@ async def _open_session(
             raise SettingsError(f"There is no session to continue in {scope.directory}.")
         session_id = latest[0].id
     try:
-        return await open_session(runtime, terminal, scope.directory, options, session_id)
+        return await open_session(runtime, terminal, os.getcwd(), options, session_id)
     except MagentError as error:
         raise SettingsError(str(error)) if error.code == "not_found" else error from None
 

@@ -4,6 +4,10 @@ import argparse
 import os
 import sys
 
+import trio
+
+from magent.cli import daemon
+from magent.cli.asking import ask_daemon
 from magent.config.errors import MagentError, SettingsError
 from magent.config.paths import find_paths
 from magent.config.settings import SettingsFile
@@ -12,11 +16,13 @@ from magent.definitions.manager.manager import Plan, SkillManager
 from magent.definitions.manager.preflight import SeveralSkills
 from magent.definitions.manager.remote import find_skills
 
+_EMACS_DIRECTORIES = ("~/.emacs.d", "~/.config/emacs")  # where `user-emacs-directory` usually is
+
 
 async def manage_skills(arguments: argparse.Namespace) -> None:
     paths = find_paths()
     settings = SettingsFile(paths.settings).current()
-    manager = SkillManager(paths, settings)
+    manager = SkillManager(paths, settings, _EMACS_DIRECTORIES)
     match arguments.verb:
         case "find":
             found = await find_skills(" ".join(arguments.query), settings)
@@ -35,6 +41,8 @@ async def manage_skills(arguments: argparse.Namespace) -> None:
             _confirm(f"Delete {printable(skill.path)} for good?", arguments.yes)
             await manager.delete(skill.name)
             print(f"Deleted {skill.name}.")
+    if arguments.verb in ("install", "delete") and (server := daemon.running(paths)):
+        await trio.to_thread.run_sync(ask_daemon, server, "_magent/skill-manager/changed")
 
 
 async def _plan(manager: SkillManager, source: str, skill: str | None) -> Plan:

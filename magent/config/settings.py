@@ -67,6 +67,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     action_process_timeout: Seconds = 300
     action_step_output_max_chars: Count = 24_000
 
+    use_other_agents_files: bool = True
     system_prompt: str | None = None
     project_facts: bool = True
     project_instruction_file_names: tuple[str, ...] = ("AGENTS.md", "CLAUDE.md")

@@ -13,7 +13,7 @@ from magent.config.paths import Paths
 from magent.config.permissions import Rules, check_keys
 from magent.config.scope import Scope
 from magent.config.tasks import TaskSetup
-from magent.permissions.trust import project_files
+from magent.permissions.trust import covered_files, why_it_ended
 
 SOURCE = ".magent/config.toml"
 
@@ -33,7 +33,7 @@ class Project(Struct, frozen=True):
 
 
 def load_project(scope: Scope, paths: Paths) -> Project:
-    found = project_files(scope, paths)
+    found = covered_files(scope, paths)
     if not found.files:
         return Project(warning=found.problem or "")
     try:
@@ -44,11 +44,11 @@ def load_project(scope: Scope, paths: Paths) -> Project:
         file, warning = _File(), str(error)
     if found.is_trusted:
         return Project(file.permissions, file.hooks, True, warning, file.tasks)
-    warning += (
-        f" This project's .magent files ({found.digest[:8]}) are not trusted, so they can only"
+    why = why_it_ended(scope, paths) or (
+        f"This project's .magent files ({found.digest[:8]}) are not trusted, so they can only"
         " tighten rules. Review them with `/trust` or `magent trust`."
     )
-    return Project(file.permissions, warning=warning.strip())
+    return Project(file.permissions, warning=f"{warning} {why}".strip())
 
 
 @functools.lru_cache(32)

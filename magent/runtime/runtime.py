@@ -13,6 +13,7 @@ from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.config.scope import Scope
 from magent.content.events import Notice
+from magent.definitions.prompt.instructions import note_start
 from magent.editor.origin import Origin
 from magent.ledger.lock import writer_lock
 from magent.ledger.model import Options
@@ -41,9 +42,16 @@ class Runtime(Services):
         self._nursery = nursery
 
     def new_session(
-        self, scope: Scope, client: Client, origin: Origin, options: Options | None = None
+        self,
+        scope: Scope,
+        client: Client,
+        origin: Origin,
+        options: Options | None = None,
+        cwd: str | None = None,
     ) -> SessionHandle:
+        """`cwd` is where the user was, which may be below the scope's root."""
         thread = Thread(self.store, new_header(scope, options=options or Options()))
+        note_start(thread, cwd)
         thread.save()
         return self.host(thread, Link(client, origin))
 

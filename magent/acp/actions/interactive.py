@@ -23,6 +23,7 @@ from magent.editor.actions import AskApproval
 from magent.editor.origin import Origin
 from magent.editor.protocol import ClientGone, EditorError
 from magent.ledger.model import Options
+from magent.permissions.trust import why_it_ended
 from magent.runtime.link import Link
 from magent.runtime.mail.handle import SessionHandle
 from magent.runtime.mail.questions import Describe, RecordAction
@@ -109,7 +110,9 @@ async def _resolve(
         scope, "interactive" if asked.interactive else "slash"
     )
     if not (action := visible.get(asked.name)):
-        raise MagentError(f"There is no Action named {asked.name} to run here.", "not_found")
+        why = why_it_ended(scope, connection.runtime.paths)
+        message = f"There is no Action named {asked.name} to run here. {why}"
+        raise MagentError(message.strip(), "not_found")
     request = TurnRequest(
         (Text(asked.raw_input), *(to_blocks(asked.resources) if asked.resources else ())),
         asked.context.over(origin),

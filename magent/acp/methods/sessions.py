@@ -55,7 +55,8 @@ async def new_session(request: ClientRequest, params: NewSession) -> dict[str, A
     servers, view = as_settings(params.mcp_servers), request.connection.new_view()
     scope, origin = _scope(params.cwd, params), params.origin or Origin()
     await mirror_project(request, params, scope)
-    request.connection.adopt(view, request.connection.runtime.new_session(scope, view, origin))
+    session = request.connection.runtime.new_session(scope, view, origin, cwd=params.cwd)
+    request.connection.adopt(view, session)
     try:
         return {"sessionId": view.session.id, **await view.introduce(request.exchange, servers)}
     except BaseException:  # the client never learns its id, so could never close it

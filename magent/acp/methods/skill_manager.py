@@ -1,10 +1,13 @@
 """The skill manager, for Emacs. Its code is imported at first use."""
 
+import contextlib
 from typing import TYPE_CHECKING, Any
 
+from actors.mailbox import ActorDead, MailboxFull
 from magent.acp.routing import ClientRequest, Params, method
 from magent.config.errors import MagentError
 from magent.config.settings import Settings
+from magent.runtime.mail.questions import RefreshMenus
 
 if TYPE_CHECKING:
     from magent.definitions.manager.manager import SkillManager
@@ -32,7 +35,9 @@ def _settings(request: ClientRequest, params: Params) -> Settings:
 def _manager(request: ClientRequest, params: Params) -> "SkillManager":
     from magent.definitions.manager.manager import SkillManager  # noqa: PLC0415
 
-    return SkillManager(request.connection.runtime.paths, _settings(request, params))
+    emacs = params.origin.emacs_directory if params.origin else None
+    paths = request.connection.runtime.paths
+    return SkillManager(paths, _settings(request, params), [emacs] if emacs else [])
 
 
 @method("_magent/skill-manager/find")
@@ -65,6 +70,7 @@ async def install(request: ClientRequest, params: Source) -> dict[str, Any]:
     if plan.provenance.digest != params.digest:
         raise MagentError("The skill changed after its preview. Install it again.", "stale")
     await manager.install(plan)
+    await changed.handler(request, params)
     return {"name": plan.provenance.name, "path": plan.destination}
 
 
@@ -76,3 +82,13 @@ async def list_installed(request: ClientRequest, params: Params) -> dict[str, An
 @method("_magent/skill-manager/delete")
 async def delete(request: ClientRequest, params: Named) -> None:
     await _manager(request, params).delete(params.name)
+    await changed.handler(request, params)
+
+
+@method("_magent/skill-manager/changed")
+async def changed(request: ClientRequest, params: Params) -> None:
+    """Have every open chat, of any client, list its commands again."""
+    for session in list(request.connection.runtime.sessions.values()):
+        if session.root is session:
+            with contextlib.suppress(ActorDead, MailboxFull):
+                await session.ask(RefreshMenus())

@@ -40,7 +40,7 @@ async def trust_project(invocation: Invocation) -> str:
         return "This project has no files that need trust."
     if found.is_trusted:
         return "This project is trusted as it is."
-    use = ToolUse(ToolCall(new_id(), "trust", "{}"), "Trust this project's .magent files")
+    use = ToolUse(ToolCall(new_id(), "trust", "{}"), "Trust this project's files")
     if await venue.user.approve(Approval(use, review, allow_label="Trust")) != "once":
         return "Not trusted."
     trust.trust(scope, paths, found.digest, venue.settings)
@@ -64,5 +64,5 @@ ACTIONS = (
         "core",
         keeps_place=True,
     ),
-    Action("trust", "Review and trust this project's .magent files", trust_project, "core"),
+    Action("trust", "Review and trust this project's files", trust_project, "core"),
 )

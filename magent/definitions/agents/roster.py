@@ -4,13 +4,13 @@ import functools
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from magent.config.errors import SettingsError
 from magent.config.paths import Paths
 from magent.config.permissions import Rules
 from magent.config.scope import Scope
 from magent.definitions.agents.agent import LOOK_ONLY, PLAN_ONLY, PLANS, Agent, Mode, name_of
+from magent.definitions.agents.borrowed import add_borrowed, personal_agents, project_agents
 from magent.definitions.agents.files import read_agent
 from magent.definitions.files.folders import Found, Problem, folder
 from magent.definitions.files.org import load_prompt
@@ -30,7 +30,10 @@ def roster(scope: Scope, paths: Paths) -> Roster:
     project: Found[Agent] = Found()
     if root := definitions_root(scope, paths):
         project = folder(f"{root}/.magent/agent", None, read_agent, str(root)).look()
-    known = _built_in() | {agent.name: agent for agent in user.items}
+    known, borrowed = dict(_built_in()), (personal_agents(paths), project_agents(scope, paths))
+    add_borrowed(known, borrowed[0], _built_in())
+    known |= {agent.name: agent for agent in user.items}
+    add_borrowed(known, borrowed[1], _built_in())
     trusted = (trusted_files(scope, paths) if project.items else None) or {}
     untrusted = []
     for agent in project.items:
@@ -39,13 +42,13 @@ def roster(scope: Scope, paths: Paths) -> Roster:
             continue
         untrusted.append(str(agent.path))
         if base := known.get(agent.name):
-            tighter = (*base.restrictions, agent.permissions, *agent.restrictions)
-            known[agent.name] = replace(base, restrictions=tighter)
+            known[agent.name] = base.tightened_by(agent)
+    folders = (user, project, *borrowed)
     return Roster(
         {name: agent for name, agent in known.items() if not agent.disabled},
-        user.problems + project.problems,
+        tuple(problem for found in folders for problem in found.problems),
         tuple(untrusted),
-        max(user.changed_at, project.changed_at),
+        max(found.changed_at for found in folders),
     )
 
 

@@ -146,7 +146,7 @@ def _skills(
     if active := active_in(library):
         context.turn.metadata["capabilities"] = msgspec.to_builtins(active)
         skills += [skill for each in active for skill in linked_skills(library, each.name, tools)]
-    return library, {skill.name: skill for skill in skills}
+    return library, {skill.name: skill.called_by(now.prompt) for skill in skills}
 
 
 def _folder_touched(use: ToolUse) -> str | None:

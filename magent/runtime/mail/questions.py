@@ -35,8 +35,16 @@ class ListMenus(Question[list[Menu]], frozen=True):
     pass
 
 
+class RefreshMenus(Question[None], frozen=True):
+    """Tell the client that the commands or options may have changed."""
+
+
 class ListSkillCommands(Question[dict[str, str]], frozen=True):
     """`$name` and a description, for each skill that the user can call."""
+
+
+class ListMcpPrompts(Question[dict[str, str]], frozen=True):
+    """A command and a description, for each prompt of the servers that are ready."""
 
 
 class SetOption(Question[None], frozen=True):
@@ -122,7 +130,9 @@ QuickQuestion = (
     Describe
     | IsOwnedBy
     | ListMenus
+    | RefreshMenus
     | ListSkillCommands
+    | ListMcpPrompts
     | SetOption
     | ChooseOptions
     | ExplainCapabilities
@@ -167,6 +177,18 @@ class ReportMcpServers(Question[list[str]], frozen=True):
     restart: list[str] | None = None
 
 
+class GetMcpPrompt(Question[tuple[Block, ...]], frozen=True):
+    command: str
+    argument: str
+
+
+class SwitchMcpSignIn(Question[None], frozen=True):
+    """To sign in waits for the user's browser."""
+
+    server: str
+    signed_in: bool
+
+
 class CancelJob(Question[None], frozen=True):
     """Answered once it, and all that it started, has ended."""
 
@@ -174,4 +196,13 @@ class CancelJob(Question[None], frozen=True):
 
 
 # These are answered from a task of their own, so that the mailbox is never held up.
-SlowQuestion = GetChanges | GetModel | AskModelOnce | GetMcpTools | ReportMcpServers | CancelJob
+SlowQuestion = (
+    GetChanges
+    | GetModel
+    | AskModelOnce
+    | GetMcpTools
+    | ReportMcpServers
+    | GetMcpPrompt
+    | SwitchMcpSignIn
+    | CancelJob
+)

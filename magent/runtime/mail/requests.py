@@ -30,6 +30,10 @@ class Compact(Struct, frozen=True):
     instruction: str
 
 
+class Clear(Struct, frozen=True):
+    """Send the model nothing of what came before."""
+
+
 class ShowContext(Struct, frozen=True):
     """List the layers that a turn would get for this prompt."""
 
@@ -51,7 +55,7 @@ class DiscardTask(Struct, frozen=True):
 
 
 # Work that takes the place of the agent loop, because it needs the session to itself.
-Chore = Say | Undo | Redo | Compact | ShowContext | ShowAuthority | ApplyTask | DiscardTask
+Chore = Say | Undo | Redo | Compact | Clear | ShowContext | ShowAuthority | ApplyTask | DiscardTask
 
 
 class TurnRequest(Struct, frozen=True):

@@ -6,7 +6,7 @@ from typing import assert_never
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError, SettingsError
-from magent.content.events import Notice
+from magent.content.events import MenusChanged, Notice
 from magent.definitions.skills import explaining
 from magent.permissions.managing import carry_out
 from magent.runtime.action_log import ActionLog
@@ -28,8 +28,12 @@ def answer_at_once(state: SessionState, question: q.QuickQuestion) -> object:
             return state.link.client is client
         case q.ListMenus():
             return menus(state.requester())
+        case q.RefreshMenus():
+            state.link.show(MenusChanged())
         case q.ListSkillCommands():
             return state.library().commands()
+        case q.ListMcpPrompts():
+            return state.mcp.prompt_commands()
         case q.SetOption(menu, value):
             choose(state.requester(), menu, value)
         case q.ChooseOptions(options):
@@ -91,6 +95,11 @@ async def answer_slowly(state: SessionState, question: q.SlowQuestion) -> object
             if restart is not None:
                 state.mcp.restart(restart)
             return await state.mcp.describe()
+        case q.GetMcpPrompt(command, argument):
+            return await state.mcp.prompt(command, argument)
+        case q.SwitchMcpSignIn(server, signed_in):
+            await state.mcp.switch_sign_in(server, signed_in)
+            return None
         case q.CancelJob(id):
             if not (run := state.jobs.cancel(id)):
                 raise MagentError(f"{id} is not running.", "not_found")

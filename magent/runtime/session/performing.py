@@ -11,10 +11,12 @@ from magent.content.events import Notice, Outcome, TextDelta
 from magent.content.ids import new_id
 from magent.content.messages import LocalReply
 from magent.definitions.prompt.report import layers_table
+from magent.definitions.sources import list_sources
 from magent.runtime.mail import requests
 from magent.runtime.model.compaction import Compactor
 from magent.runtime.queued_turn import QueuedTurn
 from magent.runtime.session import tasks
+from magent.runtime.session.clearing import clear
 from magent.runtime.session.state import SessionState
 from magent.runtime.session.titles import name_later
 from magent.runtime.turn.loop import run_turn
@@ -50,11 +52,14 @@ async def _do_chore(state: SessionState, queued: QueuedTurn, chore: requests.Cho
         case requests.Compact(instruction):
             requester = state.requester(queued.user.submission)
             return await Compactor(requester, queued.turn).compact_all(instruction)
+        case requests.Clear():
+            return clear(state.thread, queued)
         case requests.ShowContext(prompt):
             attachments = (block for block in queued.request.blocks if not isinstance(block, Text))
             queued.request = replace(queued.request, blocks=(Text(prompt), *attachments))
             async with _prepared(state, queued) as turn:
-                return layers_table(turn.prompt.layers, turn.toolbox.specs)
+                table = layers_table(turn.prompt.layers, turn.toolbox.specs)
+                return f"{table}\n{list_sources(turn.toolbox.context)}".rstrip()
         case requests.ShowAuthority(question):
             async with _prepared(state, queued) as turn:
                 if question:

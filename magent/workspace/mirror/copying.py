@@ -1,5 +1,6 @@
 """Copies a remote project's definition files to their local mirror."""
 
+import contextlib
 import os
 import posixpath
 import tempfile
@@ -9,11 +10,14 @@ from pathlib import Path
 import trio
 
 from magent.config.errors import MagentError
+from magent.config.other_agents import IN_PROJECT, MCP_FILE
+from magent.content.imports import MAX_HOPS, imported_paths
 from magent.workspace.protocol import Workspace
 
 _WANTED = {  # in the root's folders
-    ".magent": ("config.toml", "agent", "skills", "capabilities", "actions", "hooks"),
-    ".claude": ("skills",),
+    ".magent": ("config.toml", "agent", "skills", "capabilities", "actions", "hooks", "commands"),
+    ".claude": ("skills", "agents", "commands", "CLAUDE.md"),
+    ".opencode": ("skill", "skills", "agent", "agents", "command", "commands"),
     ".agents": ("skills",),
 }
 _SKILL_FILE = "SKILL.md"  # what lies beside it is read on its host, when the model asks
@@ -23,7 +27,8 @@ _MAX_ENTRIES, _MAX_BYTES = 1000, 32 * 2**20
 async def copy_definitions(workspace: Workspace, names: Collection[str], mirror: Path) -> None:
     """Replace `mirror`, whole or not at all, with the definitions and the files `names`."""
     copy = _Copy(workspace)
-    await copy.fetch_folder("", {*names, *_WANTED})
+    await copy.fetch_folder("", {*names, *_WANTED, MCP_FILE, "CLAUDE.local.md"})
+    await copy.fetch_imports([*names, *IN_PROJECT["instructions"]])
     await trio.lowlevel.checkpoint_if_cancelled()
     mirror.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=mirror.parent) as scratch:
@@ -40,6 +45,7 @@ async def copy_instructions(
     if not (done := mirror / folder / ".magent-mirrored").exists():
         copy = _Copy(workspace)
         await copy.fetch_folder(folder, names)
+        await copy.fetch_imports([posixpath.join(folder, name) for name in names])
         copy.files[str(done.relative_to(mirror))] = b""
         copy.store(mirror)
 
@@ -60,6 +66,25 @@ class _Copy:
         for name, kind in entries.items():
             if name in only if only is not None else not name.startswith((".", "#")):
                 await self._fetch(posixpath.join(folder, name), kind)
+
+    async def fetch_imports(self, importers: list[str], hops: int = MAX_HOPS) -> None:
+        """The files of the project that `importers` name with `@`, and those that they name."""
+        for importer in importers if hops else ():
+            text = self.files.get(self._links.get(importer, importer), b"").decode(errors="replace")
+            for path in imported_paths(text):
+                name = posixpath.normpath(posixpath.join(posixpath.dirname(importer), path))
+                if name not in self._seen and await self._fetch_import(name):
+                    await self.fetch_imports([name], hops - 1)
+
+    async def _fetch_import(self, name: str) -> bool:
+        if name.startswith(("/", "~", "../")) or "\0" in name:
+            return False
+        with contextlib.suppress(OSError):  # most words after an @ name no file
+            real = await self._workspace.resolve(name)
+            if await self._workspace.kind(real) == "file":
+                await self._fetch(name, "file" if real == self._path(name) else "link")
+                return True
+        return False
 
     async def _fetch(self, name: str, kind: str) -> None:
         if name in self._seen:

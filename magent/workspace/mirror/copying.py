@@ -24,11 +24,16 @@ _SKILL_FILE = "SKILL.md"  # what lies beside it is read on its host, when the mo
 _MAX_ENTRIES, _MAX_BYTES = 1000, 32 * 2**20
 
 
-async def copy_definitions(workspace: Workspace, names: Collection[str], mirror: Path) -> None:
+async def copy_definitions(
+    workspace: Workspace, names: Collection[str], mirror: Path, with_others: bool = True
+) -> None:
     """Replace `mirror`, whole or not at all, with the definitions and the files `names`."""
     copy = _Copy(workspace)
-    await copy.fetch_folder("", {*names, *_WANTED, MCP_FILE, "CLAUDE.local.md"})
-    await copy.fetch_imports([*names, *IN_PROJECT["instructions"]])
+    if with_others:
+        await copy.fetch_folder("", {*names, *_WANTED, MCP_FILE, "CLAUDE.local.md"})
+        await copy.fetch_imports([*names, *IN_PROJECT["instructions"]])
+    else:
+        await copy.fetch_folder("", {*names, ".magent", ".agents"})
     await trio.lowlevel.checkpoint_if_cancelled()
     mirror.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=mirror.parent) as scratch:

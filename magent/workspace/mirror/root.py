@@ -28,4 +28,5 @@ async def refresh_definitions(
     """Mirror a remote project anew, as its session opens or on reload. Turns never do this."""
     if scope.remote and (mirror := definitions_root(scope, paths)):
         names = settings.project_instruction_file_names
-        await copy_definitions(open_workspace(scope, editor), names, mirror)
+        workspace = open_workspace(scope, editor)
+        await copy_definitions(workspace, names, mirror, settings.use_other_agents_files)

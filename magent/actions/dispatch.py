@@ -84,21 +84,17 @@ class Dispatcher:
         known = self.registry.visible(venue.session.scope).get(name)
         if not known or known.layer != "core":  # nothing can override a core Action
             await venue.refresh_registry()
-        if action := self._action_called(name, venue):
-            return await self._run_in_chat(ActionCall(action, argument, request, venue.id), venue)
-        commands = await self.commands(venue.session)
-        if f"${name}" in commands:  # as Claude Code calls a skill
-            request = replace(request, skills=(*request.skills, name))
-        else:
-            hold_back(name, argument, commands, venue)
-        return await venue.session.submit(replace(request, part_of=venue.id)).outcome
-
-    def _action_called(self, name: str, venue: Venue) -> Action | None:
-        visible = self.registry.visible(venue.session.scope)
-        # Codex's users write `/prompts:NAME`.
-        if action := visible.get(name) or visible.get(name.removeprefix("prompts:")):
-            return action
-        return mcp_action(name) if is_from_server(name) else None
+        actions = self.registry.visible(venue.session.scope)
+        action = actions.get(name) or (mcp_action(name) if is_from_server(name) else None)
+        if not action:
+            commands = await self.commands(venue.session)
+            if f"${name}" in commands:  # as Claude Code calls a skill
+                request = replace(request, skills=(*request.skills, name))
+            elif not (action := _by_other_spelling(name, actions)):
+                hold_back(name, argument, commands, venue)
+        if not action:
+            return await venue.session.submit(replace(request, part_of=venue.id)).outcome
+        return await self._run_in_chat(ActionCall(action, argument, request, venue.id), venue)
 
     async def _run_in_chat(self, call: ActionCall, venue: Venue) -> Outcome:
         action = call.action
@@ -136,6 +132,12 @@ class _Pending(Struct, frozen=True):
     async def run(self, id: str, user: SubmissionLink, log: ActionLog) -> Outcome:
         runtime, registry = self.dispatcher.runtime, self.dispatcher.registry
         return await self.work(Venue(runtime, registry, self.session, id, user, log))
+
+
+def _by_other_spelling(name: str, actions: dict[str, Action]) -> Action | None:
+    """Codex's `/prompts:ship`, or `/ship` for `/git:ship` if no other folder has one."""
+    in_folders = [action for full, action in actions.items() if full.endswith(f":{name}")]
+    return in_folders[0] if len(in_folders) == 1 else actions.get(name.removeprefix("prompts:"))
 
 
 def _skill_called(text: str) -> str | None:

@@ -4,6 +4,7 @@ import difflib
 import os
 from collections.abc import Collection
 
+from magent.actions.project import may_have_files
 from magent.actions.venue import Venue
 from magent.config.errors import MagentError
 from magent.definitions.commands.folders import find_commands
@@ -34,7 +35,8 @@ def _explanation(name: str, known: Collection[str], venue: Venue) -> str:
             return f"Skipped {problem}."
     near = " or ".join(f"/{each}" for each in _near(name.lower(), known)[:_SUGGESTED])
     question = f"Did you mean {near}?" if near else ""
-    return " ".join(filter(None, (question, why_it_ended(scope, paths))))
+    lost_trust = why_it_ended(scope, paths) if may_have_files(scope) else ""
+    return f"{question} {lost_trust}".strip()
 
 
 def _near(name: str, known: Collection[str]) -> list[str]:

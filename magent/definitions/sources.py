@@ -2,6 +2,7 @@
 
 import collections
 import os
+import re
 from collections.abc import Iterable
 
 from magent.config import other_agents
@@ -21,8 +22,8 @@ def list_sources(context: TurnContext) -> str:
     skills = (each for each in library.skills.values() if library.layer(each.path) != "bundled")
     lines = [
         *_counted("Commands", (each.folder for each in commands.found)),
-        *_counted("Agents", (os.path.dirname(a.path) for a in known.agents.values() if a.path)),
-        *_counted("Skills", (os.path.dirname(skill.folder) for skill in skills)),
+        *_counted("Agents", (_top(a.path) for a in known.agents.values() if a.path)),
+        *_counted("Skills", (_top(skill.folder) for skill in skills)),
         *_counted("MCP servers", (other_agents.MCP_FILE for _ in servers.configs)),
         *(f"Skipped {each}." for each in (*commands.problems, *known.problems, *library.problems)),
         *servers.notes,
@@ -30,6 +31,12 @@ def list_sources(context: TurnContext) -> str:
     if not other_agents.are_used(paths):
         lines.append("Other agents' files are not used: use_other_agents_files is false.")
     return "".join(f"\n- {printable(line)}" for line in lines)
+
+
+def _top(path: str) -> str:
+    """The folder of agents or skills that `path` is in, however deep."""
+    found = re.match(r".*/(agent|skill)s?(?=/)", path)
+    return found[0] if found else os.path.dirname(path)
 
 
 def _counted(kind: str, places: Iterable[str]) -> list[str]:

@@ -124,7 +124,8 @@ def why_it_ended(scope: Scope, paths: Paths) -> str:
     more = f" and {len(changed) - _CHANGES_NAMED} more" if changed[_CHANGES_NAMED:] else ""
     return printable(
         f"{what}{more} changed after you trusted this project, so its Actions, hooks and agents "
-        "are off, and its rules only tighten. Review the files with `/trust` or `magent trust`."
+        f"are off, and its rules only tighten. Review the files ({found.digest[:8]}) with `/trust` "
+        "or `magent trust`."
     )
 
 

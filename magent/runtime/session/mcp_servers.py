@@ -87,7 +87,7 @@ class McpServers:
         """Sign in or out, and connect again."""
         self._check_names([name])
         server = self._servers[name]
-        await load_sdk()
+        await load_sdk(with_oauth=True)
         from magent.tools.mcp import oauth  # noqa: PLC0415
 
         if signed_in:

@@ -1,31 +1,32 @@
 """One conversation with a server, through the SDK. This takes 0.4 s to import."""
 
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import trio
 from mcp import Client, types
-from mcp.client.oauth import AuthorizationRequiredError, OAuthError, UserAuth
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from msgspec.structs import replace
 
-from magent.config.errors import MagentError, first_cause
+from magent.config.errors import MagentError
 from magent.content.blocks import Block, Text, as_text
 from magent.content.tools import ToolResult
-from magent.tools.mcp.launch import Launch, SignInNeeded
+from magent.tools.mcp.launch import Launch
 from magent.tools.mcp.listings import Listing
-from magent.tools.mcp.oauth import authorization, secrets_of
 from magent.tools.mcp.program import ServerProcess
 from magent.tools.mcp.prompts import ServerPrompt
 from magent.tools.mcp.translation import to_blocks, to_prompt, to_result, to_spec, tool_name
 from magent.tools.mcp.transports import open_transport
 from magent.version import VERSION
 
+if TYPE_CHECKING:
+    from magent.tools.mcp.oauth import Tokens
+
 _MAX_PAGES = 100
-_BEYOND_USE = (ConnectionClosedError, SessionNotFoundError, AuthorizationRequiredError)
+_BEYOND_USE = (ConnectionClosedError, SessionNotFoundError)
 
 Page = TypeVar("Page", bound=types.PaginatedResult)
 
@@ -39,9 +40,10 @@ class Listener(Protocol):
 
 class McpConnection:
     def __init__(
-        self, launch: Launch, client: Client, auth: UserAuth | None, listener: Listener
+        self, launch: Launch, client: Client, tokens: "Tokens | None", listener: Listener
     ) -> None:
-        self._launch, self._client, self._auth, self._listener = launch, client, auth, listener
+        self._launch, self._client = launch, client
+        self._tokens, self._listener = tokens, listener
 
     async def list_offers(self) -> None:
         client, server = self._client, self._launch.name
@@ -59,7 +61,7 @@ class McpConnection:
             result = to_result(await self._client.call_tool(name, arguments))
         except _BEYOND_USE:
             raise
-        except (MCPError, OAuthError, ValueError) as error:
+        except (MCPError, ValueError) as error:
             result = ToolResult(self._launch.without_secrets(str(error)), "mcp_error")
         return replace(result, text=await self._without_tokens(result.text))
 
@@ -69,15 +71,12 @@ class McpConnection:
             text, *images = to_blocks(await self._client.get_prompt(name, arguments))
         except _BEYOND_USE:
             raise
-        except (MCPError, OAuthError, ValueError) as error:
+        except (MCPError, ValueError) as error:
             return await self._without_tokens(self._launch.without_secrets(str(error)))
         return (Text(await self._without_tokens(as_text(text))), *images)
 
     async def _without_tokens(self, text: str) -> str:
-        """They are in no variable, so nothing else knows to mask them."""
-        for token in await secrets_of(self._auth):
-            text = text.replace(token, "[…]")
-        return text
+        return await self._tokens.cut_from(text) if self._tokens else text
 
 
 async def _pages(fetch: Callable[..., Awaitable[Page]]) -> list[Page]:
@@ -89,7 +88,7 @@ async def _pages(fetch: Callable[..., Awaitable[Page]]) -> list[Page]:
 
 @contextlib.asynccontextmanager
 async def connect(
-    launch: Launch, program: ServerProcess | None, listener: Listener
+    launch: Launch, program: ServerProcess | None, tokens: "Tokens | None", listener: Listener
 ) -> AsyncIterator[McpConnection]:
     """`listener` gets what the server offers before this yields, and whenever that changes."""
     announce_change, changes = trio.open_memory_channel[None](1)
@@ -118,17 +117,16 @@ async def connect(
         async for _ in changes:
             await connection.list_offers()
 
-    auth = authorization(launch)
     client = Client(
-        open_transport(launch, program, auth),
+        open_transport(launch, program, tokens.auth if tokens else None),
         client_info=types.Implementation(name="magent", version=VERSION),
         message_handler=on_message,
         list_roots_callback=list_roots,
         validate_tool_results=False,
         cache=None,
     )
-    connection = McpConnection(launch, client, auth, listener)
-    with _noticing_sign_in(launch), trio.move_on_after(launch.config.startup_timeout) as starting:
+    connection = McpConnection(launch, client, tokens, listener)
+    with trio.move_on_after(launch.config.startup_timeout) as starting:
         async with client, trio.open_nursery() as nursery:
             offers = (client.server_capabilities.tools, client.server_capabilities.prompts)
             if any(announced := [bool(each and each.list_changed) for each in offers]):
@@ -140,13 +138,3 @@ async def connect(
             nursery.cancel_scope.cancel()
     if starting.cancelled_caught:
         raise MagentError(f"it did not start in {launch.config.startup_timeout:g} s")
-
-
-@contextlib.contextmanager
-def _noticing_sign_in(launch: Launch) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if isinstance(cause := first_cause(error), AuthorizationRequiredError):
-            raise SignInNeeded(launch.name, cause) from None
-        raise

@@ -28,6 +28,12 @@ class Launch(Struct, frozen=True):
     environment: Mapping[str, str]  # holds no keys
     key: str  # the value of this server's `api_key_env`
 
+    @property
+    def may_sign_in(self) -> bool:
+        """Whether it is reached over HTTP, and given no key."""
+        has_key = self.config.api_key_env or "authorization" in map(str.lower, self.config.headers)
+        return bool(self.config.url) and not has_key
+
     def without_secrets(self, text: str) -> str:
         """A server's last words, or an HTTP error, may quote what it was given."""
         config = self.config

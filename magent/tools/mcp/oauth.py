@@ -1,26 +1,45 @@
 """Signing in to a server. The SDK does the protocol, and keeps and refreshes the tokens."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 
-from mcp.client.oauth import FileOAuthStore, OAuthApp, OAuthError, UserAuth, authorize_in_browser
+from mcp.client.oauth import (
+    AuthorizationRequiredError,
+    FileOAuthStore,
+    OAuthApp,
+    OAuthError,
+    UserAuth,
+    authorize_in_browser,
+)
 
-from magent.config.errors import MagentError
-from magent.tools.mcp.launch import Launch
-
-
-def authorization(launch: Launch) -> UserAuth | None:
-    """None for a program, and for a server that is given a key."""
-    config = launch.config
-    if not config.url or config.api_key_env or "authorization" in map(str.lower, config.headers):
-        return None
-    # With no handler, nothing but `sign_in` ever sends the user to a browser.
-    app = OAuthApp("Magent", store=FileOAuthStore(launch.kept / "tokens", encryption_key=None))
-    return app.auth(config.url, user_id="local")
+from magent.config.errors import MagentError, first_cause
+from magent.tools.mcp.launch import Launch, SignInNeeded
 
 
-async def secrets_of(auth: UserAuth | None) -> list[str]:
-    tokens = await auth.get_tokens() if auth else None
-    return list(filter(None, (tokens.access_token, tokens.refresh_token))) if tokens else []
+class Tokens:
+    """One server's, as a connection uses them."""
+
+    def __init__(self, launch: Launch) -> None:
+        assert launch.config.url
+        # With no handler, nothing but `sign_in` ever sends the user to a browser.
+        app = OAuthApp("Magent", store=FileOAuthStore(launch.kept / "tokens", encryption_key=None))
+        self.auth, self._name = app.auth(launch.config.url, user_id="local"), launch.name
+
+    async def cut_from(self, text: str) -> str:
+        """They are in no variable, so nothing else knows to mask them."""
+        if tokens := await self.auth.get_tokens():
+            for token in filter(None, (tokens.access_token, tokens.refresh_token)):
+                text = text.replace(token, "[…]")
+        return text
+
+    @contextlib.contextmanager
+    def noticing_refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if isinstance(cause := first_cause(error), AuthorizationRequiredError):
+                raise SignInNeeded(self._name, cause) from None
+            raise
 
 
 async def sign_in(launch: Launch, refusal: Exception | None, tell: Callable[[str], None]) -> None:
@@ -45,7 +64,7 @@ async def sign_out(launch: Launch) -> None:
 
 
 def _required(launch: Launch) -> UserAuth:
-    if not (auth := authorization(launch)):
+    if not launch.may_sign_in:
         message = f"{launch.name} takes no sign-in: it is a program, or its table gives it a key."
         raise MagentError(message, "invalid")
-    return auth
+    return Tokens(launch).auth

@@ -36,8 +36,9 @@ class ServerProcess:
         launch.scratch.mkdir(0o700, parents=True, exist_ok=True)
         folder = launch.project if config.in_project and launch.project else str(launch.scratch)
         key = {config.api_key_env: launch.key} if config.api_key_env else {}
-        argv = [os.path.expanduser(config.command or ""), *config.args]
-        environment = {**launch.environment, **key, **config.env}
+        argv = [os.path.expanduser(config.command or ""), *map(_at_home, config.args)]
+        own = {name: _at_home(value) for name, value in config.env.items()}
+        environment = {**launch.environment, **key, **own}
         ended = await run_process(
             argv, folder, environment, self._stdout, self._stderr, self._stdin()
         )
@@ -69,6 +70,11 @@ async def start_program(launch: Launch) -> AsyncIterator[ServerProcess | None]:
             nursery.start_soon(program.run)
         yield program
         nursery.cancel_scope.cancel()
+
+
+def _at_home(word: str) -> str:
+    """As a shell would take a path that was pasted in. `~1.2` and `~name` stay as they are."""
+    return os.path.expanduser(word) if word == "~" or word.startswith("~/") else word
 
 
 def check_size(size: int) -> None:

@@ -54,6 +54,9 @@ def project_servers(scope: Scope, paths: Paths, environment: Mapping[str, str]) 
         if len(data) > _MAX_BYTES:
             raise ValueError(f"it is over {_MAX_BYTES >> 20} MB")
         entries = msgspec.convert(json.loads(data), _File).mcp_servers
+    except json.JSONDecodeError as error:
+        why = f"it is not strict JSON at line {error.lineno} ({error.msg})"
+        return ProjectServers(notes=(f"Skipped {MCP_FILE}: {why}.",))
     except (MagentError, OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
         return ProjectServers(notes=(printable(f"Skipped {MCP_FILE}: {error}."),))
     if entries and not trust.approved(scope, paths).covers(path, data):

@@ -162,11 +162,17 @@ class Server:
     @contextlib.asynccontextmanager
     async def _connected(self) -> AsyncIterator["McpConnection"]:
         async with start_program(self.launch) as program:
-            await load_sdk()
+            await load_sdk(with_oauth=self.launch.may_sign_in)
             from magent.tools.mcp.connection import connect  # noqa: PLC0415
 
-            async with connect(self.launch, program, self) as connection:
-                yield connection
+            tokens = None
+            if self.launch.may_sign_in:
+                from magent.tools.mcp.oauth import Tokens  # noqa: PLC0415
+
+                tokens = Tokens(self.launch)
+            with tokens.noticing_refusals() if tokens else contextlib.nullcontext():
+                async with connect(self.launch, program, tokens, self) as connection:
+                    yield connection
 
     async def _handle(self, message: Message, connection: "McpConnection") -> None:
         if isinstance(message, CallTool) and not message.scope.cancel_called:

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.definitions import tools, trust_project, write, write_skill
 from tests.support.model import call
-from tests.support.setups import last_prompt, users
+from tests.support.setups import last_prompt, notices, users
 
 
 @pytest.mark.parametrize("folder", [".magent/commands", ".claude/commands", ".opencode/command"])
@@ -20,6 +20,7 @@ async def test_a_projects_command_is_a_prompt_with_its_arguments(chat, model, pr
     ("file", "typed"),
     [
         (".claude/commands/git/ship.md", "/git:ship"),
+        (".claude/commands/git/ship.md", "/ship"),
         (".codex/prompts/ship.md", "/ship"),
         (".codex/prompts/ship.md", "/prompts:ship"),
         (".config/opencode/commands/ship.md", "/ship"),
@@ -93,6 +94,7 @@ async def test_a_skill_takes_arguments_under_either_spelling(chat, model):
 )
 async def test_a_near_miss_costs_no_request_until_it_is_sent_again(chat, model, typed, meant):
     write(users(".claude/commands/git/ship.md"), "Ship it.")
+    write(users(".claude/commands/web/ship.md"), "Ship it.")
     write_skill(users(".claude/skills"), "port")
     outcome = await chat.ask(f"{typed} now")
     assert outcome.code == "unknown_command" and f"mean {meant}" in outcome.text
@@ -117,6 +119,14 @@ async def test_clear_starts_afresh_also_after_a_reload(chat, model):
     assert b"BEFORE" not in model.bodies[-1] and b"BETWEEN" in model.bodies[-1]
 
 
+async def test_undo_takes_back_a_clear(chat, model):
+    await chat.ask("BEFORE")
+    await chat.ask("/clear")
+    await chat.ask("/undo")
+    await chat.ask("AFTER")
+    assert b"BEFORE" in model.bodies[-1]
+
+
 async def test_the_user_hears_why_a_projects_actions_went(chat, model, project):
     write(project / ".magent/actions/deploy.el", ";; one")
     write(project / ".magent/config.toml", "")
@@ -127,4 +137,7 @@ async def test_the_user_hears_why_a_projects_actions_went(chat, model, project):
     assert why in (await chat.ask("/deploy")).text and why in (await chat.ask("/help")).text
     assert not model.requests
     await chat.ask()
-    assert any(why in getattr(event, "text", "") for event in chat.events[-6:])
+    trust_project(project)
+    write(project / ".magent/config.toml", "# three")
+    await chat.ask()
+    assert notices(chat).count(why) == 2

@@ -10,7 +10,7 @@ from magent.editor.origin import Origin
 from tests.support.chat import Chat
 from tests.support.definitions import tools, trust_project, write
 from tests.support.model import call
-from tests.support.setups import last_prompt, notices
+from tests.support.setups import last_prompt, notices, users
 
 HERE = Path(__file__).parent
 
@@ -78,3 +78,11 @@ async def test_the_model_need_not_wait_for_a_server_whose_tools_are_known(
     await Chat(runtime, model, project).ask()
     assert "late" in model.results()[-1]
     assert model.requests[0]["tools"] == model.requests[1]["tools"]
+
+
+async def test_a_tilde_in_an_argument_or_a_variable_is_the_home_folder(chat, configure):
+    shutil.copy(HERE / "unruly_server.py", users("server.py"))
+    python_server(configure, "~/server.py")
+    configure('mcp_servers.s.env = { DATA = "~/data", RANGE = "~1.2" }')
+    facts = json.loads((await chat.use("mcp__s__facts", env=["DATA", "RANGE"])).text)
+    assert (facts["DATA"], facts["RANGE"]) == (str(users("data")), "~1.2")

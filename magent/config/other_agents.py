@@ -70,18 +70,14 @@ def are_used(paths: Paths) -> bool:
 
 
 def personal(kind: Kind, paths: Paths) -> list[str]:
-    """The user's places of this kind that exist, the one that wins first."""
+    """The user's places of this kind, the one that wins first. They need not exist."""
     homes = tuple(os.environ.get(other.variable) or other.usual_home for other in _OTHERS)
-    places = _personal_places(kind, homes, os.environ.get("HOME"))
-    found = [place for place in places if os.access(place, os.F_OK)]
-    return found if found and are_used(paths) else []
+    return _personal_places(kind, homes, os.environ.get("HOME")) if are_used(paths) else []
 
 
 def in_project(kind: Kind, root: str, paths: Paths) -> list[str]:
-    """The project's places of this kind that exist, the one that wins first."""
-    places = (f"{root}/{name}" for name in IN_PROJECT[kind])
-    found = [place for place in places if os.access(place, os.F_OK)]
-    return found if found and are_used(paths) else []
+    """The project's, likewise."""
+    return [f"{root}/{name}" for name in IN_PROJECT[kind]] if are_used(paths) else []
 
 
 @functools.lru_cache(16)

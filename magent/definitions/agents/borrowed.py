@@ -25,13 +25,19 @@ def project_agents(scope: Scope, paths: Paths) -> Found[Agent]:
     root = str(definitions_root(scope, paths) or "")
     folders = []
     for place in other_agents.in_project("agents", root, paths) if root else ():
-        found, approved = _look(place, root), trust.approved(scope, paths)
-        trusted = tuple(a for a in found.items if approved.covers(str(a.path), a.source))
-        if waiting := len(found.items) - len(trusted):
-            why = f"{waiting} of its agents are new or changed; review them with /trust"
-            found = replace(found, problems=(*found.problems, Problem(place, why)))
-        folders.append(replace(found, items=trusted))
+        found = _look(place, root)
+        folders.append(
+            _trusted(found, place, trust.approved(scope, paths)) if found.items else found
+        )
     return _joined(folders)
+
+
+def _trusted(found: Found[Agent], place: str, approved: trust.Approved) -> Found[Agent]:
+    trusted = tuple(each for each in found.items if approved.covers(str(each.path), each.source))
+    if len(trusted) == len(found.items):
+        return found
+    why = "it holds new or changed agents, which wait until you review them with /trust"
+    return replace(found, items=trusted, problems=(*found.problems, Problem(place, why)))
 
 
 def add_borrowed(known: dict[str, Agent], found: Found[Agent], built_in: Collection[str]) -> None:

@@ -1,6 +1,7 @@
 """The Markdown commands of one scope."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -9,7 +10,7 @@ from magent.config import other_agents
 from magent.config.paths import Paths
 from magent.config.scope import Scope
 from magent.definitions.commands.command import Command, read_command
-from magent.definitions.files.folders import ANY_MARKDOWN, Problem, folder
+from magent.definitions.files.folders import ANY_MARKDOWN, Found, Problem, folder
 from magent.permissions import trust
 from magent.workspace.mirror.root import definitions_root
 
@@ -31,16 +32,8 @@ class Commands(Struct, frozen=True):
 
 def find_commands(scope: Scope, paths: Paths) -> Commands:
     """`review/api.md` is `/review:api`."""
-    root = str(definitions_root(scope, paths) or "")
-    personal = [f"{paths.config}/commands", *other_agents.personal("commands", paths)]
-    places = [(place, "") for place in reversed(personal)]
-    if root:
-        own = f"{root}/{trust.OWN_COMMANDS}"
-        theirs = other_agents.in_project("commands", root, paths)
-        places += [(place, root) for place in reversed([own, *theirs])]
     commands, approved = Commands([], []), trust.approved(scope, paths)
-    for place, inside in places:
-        contents = folder(place, ANY_MARKDOWN, read_command, inside or None).look()
+    for place, inside, contents in _look(scope, paths):
         commands.problems.extend(contents.problems)
         for command in contents.items:
             name = command.path.removeprefix(f"{place}/").removesuffix(".md")
@@ -53,3 +46,22 @@ def find_commands(scope: Scope, paths: Paths) -> Commands:
             standing: Standing = ("project" if is_trusted else "untrusted") if inside else "user"
             commands.found.append(NamedCommand(name, standing, place, command))
     return commands
+
+
+def commands_changed_at(scope: Scope, paths: Paths) -> float:
+    return max(found.changed_at for _, _, found in _look(scope, paths, quick=True))
+
+
+def _look(
+    scope: Scope, paths: Paths, quick: bool = False
+) -> Iterator[tuple[str, str | None, Found[Command]]]:
+    """Each folder, the project's root if it is the project's, and its contents."""
+    root = str(definitions_root(scope, paths) or "")
+    personal = [f"{paths.config}/commands", *other_agents.personal("commands", paths)]
+    places: list[tuple[str, str | None]] = [(place, None) for place in reversed(personal)]
+    if root:
+        own = f"{root}/{trust.OWN_COMMANDS}"
+        theirs = other_agents.in_project("commands", root, paths)
+        places += [(place, root) for place in reversed([own, *theirs])]
+    for place, inside in places:
+        yield place, inside, folder(place, ANY_MARKDOWN, read_command, inside).look(quick)

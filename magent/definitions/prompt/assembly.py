@@ -18,6 +18,7 @@ from magent.content.notes import unmarked
 from magent.content.text import valid_unicode
 from magent.definitions.agents.agent import Agent
 from magent.definitions.agents.roster import roster
+from magent.definitions.commands.folders import commands_changed_at
 from magent.definitions.files.folders import Problem
 from magent.definitions.files.org import load_prompt
 from magent.definitions.prompt.indexes import agent_index, skill_index
@@ -112,7 +113,8 @@ async def assemble(
         layers.append(Layer("chosen skills", f"turn {context.turn.id}", text, is_note=True))
 
     _report((*known.problems, *library.problems, *instructions.problems), context)
-    _refresh_menus(max(known.changed_at, library.changed_at), context)
+    changes = (known.changed_at, library.changed_at, commands_changed_at(scope, context.paths))
+    _refresh_menus(max(changes), context)
     return Prompt(layers, context, instructions)
 
 

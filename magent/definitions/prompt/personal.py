@@ -24,6 +24,8 @@ def personal_instructions(context: TurnContext, problems: list[Problem]) -> dict
     # Magent's own counts even when it is empty, which is how to send none.
     is_own = os.access(own, os.F_OK)
     for path in [own] if is_own else other_agents.personal("instructions", context.paths):
+        if not os.access(path, os.F_OK):
+            continue
         try:
             text = decode(read_definition(path)).strip()
         except (MagentError, OSError) as error:

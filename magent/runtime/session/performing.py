@@ -16,7 +16,7 @@ from magent.runtime.mail import requests
 from magent.runtime.model.compaction import Compactor
 from magent.runtime.queued_turn import QueuedTurn
 from magent.runtime.session import tasks
-from magent.runtime.session.clearing import clear
+from magent.runtime.session.fresh_start import clear
 from magent.runtime.session.state import SessionState
 from magent.runtime.session.titles import name_later
 from magent.runtime.turn.loop import run_turn

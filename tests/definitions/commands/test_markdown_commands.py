@@ -1,5 +1,6 @@
 import pytest
 
+from magent.content.events import MenusChanged
 from tests.support.definitions import tools, trust_project, write, write_skill
 from tests.support.model import call
 from tests.support.setups import last_prompt, notices, users
@@ -78,6 +79,15 @@ async def test_a_command_cannot_be_a_link_to_what_is_withheld(chat, model, proje
     assert "withhold" in (await chat.ask("/env")).text
     assert "leaves the project" in (await chat.ask("/out")).text
     assert not model.requests
+
+
+@pytest.mark.parametrize("file", [".claude/commands/new.md", ".claude/skills/new/SKILL.md"])
+async def test_a_file_in_a_new_folder_reaches_the_menu_at_the_next_turn(chat, project, file):
+    await chat.ask()
+    chat.events.clear()
+    write(project / file, "---\ndescription: New\n---\nNew.")
+    await chat.ask()
+    assert any(isinstance(event, MenusChanged) for event in chat.events)
 
 
 async def test_a_skill_takes_arguments_under_either_spelling(chat, model):

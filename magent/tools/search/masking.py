@@ -1,6 +1,7 @@
 """Turns raw hits into hits in the masked text, which is all that the rest of `grep` sees."""
 
 import base64
+import codecs
 import contextlib
 import os
 from collections.abc import Sequence
@@ -62,8 +63,9 @@ def _masked(path: str, hits: list[Hit], data: bytes | None, masker: Masker) -> F
     if data is None:
         texts = masker.mask(b"\n".join(hit.text for hit in hits)).split(b"\n")
         return Found(path, [replace(hit, text=t) for hit, t in zip(hits, texts, strict=True)])
-    text = masker.mask(data)
-    lines = text.removeprefix(b"\xef\xbb\xbf").split(b"\n", hits[-1].line)
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # ripgrep reads it
+    text = masker.mask(data.decode("utf-16", "replace").encode() if is_utf16 else data)
+    lines = text.removeprefix(codecs.BOM_UTF8).split(b"\n", hits[-1].line)
     hits = [replace(hit, text=lines[hit.line - 1]) for hit in hits if hit.line <= len(lines)]
     return Found(path, hits, text if len(text) <= _LOCAL_BYTES else None, revision_of(data))
 

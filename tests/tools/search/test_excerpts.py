@@ -45,10 +45,10 @@ async def test_files_are_filtered_shared_out_and_counted(chat, project, configur
 
 
 @pytest.mark.parametrize("margin", ["// {}", "-{}", 'K += "{}"'])
-@pytest.mark.parametrize("padding", [0, 3_000_000])
-async def test_no_way_of_searching_shows_a_key(chat, project, margin, padding):
+@pytest.mark.parametrize(("padding", "encoding"), [(0, "utf8"), (3_000_000, "utf8"), (0, "utf16")])
+async def test_no_way_of_searching_shows_a_key(chat, project, margin, padding, encoding):
     lines = ["before", *map(margin.format, KEY.splitlines()), "x" * padding]
-    (project / "k").write_text("\n".join(lines))
+    (project / "k").write_text("\n".join(lines), encoding)
     shown = [await grep(chat, "before", context=50), await grep(chat, ".")]
     assert "<masked:key:" in shown[1] and not [line for line in BODY if line in str(shown)]
     guess = BODY[1][:12].replace("+", ".")

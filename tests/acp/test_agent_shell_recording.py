@@ -60,11 +60,10 @@ async def test_the_daemon_serves_the_recording(client, project):
                 endings.append((await turn)["stopReason"])
             reply = await client.begin(method, **params)
             if not (turn := reply if method == "session/prompt" else None):
-                client.updates.clear()
                 session = (await reply).get("sessionId", session)
     assert endings == ["end_turn", "cancelled", "cancelled"]
     assert (project / "made").exists() and not (project / "rejected").exists()
-    assert "It is made." in client.said(session)
+    assert client.said(session).count("It is made.") == 2  # live, and when it was loaded
 
 
 @pytest.mark.parametrize("name", ["schema.json", "schema.unstable.json"])

@@ -20,6 +20,7 @@ from magent.runtime.model import sizes
 from magent.runtime.model.compaction import CompactionFailed, Compactor
 from magent.runtime.model.draft import Draft
 from magent.runtime.model.requester import Requester
+from magent.tools.catalog import is_from_server
 
 _OVERFLOWS = 3  # for one reply; each compaction keeps less than the one before
 _WRITTEN_CALLS = 2  # in a row, before the turn fails
@@ -142,6 +143,6 @@ class TurnSampler:
 
 def _suspects(request: Request, error: ProviderError) -> list[str]:
     """The MCP tools whose schemas may be to blame: those that `error` names, or else all."""
-    foreign = [tool.name for tool in request.tools if tool.name.startswith("mcp__")]
+    foreign = [tool.name for tool in request.tools if is_from_server(tool.name)]
     named = [name for name in foreign if name in str(error)] or foreign
     return [name for name in named if name not in request.refusals.schemas]

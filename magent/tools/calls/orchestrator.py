@@ -15,7 +15,7 @@ from magent.content.messages import ToolUse
 from magent.content.text import one_line, printable, valid_unicode
 from magent.content.tools import INTERRUPTED, ToolCall, ToolResult
 from magent.ledger.model import Item
-from magent.tools.calls import consent
+from magent.tools.calls import consent, near_misses
 from magent.tools.calls.auditing import audit_call
 from magent.tools.calls.hooks import TurnHooks
 from magent.tools.kit.context import Call, TurnContext
@@ -37,6 +37,7 @@ class Toolbox:
         self.hooks = TurnHooks(context)
 
     def describe(self, call: ToolCall) -> ToolUse:
+        call = near_misses.mended(call, self.tools)
         try:
             tool, arguments = self._parse(call)
         except MagentError:
@@ -133,10 +134,7 @@ class Toolbox:
         return Spill(self.context.paths, self.context.thread.id)
 
     def _parse(self, call: ToolCall) -> tuple[Tool[Any], Any]:
-        if not (tool := self.tools.get(call.name)):
-            names = ", ".join(self.tools) or "none"
-            raise MagentError(f"No tool {call.name!r} here. You have: {names}.", "unknown_tool")
-        return tool, tool.parse(call.arguments)
+        return near_misses.parsed(call, self.tools, self.context.settings.bash_timeout)
 
 
 def _within_locality(tool: Tool[Any], call: Call) -> Call:

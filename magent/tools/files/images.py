@@ -10,20 +10,7 @@ from magent.content.blocks import Image
 
 MAX_BYTES = 3_750_000  # 5 MB as base64, the strictest provider's limit
 _MAX_SIDE = 8_000
-_STARTS = {
-    b"\x89PNG\r\n\x1a\n": "image/png",
-    b"\xff\xd8\xff": "image/jpeg",
-    b"GIF87a": "image/gif",
-    b"GIF89a": "image/gif",
-}
 _ENDS = {"image/png": b"IEND\xaeB`\x82", "image/jpeg": b"\xff\xd9", "image/gif": b"\0;"}
-
-
-def image_type(start: bytes) -> str | None:
-    """By content, since a name can lie."""
-    if start[:4] == b"RIFF" and start[8:12] == b"WEBP":
-        return "image/webp"
-    return next((kind for mark, kind in _STARTS.items() if start.startswith(mark)), None)
 
 
 def checked_image(data: bytes, kind: str) -> tuple[Image, int, int]:

@@ -9,12 +9,13 @@ from msgspec import Meta
 
 from magent.config.errors import MagentError
 from magent.content.credentials import Masker
+from magent.content.images import image_type
 from magent.content.text import printable
 from magent.content.tools import ToolResult
 from magent.permissions.grants import Grant
 from magent.tools.calls.approvals import confirm
 from magent.tools.files.documents import PDF_SIGNATURE, pdf_text, without_outputs
-from magent.tools.files.images import checked_image, image_type
+from magent.tools.files.images import checked_image
 from magent.tools.files.lineage import Lineage
 from magent.tools.files.lookalikes import naming_lookalikes
 from magent.tools.files.paging import Page, Pager

@@ -1,0 +1,199 @@
+"""The list of sessions, attention and background tasks, with real keys on a terminal's screen."""
+
+import contextlib
+import json
+import subprocess
+import threading
+
+import pytest
+
+from tests.support.cli import magent
+from tests.support.driven_emacs import lisp
+from tests.support.family import cast, requests_of, spawn
+from tests.support.model import Reply, call
+from tests.support.tmux_emacs import TmuxEmacs
+
+
+@pytest.fixture
+def open_emacs(home):
+    with contextlib.ExitStack() as stack:
+        yield lambda *how: stack.enter_context(contextlib.closing(TmuxEmacs(*how)))
+
+
+def repository(folder):
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    (folder / "notes.txt").write_text(f"The {folder.name}.\n")
+    return folder
+
+
+def write(name):
+    return call("write_file", path=name, content=f"{name}\n", expected_revision="absent")
+
+
+def hand_over(emacs, prompt):
+    emacs.press("C-c m b")
+    emacs.see("^Task in ")
+    emacs.enter(prompt)
+
+
+def go_to(emacs, state, title):
+    """Show the list alone, with point on that row."""
+    emacs.press("C-c m l C-x 1")
+    emacs.see(f"^{state} .* {title}")
+    emacs.press("C-s")
+    emacs.enter(title)
+    emacs.see_at_cursor(f"^{state} .* {title}")
+
+
+def allow(emacs):
+    emacs.see_at_cursor(r"Allow \(y\)")
+    emacs.press("y")
+
+
+def test_five_tasks_in_two_projects_are_finished_from_the_list_after_a_restart(
+    open_emacs, home, configure, model, tmp_path
+):
+    configure('permissions.write = "allow"')
+    shop, blog = repository(tmp_path / "shop"), repository(tmp_path / "blog")
+    later = threading.Event()
+    cast(
+        model,
+        Greet=[write("greeting"), "The greeting is written."],
+        Stamp=[call("bash", command="date >stamp")],
+        Ponder=[Reply("Nearly.", gate=later), write("thoughts")],
+        Delegate=[spawn("helper"), call("wait_agent")],
+        helper=[call("bash", command="echo hi >helped")],
+        Ramble=[write("draft"), Reply("On and on", hang=True)],
+    )
+    emacs = open_emacs(shop / "notes.txt")
+    emacs.see("The shop")
+    for prompt in ("Greet them", "Stamp it", "Ponder this"):
+        hand_over(emacs, prompt)
+    emacs.press("C-x C-f")
+    emacs.enter(str(blog / "notes.txt"))
+    emacs.see("The blog")
+    for prompt in ("Delegate that", "Ramble on"):
+        hand_over(emacs, prompt)
+    emacs.see(r"notes.txt.*Magent\[2\? 2\* 1!\]")
+    emacs.see_at_cursor("The blog")
+    emacs.quit()
+
+    emacs = open_emacs(tmp_path)
+    emacs.see(r"Magent\[2\? 2\* 1!\]")
+    emacs.see("2 sessions wait for you.  C-c m w goes there")
+    go_to(emacs, "waiting", "Stamp it")
+    emacs.see("^unread +task Greet them +shop +The greeting is written")
+    emacs.see("^waiting +job-1 helper +child +echo hi >helped")
+    emacs.press("Enter")
+    allow(emacs)
+    emacs.see("Stamp is done")
+    go_to(emacs, "waiting", "Delegate that")
+    emacs.press("Enter")
+    allow(emacs)
+    emacs.see("Delegate is done")
+
+    go_to(emacs, "working", "Ponder this")
+    emacs.press("s")
+    emacs.enter("Write it down")
+    emacs.see("will read that before its next step")
+    later.set()
+    emacs.see("Magent: “Ponder this” finished: Ponder is done.")
+    assert "Write it down" in json.dumps(requests_of(model, "Ponder")[-1])
+
+    go_to(emacs, "working", "Ramble on")
+    emacs.press("k")
+    emacs.see_at_cursor("^idle +task Ramble on")
+    emacs.press("x")
+    emacs.see("Discard the work of “Ramble on”")
+    emacs.press("y")
+    emacs.see("Discarded: `draft`")
+    assert {file.name for file in (*shop.iterdir(), *blog.iterdir())} == {".git", "notes.txt"}
+    for title in ("Greet them", "Stamp it", "Ponder this", "Delegate that"):
+        go_to(emacs, "(idle|unread)", title)
+        emacs.press("a")
+        emacs.see(f"^idle +{title}")
+
+    emacs.see(r"\(Magent Sessions.* Magent[ )]")
+    assert {f.name for f in shop.iterdir()} == {
+        ".git",
+        "notes.txt",
+        "greeting",
+        "stamp",
+        "thoughts",
+    }
+    assert {f.name for f in blog.iterdir()} == {".git", "notes.txt", "helped"}
+    assert [copy.read_text() for copy in home.glob("kept/*/draft")] == ["draft\n"]
+    assert not [*shop.glob(".git/magent/worktrees/*"), *blog.glob(".git/magent/worktrees/*")]
+
+
+def test_a_hidden_chats_question_is_announced_and_answered_with_y(
+    open_emacs, model, project, tmp_path
+):
+    hidden, heard = threading.Event(), tmp_path / "heard"
+    model.will(Reply(calls=[("bash", {"command": "touch made"})], gate=hidden), "All made.")
+    (project / "a.txt").write_text("Elsewhere.\n")
+    forms = f"""(progn (setq agent-shell-session-strategy 'new) (require 'magent-attention)
+                  (add-hook 'magent-attention-functions
+                    (lambda (news) (write-region (format "%s " (plist-get news :event))
+                                                 nil {lisp(heard)} t 'quiet))))"""
+    emacs = open_emacs(project / "a.txt", forms)
+    emacs.press("C-c m p")
+    emacs.enter("Make it")
+    emacs.see(r"Magent\[1\*\]")
+    emacs.press("C-x b")
+    emacs.enter("a.txt")
+    emacs.press("C-x 1")
+    emacs.see_at_cursor("Elsewhere")
+    hidden.set()
+    emacs.see("Magent: “Make it” asks: touch made")
+    emacs.press("C-c m w")
+    allow(emacs)
+    emacs.see("All made")
+    emacs.see(r" Magent[ )].*--$")
+    emacs.press("C-c m w")
+    emacs.see("No Magent session waits")
+    assert (project / "made").exists()
+    assert heard.read_text() == "waiting "  # it finished in sight
+
+
+def test_stored_sessions_are_searched_renamed_forked_linked_and_deleted(open_emacs, model, project):
+    model.will("A quince is a fruit.", "Sloes are too.")
+    for prompt in ("First question", "Second question"):
+        assert magent("run", prompt, cwd=project).returncode == 0
+    (project / "todo.org").write_text("* TODO Jam \n")
+    emacs = open_emacs(project / "todo.org")
+    go_to(emacs, "idle", "Second question")
+    emacs.press("/")
+    emacs.enter("QUINCE")
+    emacs.see("1 found")
+    emacs.see_at_cursor("First question .*quince is")
+    emacs.press("r")
+    emacs.enter("Fruit [[shell:ls]] 100%")
+    emacs.see_at_cursor(r"Fruit \[\[shell:ls\]\] 100%")
+
+    emacs.press("M-x")
+    emacs.enter("org-store-link")
+    emacs.see("Stored: Fruit")
+    emacs.press("C-x b")
+    emacs.enter("todo.org")
+    emacs.press("C-e C-c M-l C-x C-s")
+    emacs.see("Wrote ")
+    emacs.press("M-< C-c C-x C-n C-c C-o")
+    emacs.see("A quince is a fruit")
+    assert (project / "todo.org").read_text().count("[[") == 1
+
+    go_to(emacs, "idle", "Second question")
+    emacs.press("f")
+    emacs.see("Sloes are too")
+    go_to(emacs, "idle", "Fruit")
+    emacs.press("D")
+    emacs.enter("yes")
+    emacs.see(r"\A.*\n(idle +Second question.*\n){2}\n")
+    assert magent("sessions", cwd=project).stdout.count("Second question") == 2
+
+
+def test_looking_for_what_waits_starts_no_daemon(open_emacs, home, project):
+    emacs = open_emacs(project)
+    emacs.press("C-c m w")
+    emacs.see("No Magent session waits")
+    assert not (home / "server.json").exists()

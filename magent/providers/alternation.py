@@ -2,11 +2,23 @@
 
 from collections.abc import Sequence
 
+from magent.config.providers import ModelFacts
 from magent.content.blocks import Context
 from magent.content.messages import AssistantMessage, Message, UserMessage
 
-ACKNOWLEDGEMENT = AssistantMessage("Noted.")
+_ACKNOWLEDGEMENT = AssistantMessage("Noted.")
 _GO_ON = UserMessage((Context("Go on."),))
+
+
+def must_alternate(facts: ModelFacts) -> bool:
+    return bool(facts.alternate_roles) or facts.user_after_tool is False
+
+
+def interjection(facts: ModelFacts) -> list[dict[str, str]]:
+    """What must come between tool results and the user message that holds their images."""
+    return (
+        [{"role": "assistant", "content": _ACKNOWLEDGEMENT.text}] if must_alternate(facts) else []
+    )
 
 
 def alternating(messages: Sequence[Message]) -> list[Message]:
@@ -19,7 +31,7 @@ def alternating(messages: Sequence[Message]) -> list[Message]:
                 result[-1] = UserMessage(previous.blocks + message.blocks)
                 continue
             if awaits_reply:
-                result.append(ACKNOWLEDGEMENT)
+                result.append(_ACKNOWLEDGEMENT)
             awaits_reply = True
         elif isinstance(message, AssistantMessage):
             if not awaits_reply:

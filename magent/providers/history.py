@@ -7,11 +7,13 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from magent.content.blocks import Block, Image, as_text
 from magent.content.images import image_type
 from magent.content.messages import AssistantMessage, Message, ToolUse, UserMessage
 from magent.content.tools import NOT_RUN, ToolCall
+from magent.providers.alternation import alternating, must_alternate
 from magent.providers.request import Request
 from magent.providers.tuning import merged, without
 from magent.providers.wire import Json
@@ -79,6 +81,8 @@ def encode_body(
     A reply's native parts are replayed only while their stamp holds. Where the model binds its
     thinking to all that came before, the stamp includes a checksum of exactly that.
     """
+    if must_alternate(request.model.facts):
+        request = replace(request, messages=alternating(request.messages))
     model, refusals, messages = request.model, request.refusals, list(request.messages)
     dialect = msgspec.json.encode((model.name, model.api, model.facts, refusals))
     binds = model.facts.binds_thinking

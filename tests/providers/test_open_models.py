@@ -14,7 +14,7 @@ from magent.content.messages import AssistantMessage, ToolUse, UserMessage
 from magent.content.tools import ToolCall, ToolResult
 from magent.providers.request import Model, Request
 from magent.providers.think_tags import ThinkTags
-from magent.providers.wires import openai_chat
+from magent.providers.wire import find_wire
 from tests.support.model import Reply, call
 from tests.support.waiting import until
 from tests.support.wires import APIS, PNG, Heard, provider, refused, reply
@@ -76,10 +76,11 @@ STEPS = [
 ]
 
 
+@pytest.mark.parametrize("api", ["openai-chat", "ollama"])
 @given(st.lists(st.sampled_from(STEPS), min_size=1, max_size=8))
-def test_roles_take_turns_whatever_the_history_holds(steps):
-    model = Model("a/b", "b", "openai-chat", facts=ModelFacts(alternate_roles=True))
-    body, _ = openai_chat.encode(Request(model, "System.", [m for step in steps for m in step]))
+def test_roles_take_turns_whatever_the_history_holds(api, steps):
+    model = Model("a/b", "b", api, facts=ModelFacts(alternate_roles=True))
+    body, _ = find_wire(api).encode(Request(model, "System.", [m for step in steps for m in step]))
     messages = json.loads(b"".join(body))["messages"]
     assert takes_turns(messages) and str(messages).count("Asked.") == steps.count(STEPS[0])
 

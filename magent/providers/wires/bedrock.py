@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from magent.content.messages import AssistantMessage, Ending
 from magent.content.usage import Usage
 from magent.providers import wire
-from magent.providers.alternation import alternating
 from magent.providers.failures import ProviderError, broken_off, refusal
 from magent.providers.history import Answered, Exchange, Part, encode_body
 from magent.providers.request import Listener, Request
@@ -57,8 +56,6 @@ def encode(request: Request) -> tuple[list[bytes], str]:
         "system": [_block(request.system), *marks] if request.system else None,
     }
     request = replace(request, fields=merged(request.fields, dict.fromkeys(_MODELS_OWN)))
-    if facts.alternate_roles:
-        request = replace(request, messages=alternating(request.messages))
     body, stamp = encode_body(request, head, "messages", _user, _exchange)
     if marks and request.cache_key:  # inside the last message, whose blocks end the body
         body[-1] = body[-1].removesuffix(b"]}]}") + b',{"cachePoint":{"type":"default"}}]}]}'

@@ -1,11 +1,15 @@
 """Ollama's own chat API, the only one of its two that can set the context size. No I/O."""
 
+import functools
+
 from msgspec import Raw
 
+from magent.config.providers import ModelFacts
 from magent.content.messages import AssistantMessage
 from magent.content.tools import ToolCall
 from magent.content.usage import Usage
 from magent.providers import wire
+from magent.providers.alternation import interjection
 from magent.providers.failures import broken_off, refusal
 from magent.providers.history import Exchange, Part, encode_body
 from magent.providers.request import Listener, Request
@@ -37,7 +41,8 @@ def encode(request: Request) -> tuple[list[bytes], str]:
         "tools": [{"type": "function", "function": tool} for tool in request.tools] or None,
     }
     system = [{"role": "system", "content": request.system}] if request.system else []
-    return encode_body(request, head, "messages", _user, _exchange, system)
+    exchange = functools.partial(_exchange, facts)
+    return encode_body(request, head, "messages", _user, exchange, system)
 
 
 def _user(parts: list[Part]) -> Json:
@@ -46,7 +51,7 @@ def _user(parts: list[Part]) -> Json:
     return merged({"role": "user", "content": text, "images": images or None})
 
 
-def _exchange(exchange: Exchange) -> list[Json]:
+def _exchange(facts: ModelFacts, exchange: Exchange) -> list[Json]:
     calls = [
         {"function": {"name": each.call.name, "arguments": Raw(each.arguments)}}
         for each in exchange.calls
@@ -61,7 +66,7 @@ def _exchange(exchange: Exchange) -> list[Json]:
         {"role": "tool", "tool_name": each.call.name, "content": each.text}
         for each in exchange.calls
     ]
-    pictures = [_user(exchange.pictures)] if exchange.pictures else []
+    pictures = [*interjection(facts), _user(exchange.pictures)] if exchange.pictures else []
     return [merged(said), *results, *pictures]
 
 

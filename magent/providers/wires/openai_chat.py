@@ -5,13 +5,12 @@ from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
-from msgspec.structs import replace
 
 from magent.config.providers import ModelFacts
 from magent.content.messages import AssistantMessage, Ending
 from magent.content.text import decode_json
 from magent.providers import wire
-from magent.providers.alternation import ACKNOWLEDGEMENT, alternating
+from magent.providers.alternation import interjection
 from magent.providers.failures import broken_off, refusal
 from magent.providers.history import Exchange, Part, data_url, encode_body
 from magent.providers.request import Listener, Request
@@ -45,15 +44,9 @@ def encode(request: Request) -> tuple[list[bytes], str]:
         "prompt_cache_key": request.cache_key if facts.cache_hints else None,
         "tools": [{"type": "function", "function": tool} for tool in request.tools] or None,
     }
-    if _alternates(facts):
-        request = replace(request, messages=alternating(request.messages))
     system = [{"role": "system", "content": request.system}] if request.system else []
     exchange = functools.partial(_exchange, facts)
     return encode_body(request, head, "messages", _user, exchange, system)
-
-
-def _alternates(facts: ModelFacts) -> bool:
-    return bool(facts.alternate_roles) or facts.user_after_tool is False
 
 
 def _user(parts: list[Part]) -> Json:
@@ -92,9 +85,7 @@ def _exchange(facts: ModelFacts, exchange: Exchange) -> list[Json]:
         said.setdefault("tool_calls", []).append(entry)
         results.append({"role": "tool", "tool_call_id": id, "content": answered.text})
     if pictures := exchange.pictures:
-        if _alternates(facts):
-            results.append({"role": "assistant", "content": ACKNOWLEDGEMENT.text})
-        results.append(_user(pictures))
+        results += [*interjection(facts), _user(pictures)]
     return [said, *results]
 
 

@@ -44,7 +44,7 @@ class TurnSampler:
         self._is_default_model = is_default_model
         self._compacts_early = requester.settings.auto_compact
         refusals = requester.thread.note(f"refusals/{request.model.name}", Refusals)
-        self._tools = [schemas.portable(tool) for tool in request.tools]
+        self._tools = [schemas.portable(t) if is_from_server(t.name) else t for t in request.tools]
         self._request = self._heeding(request, refusals or Refusals())
 
     async def sample(self, draft: Draft) -> AssistantMessage:

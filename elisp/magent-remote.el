@@ -9,26 +9,56 @@
 
 (require 'magent-bytes)
 
+(declare-function tramp-dissect-file-name "tramp")
+
 (defun magent-remote--resolve (path _params)
   "Return the real target of PATH on its host."
   (file-name-unquote (file-local-name (file-truename path))))
 
-(defun magent-remote--kind-of (attributes)
-  "Return the daemon's word for a file with ATTRIBUTES."
-  (pcase (aref (file-attribute-modes attributes) 0)
+(defun magent-remote--kind-of (modes)
+  "Return the daemon's word for a file with MODES, as ls prints them."
+  (pcase (aref modes 0)
     (?- "file") (?d "folder") (?l "link") (_ "other")))
 
 (defun magent-remote--kind (path _params)
   "Return what is at PATH, or nil."
   (when-let* ((attributes (file-attributes (file-truename path))))
-    (magent-remote--kind-of attributes)))
+    (magent-remote--kind-of (file-attribute-modes attributes))))
 
 (defun magent-remote--list (path _params)
   "Return the name and kind of each entry of the folder PATH."
   (let ((entries (directory-files-and-attributes (file-name-as-directory path) nil
                                                  directory-files-no-dot-files-regexp t)))
-    (vconcat (mapcar (lambda (entry) (vector (car entry) (magent-remote--kind-of (cdr entry))))
+    (vconcat (mapcar (lambda (entry)
+                       (vector (car entry)
+                               (magent-remote--kind-of (file-attribute-modes (cdr entry)))))
                      entries))))
+
+(defun magent-remote--list-several (path params)
+  "Return the entries of the folders in PARAMS, on the host of the folder PATH.
+One listing takes a round trip for all of them.  Only GNU ls marks where each
+name starts and ends, so elsewhere this finds none, and each is listed alone."
+  (let ((folders (append (alist-get 'folders params) nil))
+        listings)
+    (when (and (fboundp 'tramp-sh-file-name-handler-p)
+               (tramp-sh-file-name-handler-p (tramp-dissect-file-name path)))
+      (condition-case nil
+          (insert-directory (file-name-as-directory path) (cons "-lnAU" folders) nil t)
+        (error (erase-buffer))))
+    (goto-char (point-min))
+    (while (not (eobp))
+      (let ((line (string-trim-left (buffer-substring-no-properties (point) (pos-eol)))))
+        (if-let* ((start (text-property-any (point) (pos-eol) 'dired-filename t)))
+            (let ((end (next-single-property-change start 'dired-filename nil (point-max))))
+              (push (vector (buffer-substring-no-properties start end)
+                            (magent-remote--kind-of line))
+                    (cdar listings))
+              (goto-char end))
+          (when (string-match "\\`\\(/.*\\):\\'" line)
+            (push (list (match-string 1 line)) listings))))
+      (forward-line))
+    (vconcat (mapcar (lambda (listing) (vector (car listing) (vconcat (cdr listing))))
+                     (seq-filter #'cdr listings)))))
 
 (defun magent-remote--read (path _params)
   "Return the bytes of PATH, or nil."
@@ -93,6 +123,7 @@ Return nil, and leave PATH alone, if that would change its owner."
 (magent-bytes-serve "_magent/remote/resolve" #'magent-remote--resolve)
 (magent-bytes-serve "_magent/remote/kind" #'magent-remote--kind)
 (magent-bytes-serve "_magent/remote/list" #'magent-remote--list)
+(magent-bytes-serve "_magent/remote/list-several" #'magent-remote--list-several)
 (magent-bytes-serve "_magent/remote/read" #'magent-remote--read)
 (magent-bytes-serve "_magent/remote/lock" #'magent-remote--lock)
 (magent-bytes-serve "_magent/remote/write" #'magent-remote--write)

@@ -34,6 +34,15 @@ class ListFolder(_RemoteRequest[list[tuple[str, Kind]]], frozen=True):
     returns = list[tuple[str, Kind]]
 
 
+class ListFolders(_RemoteRequest[list[tuple[str, list[tuple[str, Kind]]]]], frozen=True):
+    """Answers those of `folders` that it could list at once, each with its entries."""
+
+    method = "_magent/remote/list-several"
+    returns = list[tuple[str, list[tuple[str, Kind]]]]
+
+    folders: list[str]
+
+
 class ReadBytes(_RemoteRequest[bytes | None], frozen=True):
     method = "_magent/remote/read"
     returns = bytes | None

@@ -28,6 +28,9 @@ class LocalWorkspace(GuardedWorkspace):
     async def entries(self, folder: str) -> list[tuple[str, Kind]]:
         return await trio.to_thread.run_sync(disk.entries, folder, abandon_on_cancel=True)
 
+    async def entries_at_once(self, folders: Sequence[str]) -> dict[str, list[tuple[str, Kind]]]:
+        return {}
+
     async def scan(self, path: str, sink: Sink) -> None:
         with disk.open_regular(path) as file:
             if os.fstat(file.fileno()).st_size <= INLINE_BYTES:

@@ -36,6 +36,9 @@ class Workspace(Protocol):
     async def entries(self, folder: str) -> list[tuple[str, Kind]]:
         """The names in `folder`. Links are not followed."""
 
+    async def entries_at_once(self, folders: Sequence[str]) -> dict[str, list[tuple[str, Kind]]]:
+        """The same for some or none of `folders`, where that is quicker than asking for each."""
+
     async def scan(self, path: str, sink: Sink) -> None:
         """Pass a regular file to `sink` in pieces, possibly from another thread."""
 

@@ -12,6 +12,7 @@ from magent.editor import remote
 from magent.editor.protocol import Editor, EditorError, EditorRequest
 from magent.workspace.guarded import GuardedWorkspace, uncertain
 from magent.workspace.locks import lock_name
+from magent.workspace.processes.arguments import batches
 from magent.workspace.processes.remote import run_remotely
 from magent.workspace.protocol import Exit, Sink
 from magent.workspace.revisions import compute, find_revision, find_splice
@@ -19,6 +20,7 @@ from magent.workspace.revisions import compute, find_revision, find_splice
 R = TypeVar("R")
 
 _SECONDS = 90  # TRAMP may have to connect first, and gives that a minute
+_LISTED_BYTES = 1_800  # of names in one listing: quoted, they must fit a terminal's line
 _HASH_EACH = 'for f; do { sha256sum || shasum -a 256 || echo; } <"$f" || echo; done 2>/dev/null'
 
 
@@ -42,6 +44,14 @@ class RemoteWorkspace(GuardedWorkspace):
 
     async def entries(self, folder: str) -> list[tuple[str, remote.Kind]]:
         return await self._ask(remote.ListFolder(self.remote + folder))
+
+    async def entries_at_once(
+        self, folders: Sequence[str]
+    ) -> dict[str, list[tuple[str, remote.Kind]]]:
+        found: dict[str, list[tuple[str, remote.Kind]]] = {}
+        for batch in batches([folder for folder in folders if folder.isprintable()], _LISTED_BYTES):
+            found |= dict(await self._ask(remote.ListFolders(self.remote + batch[0], batch)))
+        return found
 
     async def scan(self, path: str, sink: Sink) -> None:
         if (data := await self.read(path)) is None:

@@ -1,4 +1,4 @@
-"""Lists a tree as ripgrep would, one folder at a time, where ripgrep cannot be used."""
+"""Lists a tree as ripgrep would, one level at a time, where ripgrep cannot be used."""
 
 import contextlib
 import posixpath
@@ -10,6 +10,7 @@ from pathspec import GitIgnoreSpec
 
 from magent.config.errors import MagentError
 from magent.editor.protocol import EditorError
+from magent.editor.remote import Kind
 from magent.workspace.protocol import Workspace
 
 _IGNORE_FILES = (".git/info/exclude", ".gitignore", ".ignore", ".rgignore")  # the last wins
@@ -29,24 +30,38 @@ async def walk(
             inherited += await _ignores_in(workspace, str(parent), names)
     if _is_ignored(inherited, top, is_folder=True):  # it was asked for by name
         inherited = ()
-    waiting = [("", inherited, await workspace.entries(top))]
-    while waiting:
-        prefix, ignores, entries = waiting.pop()
-        folder = posixpath.join(top, prefix)
-        ignores += await _ignores_in(workspace, folder, {name for name, _ in entries})
-        for start in range(0, len(entries), _SLICE):
-            await trio.lowlevel.checkpoint()
-            kept = [
-                (name, kind)
-                for name, kind in entries[start : start + _SLICE]
-                if name != ".git" and not _is_ignored(ignores, folder + name, kind == "folder")
-            ]
-            take([prefix + name for name, kind in kept if kind == "file"])
-            for name, kind in kept:
-                if kind == "folder" and enter(prefix + name):
-                    with _SkipUnreadable():
-                        below = await workspace.entries(folder + name)
-                        waiting.append((f"{prefix}{name}/", ignores, below))
+    level = [("", inherited, await workspace.entries(top))]
+    while level:
+        below: dict[str, tuple[str, Ignores]] = {}
+        for prefix, outer, entries in level:
+            folder = posixpath.join(top, prefix)
+            ignores = outer + await _ignores_in(workspace, folder, {name for name, _ in entries})
+            for start in range(0, len(entries), _SLICE):
+                await trio.lowlevel.checkpoint()
+                kept = [
+                    (name, kind)
+                    for name, kind in entries[start : start + _SLICE]
+                    if name != ".git" and not _is_ignored(ignores, folder + name, kind == "folder")
+                ]
+                take([prefix + name for name, kind in kept if kind == "file"])
+                for name, kind in kept:
+                    if kind == "folder" and enter(prefix + name):
+                        below[folder + name] = f"{prefix}{name}/", ignores
+        listed = await _entries_of(workspace, list(below))
+        level = [(*below[folder], listed[folder]) for folder in below if folder in listed]
+
+
+async def _entries_of(
+    workspace: Workspace, folders: list[str]
+) -> dict[str, list[tuple[str, Kind]]]:
+    listed = {}
+    with _SkipUnreadable():
+        listed = await workspace.entries_at_once(folders) if len(folders) > 1 else {}
+    for folder in folders:
+        if folder not in listed:
+            with _SkipUnreadable():
+                listed[folder] = await workspace.entries(folder)
+    return listed
 
 
 async def _ignores_in(workspace: Workspace, folder: str, names: set[str]) -> Ignores:

@@ -56,6 +56,21 @@ def programs_without(tmp_path, *missing):
     return folder
 
 
+def test_glob_lists_many_folders_in_few_round_trips(emacs, project):
+    names = [f"p{number}/a.py" for number in range(100)]
+    names += ["é $x'/b -> c é.py", "é $x'/new\nline.py", "-l/deep/ a.py"]
+    for name in names:
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).touch()
+    (project / "empty").mkdir()
+    (project / "p0/loop").symlink_to("..")
+    (project / "p0/link.py").symlink_to("a.py")
+    assert emacs.use("glob", pattern="**/*.py") == "\n".join(sorted(names))
+    emacs("(setq magent-test-remote-commands nil)")
+    emacs.use("glob", pattern="**/*.py")
+    assert int(emacs("(length magent-test-remote-commands)")) < 100
+
+
 @pytest.mark.parametrize("has_ripgrep", ["the host", "this machine"])
 def test_all_six_tools_use_the_projects_host(emacs, tmp_path, project, seen, has_ripgrep):
     if seen == project:

@@ -12,6 +12,7 @@ from msgspec import Struct
 from magent.config.errors import MagentError
 from magent.tools.kit.context import TurnContext
 from magent.tools.kit.output import LiveOutput
+from magent.workspace.processes.arguments import batches
 
 _MAX_HITS = 5_000
 _MAX_BYTES = 32 * 2**20
@@ -87,7 +88,7 @@ class Backend(Struct, frozen=True):
             found.add(path)
             return False
 
-        for batch in _batches(paths):
+        for batch in batches(paths, _ARGUMENT_BYTES):
             names = [posixpath.relpath(p, self.folder) if self.folder else p for p in batch]
             await self._run([*self.options, "-e", text, "--", *names], note)
         return found
@@ -97,7 +98,7 @@ class Backend(Struct, frozen=True):
         program = [self.options[0], "--no-config"] if self.name == "ripgrep" else ["grep", "-E"]
         script = f"printf '%s\\n' \"$@\" | {shlex.join([*program, '-an', *query])} | cut -d: -f1"
         found = set()
-        for batch in _batches(lines):
+        for batch in batches(lines, _ARGUMENT_BYTES):
             output, argv = bytearray(), ["sh", "-c", script, "sh", *batch]
             await self.context.workspace.run(argv, self.context.environment, output.extend)
             found |= {batch[int(number) - 1] for number in re.findall(rb"(?m)^\d+$", output)}
@@ -145,16 +146,3 @@ async def ripgrep_options(context: TurnContext, path: str) -> list[str]:
         if posixpath.normpath(path) == root:
             options.append("--no-ignore-parent")
     return options
-
-
-def _batches(arguments: Sequence[str]) -> list[list[str]]:
-    batches: list[list[str]] = []
-    room = 0
-    for argument in arguments:
-        size = len(os.fsencode(argument)) + 9
-        if size > room:
-            batches.append([])
-            room = _ARGUMENT_BYTES
-        batches[-1].append(argument)
-        room -= size
-    return batches

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 
+from magent.cli.loading import loading_modules
 from magent.cli.parser import make_parser
 from magent.config.errors import MagentError, SettingsError, first_cause
 from magent.content.text import printable
@@ -22,7 +23,8 @@ def main() -> int:
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a character
-    arguments = make_parser(sys.argv[1:2]).parse_args()
+    with loading_modules():
+        arguments = make_parser(sys.argv[1:2]).parse_args()
     try:
         status: int = arguments.main(arguments)
         sys.stdout.flush()

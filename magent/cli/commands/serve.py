@@ -4,6 +4,7 @@ import argparse
 import functools
 
 from magent.cli import daemon
+from magent.cli.loading import loading_modules
 from magent.config.errors import MagentError
 from magent.config.logs import log_to_file
 from magent.config.paths import Paths, find_paths
@@ -37,7 +38,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _serve(paths: Paths, detached: bool) -> None:
     # Not at the top: Emacs runs `serve --detach` to connect, and mostly finds a daemon running.
-    from magent.api.hosting import serve_daemon  # noqa: PLC0415
+    with loading_modules():
+        from magent.api.hosting import serve_daemon  # noqa: PLC0415
 
     log_to_file(paths)
     serve_daemon(paths, functools.partial(daemon.announced, paths), detached)

@@ -85,7 +85,7 @@ With a prefix argument, WHOLE-SESSION, show every turn's changes as a patch."
       (magent-history-show-patch)
     (magent-review-session
      (or magent-review-buffer--session
-         (and (bound-and-true-p magent-review-marks-mode) (car (magent-review-sessions-here)))
+         (and (fboundp 'magent-review-marks-session) (magent-review-marks-session))
          (when-let* ((session (magent-session-here))) (magent-session-id session))
          (let ((root (magent-origin-project-root)))
            (alist-get 'sessionId

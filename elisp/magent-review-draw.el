@@ -79,13 +79,15 @@ For the last two, FILE is the child or the comment."
             (and (> .removed 0) (magent-review-draw--face 'diff-indicator-removed " -%d" .removed))
             (when-let* ((notes (append .notes (and unsaved '("with your unsaved edits")))))
               (magent-review-draw--face 'shadow "  (%s)" (string-join notes "; ")))
-            (and folded (> (length .hunks) 0) "…")
-            "\n")))
+            (cond ((seq-empty-p .hunks) nil)
+                  (folded (magent-review-draw--face 'shadow "…"))
+                  (t (magent-review-draw--file-header file)))
+            (propertize "\n" 'font-lock-face 'default))))
 
 (defun magent-review-draw--file-header (file)
   "Return the hidden lines by which `diff-mode' knows FILE."
   (let-alist file
-    (propertize (format "--- %1$s\n+++ %1$s\n" (string-replace "\n" "^J" .name))
+    (propertize (format "\n--- %1$s\n+++ %1$s" (string-replace "\n" "^J" .name))
                 'invisible 'magent-review)))
 
 (defun magent-review-draw--file (file comment-on unsaved)
@@ -95,8 +97,7 @@ For the last two, FILE is the child or the comment."
          (hunks (alist-get 'hunks file)))
     (magent-review-draw--section
      section (magent-review-draw--heading file folded unsaved)
-     (magent-review-draw--comment (funcall comment-on (alist-get 'id file)))
-     (if (or folded (seq-empty-p hunks)) "" (magent-review-draw--file-header file)))
+     (magent-review-draw--comment (funcall comment-on (alist-get 'id file))))
     (seq-doseq (hunk hunks)
       (let ((comment (funcall comment-on (alist-get 'id hunk))))
         (unless folded (magent-review-draw--hunk file hunk comment))))))

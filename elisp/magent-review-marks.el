@@ -3,7 +3,7 @@
 ;;; Commentary:
 
 ;; Marks the changed lines in the fringe, or in a terminal in the margin.  The
-;; mode is on for as long as a buffer has any.
+;; mode stays on after the last mark has gone, so that a verdict can be taken back.
 
 ;;; Code:
 
@@ -52,10 +52,10 @@
   "C-c =" magent-review-marks-command-map)
 
 (define-minor-mode magent-review-marks-mode
-  "Mark the agent's unaccepted changes.  Magent turns this on and off.
+  "Mark the agent's unaccepted changes.  Magent turns this on by itself.
 
 \\{magent-review-marks-mode-map}"
-  :lighter " Review"
+  :lighter (:eval (and (magent-review-marks--file) " Review"))
   :interactive nil
   (unless magent-review-marks-mode
     (magent-review-marks--remove)
@@ -90,6 +90,10 @@
   "Return this buffer's file, as the daemon last listed it."
   (car (append (alist-get 'files magent-review-marks--listing) nil)))
 
+(defun magent-review-marks-session ()
+  "Return the id of the session that has changes marked here, or nil."
+  (and (magent-review-marks--file) magent-review-marks--session))
+
 (defun magent-review-marks--remove ()
   "Remove the marks."
   (save-restriction
@@ -105,7 +109,7 @@
         (in-margin (or (not (display-graphic-p)) (zerop (car (window-fringes)))))
         (room magent-review-marks--limit)
         (at 1))
-    (magent-review-marks--use-margin in-margin)
+    (magent-review-marks--use-margin (and in-margin (not (seq-empty-p hunks))))
     (save-excursion
       (save-restriction
         (widen)
@@ -126,7 +130,7 @@
                    (last (elt edits (1- (length edits)))))
               (magent-review-marks--overlay start (pos-bol (1+ (max 1 (elt last 1))))
                                             'magent-review-hunk hunk))))))
-    (magent-review-marks-mode (if (seq-empty-p hunks) -1 1))))
+    (magent-review-marks-mode)))
 
 (defun magent-review-marks--overlay (start end property value)
   "Make an overlay from START to END whose PROPERTY is VALUE."

@@ -24,6 +24,7 @@ from magent.workspace.undo.hunks import MAX_COMPARED, diff_text, is_text
 _NOTE = "review/hearing"
 _WATCHED_FILES = 200
 _KEPT_TOLD = 50
+_MAX_UNSTORED = 16 * 2**20
 _FILE_CHARACTERS, _ALL_CHARACTERS, _NAMED_FILES = 1_500, 5_000, 30
 _CLOSING = "Keep these as they now are, unless the user asks otherwise."
 
@@ -64,10 +65,10 @@ class Hearing:
         known = self._state.known
         if valid_unicode(path) != path:
             return  # it could not be stored
-        if replaced := known.pop(path, None):
-            self._unstored.pop(replaced, None)
+        known.pop(path, None)
         known[path] = revision
-        if revision and data is not None and is_text(data):
+        has_room = sum(map(len, self._unstored.values())) < _MAX_UNSTORED
+        if revision and data is not None and is_text(data) and has_room:
             self._unstored[revision] = data
         if len(known) > _WATCHED_FILES:
             del known[oldest := next(iter(known))]
@@ -91,7 +92,8 @@ class Hearing:
             last = untold[-1]
             if last.before == report.after or last.is_rejection == report.is_rejection:
                 reports.remove(last)
-                report = replace(last, after=report.after)
+                is_private = last.is_private or report.is_private
+                report = replace(last, after=report.after, is_private=is_private)
         if report.before != report.after or is_about_more_than_text:
             reports.append(report)
         if report.path in self._state.known:
@@ -108,13 +110,18 @@ class Hearing:
                 data = await _read_if_small(workspace, path) if now else None
                 if path not in known or known[path] != doubted[path]:
                     continue  # a rejection came in between
-                now = now if data is None else revision_of(data)
-                if not is_own_doing(path):
-                    self.report(Report(path, known[path], now))
-                known[path], self._is_dirty = now, True
-                if now and data is not None:
-                    self._unstored[now] = data
+                self._learn(path, now, data, is_news=not is_own_doing(path))
             self._stamps[path] = stamps.get(path)
+
+    def _learn(self, path: str, now: str | None, data: bytes | None, is_news: bool) -> None:
+        """A file that is there but gave no `data` is named, and then no longer watched."""
+        is_opaque = bool(now) and data is None
+        now = now if data is None else revision_of(data)
+        if is_news:
+            self.report(Report(path, self._state.known[path], now, is_private=is_opaque))
+        self.saw(path, now, data)
+        if is_opaque:
+            del self._state.known[path]
 
     async def tell(
         self,

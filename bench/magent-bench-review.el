@@ -5,19 +5,24 @@
 (require 'magent-test)
 
 (defun magent-bench-review--time (name work done)
-  "Call WORK, and redraw until DONE.  Return NAME, the time and the longest pause."
+  "Call WORK, and redraw until DONE.  Return NAME and the times.
+Emacs's own processor time in its longest pause holds on a busy machine too."
   (sit-for 0.5)
   (let* ((began (float-time))
          (last began)
-         (longest 0))
+         (used (car (current-cpu-time)))
+         (longest 0)
+         (most-used 0))
     (funcall work)
     (while (progn (redisplay t)
                   (setq longest (max longest (- (float-time) last))
-                        last (float-time))
+                        last (float-time)
+                        most-used (max most-used (- (car (current-cpu-time)) used))
+                        used (car (current-cpu-time)))
                   (not (funcall done)))
       (when (> (- last began) 60) (error "%s did not end" name))
       (accept-process-output nil 0.002))
-    (vector name (* 1000 (- last began)) (* 1000 longest))))
+    (vector name (* 1000 (- last began)) (* 1000 longest) (/ most-used 1000.0))))
 
 (defun magent-bench-review--keys (name keys &optional text)
   "Time KEYS under NAME, until the selected window holds TEXT."

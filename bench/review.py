@@ -48,7 +48,16 @@ def main(count):
         places = ["-L", _compiled(home / "elisp"), "-L", ROOT / "tests/elisp"]
         threading.Thread(target=_drain, args=(ours,), daemon=True).start()
         subprocess.run(
-            [EMACS, "-Q", "-nw", *places, "-l", ROOT / "bench/magent-bench-review.el", "--eval", form],
+            [
+                EMACS,
+                "-Q",
+                "-nw",
+                *places,
+                "-l",
+                ROOT / "bench/magent-bench-review.el",
+                "--eval",
+                form,
+            ],
             cwd=project,
             env=os.environ | {"TERM": "xterm", "LINES": "50", "COLUMNS": "160"},
             stdin=theirs,
@@ -59,7 +68,15 @@ def main(count):
             check=True,
         )
         rows = json.loads(results.read_text())
-    print_table([f"A review of {count} files", "Until it is drawn, ms", "Longest pause, ms"], rows)
+    print_table(
+        [
+            f"A review of {count} files",
+            "Until it is drawn, ms",
+            "Longest pause, ms",
+            "Its CPU time, ms",
+        ],
+        rows,
+    )
 
 
 if __name__ == "__main__":

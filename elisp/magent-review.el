@@ -8,6 +8,7 @@
 
 ;;; Code:
 
+(require 'cl-lib)
 (require 'let-alist)
 (require 'magent-session)
 (require 'seq)
@@ -73,11 +74,13 @@ ON-SUCCESS and ON-FAILURE are as for `magent-connection-request'."
 But `magent-review-wait' waits for the answer."
   (let ((counted (lambda (function)
                    (lambda (answer)
-                     (setq magent-review--unanswered (1- magent-review--unanswered))
-                     (funcall function answer)))))
+                     ;; From a timer, to come after the news that the request caused.
+                     (run-at-time 0 nil (lambda ()
+                                          (cl-decf magent-review--unanswered)
+                                          (funcall function answer)))))))
     (magent-review-request session verb params (funcall counted on-success)
                            (funcall counted #'magent-connection-show-error))
-    (setq magent-review--unanswered (1+ magent-review--unanswered))))
+    (cl-incf magent-review--unanswered)))
 
 (defun magent-review-wait ()
   "Wait for the last command's outcome, so that a key typed ahead acts on it."
@@ -196,6 +199,11 @@ Each choice is (FILE . HUNK), where a nil HUNK stands for the whole file."
   (let-alist params
     (run-hook-with-args 'magent-review-visited-functions .sessionId .path .line)))
 
+(defun magent-review--visiting (params)
+  "Return those of the files in PARAMS that have a buffer or a lock."
+  (vconcat (seq-filter (lambda (path) (or (find-buffer-visiting path) (file-locked-p path)))
+                       (alist-get 'paths params))))
+
 (defun magent-review-go-to-line (line)
   "Move to the start of LINE, counted in the whole buffer."
   (let ((position (save-restriction
@@ -207,6 +215,7 @@ Each choice is (FILE . HUNK), where a nil HUNK stands for the whole file."
     (goto-char position)))
 
 (magent-serve "_magent/review/changed" #'magent-review--changed)
+(magent-serve "_magent/review/visiting" #'magent-review--visiting)
 (magent-serve "_magent/review/visited" #'magent-review--visited)
 
 (provide 'magent-review)

@@ -75,7 +75,9 @@ def test_moving_folding_visiting_and_quitting(user):
         ("?", REVIEW, " line 32"),
     ]:
         assert user.keys(keys) == [buffer, line, 2], keys
-    assert user('(with-current-buffer "*Help*" (and (string-search "take-back" (buffer-string)) t))')
+    assert user(
+        '(with-current-buffer "*Help*" (and (string-search "take-back" (buffer-string)) t))'
+    )
     assert user.keys("q")[0] != REVIEW
     assert not user('(buffer-local-value \'buffer-read-only (get-buffer "a.txt"))')
 
@@ -106,6 +108,15 @@ def test_unsaved_edits_are_shown_and_saved_only_with_consent(user, file):
     assert file.read_text() == TWO
     assert user.keys("k y RET")[0] == REVIEW
     assert file.read_text() == "mine\n" + changed(n30="thirty")
+
+
+def test_undoing_many_files_still_goes_by_way_of_their_buffers(user, project, file):
+    user.turn(call("bash", command="seq 20 | xargs touch; echo more | tee -a a.txt b.txt"))
+    user.keys("C-x C-f b.txt RET")
+    user('(with-current-buffer "b.txt" (let (create-lockfiles) (insert "mine")))')
+    user('(magent-test-prompt (magent-test-chat) "/undo")')
+    assert user('(with-current-buffer "a.txt" (buffer-string))') == file.read_text() == TWO
+    assert (project / "b.txt").read_text() == "new\nmore\n" and not (project / "20").exists()
 
 
 def test_rejecting_the_users_own_edit_asks_first(user, file):

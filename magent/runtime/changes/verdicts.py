@@ -12,6 +12,7 @@ from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.ledger.saves import SaveLog
 from magent.runtime.changes.survey import ChangedFile, Survey
+from magent.workspace.revisions import compute
 from magent.workspace.undo import hunks
 from magent.workspace.undo.backlog import Pending, Verdict
 from magent.workspace.undo.contents import Contents
@@ -19,6 +20,7 @@ from magent.workspace.undo.hearing import Report
 from magent.workspace.undo.kept import KeptCopies
 from magent.workspace.undo.record import FileChange, Modes, TurnRecord
 from magent.workspace.undo.restore import restore
+from magent.workspace.undo.routes import routes_to
 from magent.workspace.undo.statuses import folders_above
 
 
@@ -66,8 +68,10 @@ class Judge:
             if not backlog.verdicts:
                 raise MagentError("There is nothing to take back.", "invalid")
             verdict, writes, left = backlog.verdicts[-1], {}, {}
+            route = await routes_to(self._workspace, list(verdict.writes))
             for path, change in verdict.writes.items():
-                await self._workspace.check_buffers(path)  # the user can save, and try again
+                await route(path).check_buffers(path)  # the user can save, and try again
+                await trio.lowlevel.checkpoint()
                 try:
                     writes[path] = await self._reinstating(path, change)
                 except (MagentError, OSError) as error:
@@ -121,7 +125,7 @@ class Judge:
                 raise MagentError("those lines have changed since")
             return FileChange(contents.put(wanted), contents.put(now), change.modes[::-1])
 
-        return await trio.to_thread.run_sync(plan)
+        return await compute(len(now or b""), plan)
 
     async def _write(self, writes: dict[str, FileChange]) -> dict[str, str]:
         """Returns why each file that was left alone was."""

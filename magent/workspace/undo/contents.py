@@ -30,6 +30,7 @@ class Expired(MagentError):
 class Contents:
     def __init__(self, paths: Paths, session_id: str) -> None:
         self._paths, self._session_id = paths, session_id
+        self._versions = str(self._place(VERSIONS))  # making a Path costs more than reading a file
 
     def put(self, data: bytes | None, like: bytes | None = None) -> str | None:
         """Store `data`. If `like` is a stored version close to it, store only what differs."""
@@ -52,9 +53,11 @@ class Contents:
         _write_whole(self._place(PINS), "\n".join(needed).encode())
 
     def _read(self, digest: str) -> bytes:
-        with contextlib.suppress(FileNotFoundError):
+        try:
+            with open(f"{self._versions}/{digest}", "rb", buffering=0) as file:
+                header, _, packed = file.read().partition(b"\n")
+        except FileNotFoundError:
             return self._place(_FORMAT_1, digest).read_bytes()
-        header, _, packed = self._place(VERSIONS, digest).read_bytes().partition(b"\n")
         if not header:
             return zlib.decompress(packed)
         base, start, end = header.decode().split()
@@ -92,13 +95,13 @@ class Contents:
         """Mark a version as used now. Return how many files it is made from: 0 if it is gone."""
         chain = self._chain(digest)
         for each in chain:  # a base comes last, so it never expires before what is built on it
-            os.utime(self._place(VERSIONS, each))
+            os.utime(f"{self._versions}/{each}")
         return len(chain)
 
     def _chain(self, digest: str) -> list[str]:
         chain = [digest]
         try:
-            while header := _header(self._place(VERSIONS, chain[-1])):
+            while header := _header(f"{self._versions}/{chain[-1]}"):
                 chain.append(header[0])
         except FileNotFoundError:
             return []
@@ -111,8 +114,8 @@ class Contents:
         return self._paths.state / SHARED / digest
 
 
-def _header(version: Path) -> list[str]:
-    with version.open("rb") as file:
+def _header(version: Path | str) -> list[str]:
+    with open(version, "rb") as file:
         return file.readline().decode().split()
 
 

@@ -14,9 +14,10 @@ from magent.workspace.revisions import find_revision
 from magent.workspace.undo.contents import Contents
 from magent.workspace.undo.kept import KeptCopies
 from magent.workspace.undo.record import FileChange, Modes, TurnRecord
+from magent.workspace.undo.routes import routes_to
 from magent.workspace.undo.statuses import folders_above
 
-_AT_ONCE = 16  # most of a file's time is spent waiting for Emacs
+_AT_ONCE = 4  # much of a file's time is spent waiting, for Emacs or for a thread
 
 
 class Restored(Struct):
@@ -30,12 +31,12 @@ async def restore(
     """From here on every change runs backwards: `before` is the state that is wanted."""
     files = {path: c.reversed() if forward else c for path, c in record.files.items()}
     folders = {path: (b, a) if forward else (a, b) for path, (a, b) in record.folders.items()}
-    restored = Restored()
+    restored, route = Restored(), await routes_to(workspace, list(files))
 
     async def move(queue: Iterator[str]) -> None:
         for path in queue:
             try:
-                if await _move(workspace, contents, kept, path, files[path], folders):
+                if await _move(route(path), contents, kept, path, files[path], folders):
                     restored.done[path] = files[path]
             except (MagentError, OSError) as error:
                 restored.left[path] = str(error)

@@ -1,4 +1,4 @@
-"""A review of many files, in an Emacs that draws in a terminal: `python -m bench.review [FILES]`."""
+"""A review of 500 files, or as many as the argument says, in an Emacs that draws in a terminal."""
 
 import json
 import os
@@ -44,7 +44,8 @@ def main(count):
         for number in range(count):
             (project / f"module_{number:04}.py").write_text(f"# Module {number}\n{SOURCE}")
         results, (ours, theirs) = home / "results.json", pty.openpty()
-        form = f"(progn (setq magent-program '({json.dumps(MAGENT)})) (magent-bench-review {json.dumps(str(results))}))"
+        form = f"""(progn (setq magent-program '({json.dumps(MAGENT)}))
+                          (magent-bench-review {json.dumps(str(results))}))"""
         places = ["-L", _compiled(home / "elisp"), "-L", ROOT / "tests/elisp"]
         threading.Thread(target=_drain, args=(ours,), daemon=True).start()
         subprocess.run(

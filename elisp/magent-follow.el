@@ -26,7 +26,7 @@ That is the agent of any open chat."
 
 (defun magent-follow--visited (session path line)
   "Show LINE of PATH in a moment, if SESSION has a chat and stays there."
-  (when (seq-find (lambda (chat) (equal session (magent-session-id chat))) (magent-session-list))
+  (when (magent-review-chat-of session)
     (when magent-follow--timer
       (cancel-timer magent-follow--timer))
     (setq magent-follow--timer (run-at-time 0.1 nil #'magent-follow--show path line))))

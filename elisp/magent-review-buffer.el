@@ -7,6 +7,7 @@
 
 ;;; Code:
 
+(require 'cl-lib)
 (require 'diff-mode)
 (require 'let-alist)
 (require 'magent-review)
@@ -21,6 +22,8 @@
 (defvar-local magent-review-buffer--session nil "The id of the session under review.")
 (defvar-local magent-review-buffer--timer nil)
 (defvar-local magent-review-buffer--asked 0 "How many listings have been asked for.")
+(defvar-local magent-review-buffer--shown 0 "The number of the one that is drawn.")
+(defvar-local magent-review-buffer--outdated nil "The paths that have changed since, or t for all.")
 
 (defvar-keymap magent-review-mode-map
   :doc "Keymap of `magent-review-mode'."
@@ -64,7 +67,7 @@ A key on a hunk acts on that hunk, and on a file's heading on the whole file.
   (setq-local diff-refine nil
               diff-font-lock-syntax nil
               diff-font-lock-prettify nil
-              revert-buffer-function (lambda (&rest _) (magent-review-buffer--refresh)))
+              revert-buffer-function #'magent-review-buffer--refresh-all)
   (add-to-invisibility-spec 'magent-review)
   (font-lock-add-keywords nil '((magent-review-draw-keep-faces)) 'append)
   (add-hook 'post-command-hook #'magent-review-buffer--refine nil t)
@@ -106,64 +109,97 @@ With a prefix argument, WHOLE-SESSION, show every turn's changes as a patch."
          (magent-review-mode)
          (setq magent-review-buffer--session session)
          (current-buffer))))
-  (magent-review-buffer--refresh 'first))
+  (magent-review-buffer--refresh-all))
 
 (defun magent-review-buffer--refresh (&optional first)
-  "Ask what awaits review, and draw it.  If FIRST, the next command waits for that."
+  "Ask about what is out of date, and draw it.
+If FIRST, the next command waits for that."
   (when magent-review-buffer--timer
     (cancel-timer magent-review-buffer--timer))
   (let ((buffer (current-buffer))
-        (number (setq magent-review-buffer--asked (1+ magent-review-buffer--asked))))
+        (only (magent-review-buffer--outdated-paths))
+        (number (cl-incf magent-review-buffer--asked)))
+    (setq magent-review-buffer--outdated nil)
     (funcall (if first #'magent-review-request-first #'magent-review-request)
-             magent-review-buffer--session 'list nil
+             magent-review-buffer--session 'list (and (listp only) `((only . ,(vconcat only))))
              (lambda (listing)
                (when (buffer-live-p buffer)
                  (with-current-buffer buffer
-                   (when (or first (= number magent-review-buffer--asked))
-                     (magent-review-buffer--show listing))))))))
+                   (if (> number magent-review-buffer--shown)
+                       (progn (setq magent-review-buffer--shown number)
+                              (magent-review-buffer--show listing only))
+                     (magent-review-buffer--refresh-soon buffer only))))))))
 
-(defun magent-review-buffer--show (listing)
-  "Draw LISTING."
+(defun magent-review-buffer--refresh-all (&rest _)
+  "Ask about every file, and draw the answer before the next command."
+  (setq magent-review-buffer--outdated t)
+  (magent-review-buffer--refresh 'first))
+
+(defun magent-review-buffer--outdated-paths ()
+  "Return the files to ask about, or t for all."
+  (let-alist magent-review-listing
+    (if (or (not magent-review-listing) .cut (eq magent-review-buffer--outdated t)
+            (length> magent-review-buffer--outdated 50))
+        t
+      (append magent-review-buffer--outdated (mapcar (apply-partially #'alist-get 'path) .comments)))))
+
+(defun magent-review-buffer--merge (files only)
+  "Return the listed files, with FILES in place of those whose paths are in ONLY."
+  (let ((sources (mapcar (apply-partially #'alist-get 'source) files)))
+    (sort (vconcat (seq-remove (lambda (file) (or (member (alist-get 'path file) only)
+                                                  (member (alist-get 'name file) sources)))
+                               (alist-get 'files magent-review-listing))
+                   files)
+          (lambda (one other) (string< (alist-get 'path one) (alist-get 'path other))))))
+
+(defun magent-review-buffer--show (listing only)
+  "Draw LISTING, which is about the paths in ONLY, or with t about all."
   (let-alist listing
     (unless magent-review-listing
       (setq default-directory (file-name-as-directory .directory))
       (magent-review-note-files magent-review-buffer--session
-                                (mapcar (apply-partially #'alist-get 'path) .files))))
+                                (mapcar (apply-partially #'alist-get 'path) .files)))
+    (when (listp only)
+      (setf (alist-get 'files listing) (magent-review-buffer--merge .files only))))
   (push (cons 'unsaved (magent-review-unsaved-buffers)) listing)
   (unless (equal listing magent-review-listing)
     (setq magent-review-listing listing)
     (magent-review-draw)
     (magent-review-buffer--refine)))
 
-(defun magent-review-buffer--refresh-soon (buffer)
-  "Refresh BUFFER in a moment, if it is a review that is in view."
+(defun magent-review-buffer--refresh-soon (buffer paths)
+  "Note that PATHS, or with t all files, are out of date in the review BUFFER.
+If it is in view, refresh it in a moment."
   (with-current-buffer buffer
-    (when (and magent-review-buffer--session
-               (magent-connection-open-p)
+    (setq magent-review-buffer--outdated (or (eq paths t) (eq magent-review-buffer--outdated t)
+                                             (append paths magent-review-buffer--outdated)))
+    (when (and (magent-connection-open-p)
                (get-buffer-window buffer t)
                (not (memq magent-review-buffer--timer timer-list)))
       (setq magent-review-buffer--timer
-            (run-at-time 0.2 nil (lambda ()
+            (run-at-time 0.1 nil (lambda ()
                                    (when (buffer-live-p buffer)
                                      (with-current-buffer buffer
                                        (magent-review-buffer--refresh)))))))))
 
-(defun magent-review-buffer--changed (session &rest _)
-  "Follow a change in SESSION, which may be the child of one under review."
+(defun magent-review-buffer--changed (session _count paths)
+  "Follow a change to PATHS in SESSION, which may be a child of one under review."
   (dolist (buffer (buffer-list))
-    (when (or (equal session (buffer-local-value 'magent-review-buffer--session buffer))
-              (not (seq-find (lambda (chat) (equal session (magent-session-id chat)))
-                             (magent-session-list))))
-      (magent-review-buffer--refresh-soon buffer))))
+    (when-let* ((reviewed (buffer-local-value 'magent-review-buffer--session buffer)))
+      (cond ((equal session reviewed) (magent-review-buffer--refresh-soon buffer paths))
+            ((not (magent-review-chat-of session)) (magent-review-buffer--refresh-soon buffer nil))))))
 
 (defun magent-review-buffer--saved ()
   "Follow the saving of a file that an agent has changed."
-  (mapc #'magent-review-buffer--changed (magent-review-sessions-here)))
+  (dolist (session (magent-review-sessions-here))
+    (magent-review-buffer--changed session nil (magent-review-names))))
 
 (defun magent-review-buffer--entered (window)
   "Catch up with edits made elsewhere, as the user comes to WINDOW."
-  (when (buffer-local-value 'magent-review-listing (window-buffer window))
-    (magent-review-buffer--refresh-soon (window-buffer window))))
+  (when (and (buffer-local-value 'magent-review-listing (window-buffer window))
+             (not (minibuffer-window-active-p (selected-window)))
+             (not (window-minibuffer-p (old-selected-window))))
+    (magent-review-buffer--refresh-soon (window-buffer window) t)))
 
 (defun magent-review-buffer--refine ()
   "Show the words that changed in the hunk at point, or in a file's first."
@@ -292,11 +328,13 @@ On a child agent, review its changes."
 ;;;; Judging
 
 (defun magent-review-buffer--refresher ()
-  "Return a function that refreshes this buffer, for the end of a command."
+  "Return a function that refreshes this buffer, for the end of a command.
+If a file was left alone, the buffer was out of date without knowing."
   (let ((buffer (current-buffer)))
-    (lambda ()
+    (lambda (&optional failed)
       (when (buffer-live-p buffer)
-        (with-current-buffer buffer (magent-review-buffer--refresh 'first))))))
+        (with-current-buffer buffer
+          (if failed (magent-review-buffer--refresh-all) (magent-review-buffer--refresh 'first)))))))
 
 (defun magent-review-buffer--decide (verb)
   "Do VERB to the file or hunk at point."

@@ -62,8 +62,11 @@ Unless they name `buffers', the daemon is to look at the unsaved ones."
 (defun magent-review-request (session verb params &optional on-success on-failure)
   "Call the review method VERB with PARAMS, for the session whose id is SESSION.
 ON-SUCCESS and ON-FAILURE are as for `magent-connection-request'."
-  (magent-connection-request (format "_magent/review/%s" verb)
-                             (magent-review--params session params) on-success on-failure))
+  (magent-connection-request
+   (format "_magent/review/%s" verb) (magent-review--params session params)
+   ;; A little later: after the news that the request caused, and after any keys.
+   (and on-success (lambda (result) (run-at-time 0.005 nil on-success result)))
+   on-failure))
 
 (defun magent-review-call (session verb &optional params)
   "Return the result of the review method VERB with PARAMS, for SESSION."
@@ -74,10 +77,8 @@ ON-SUCCESS and ON-FAILURE are as for `magent-connection-request'."
 But `magent-review-wait' waits for the answer."
   (let ((counted (lambda (function)
                    (lambda (answer)
-                     ;; From a timer, to come after the news that the request caused.
-                     (run-at-time 0 nil (lambda ()
-                                          (cl-decf magent-review--unanswered)
-                                          (funcall function answer)))))))
+                     (cl-decf magent-review--unanswered)
+                     (funcall function answer)))))
     (magent-review-request session verb params (funcall counted on-success)
                            (funcall counted #'magent-connection-show-error))
     (cl-incf magent-review--unanswered)))
@@ -94,8 +95,9 @@ But `magent-review-wait' waits for the answer."
   `((path . ,(alist-get 'path file)) (id . ,(alist-get 'id (or hunk file)))))
 
 (defun magent-review-decide (session verb choices then)
-  "In SESSION, do VERB, `accept' or `reject', to CHOICES.  Call THEN after it.
-Each choice is (FILE . HUNK), where a nil HUNK stands for the whole file."
+  "In SESSION, do VERB, `accept' or `reject', to CHOICES.
+Each choice is (FILE . HUNK), where a nil HUNK stands for the whole file.
+Afterwards call THEN, with whether any file was left alone."
   (when (eq verb 'reject)
     (magent-review--prepare-rejection choices))
   (magent-review-request-first
@@ -108,7 +110,7 @@ Each choice is (FILE . HUNK), where a nil HUNK stands for the whole file."
                      (cond ((cdr choices) (format "%d files" (length (alist-get 'done result))))
                            ((cdar choices) (format "a hunk in %s" (alist-get 'name (caar choices))))
                            (t (alist-get 'name (caar choices))))))
-     (funcall then))))
+     (funcall then (not (seq-empty-p (alist-get 'left result)))))))
 
 (defun magent-review--prepare-rejection (choices)
   "Ask before the rejection of CHOICES saves, or takes out, the user's own edits."
@@ -147,6 +149,10 @@ Each choice is (FILE . HUNK), where a nil HUNK stands for the whole file."
     (magent-review-request-first session 'comment `((target . ,target) (text . ,text))
                                  (lambda (_result) (funcall then)))))
 
+(defun magent-review-chat-of (session)
+  "Return the open session whose id is SESSION, or nil."
+  (seq-find (lambda (each) (equal (magent-session-id each) session)) (magent-session-list)))
+
 (declare-function magent-agent-shell-send-prompt "magent-chat")
 (declare-function magent-agent-shell-start "magent-agent-shell")
 
@@ -155,8 +161,7 @@ Each choice is (FILE . HUNK), where a nil HUNK stands for the whole file."
   (require 'magent-chat)
   (let-alist (magent-review-call session 'prompt)
     (with-current-buffer
-        (if-let* ((open (seq-find (lambda (each) (equal (magent-session-id each) .chat))
-                                  (magent-session-list))))
+        (if-let* ((open (magent-review-chat-of .chat)))
             (magent-session-buffer open)
           (let ((default-directory (file-name-as-directory .directory)))
             (save-current-buffer (save-window-excursion (magent-agent-shell-start .chat)))))

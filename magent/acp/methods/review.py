@@ -138,7 +138,7 @@ async def list_changes(request: ClientRequest, params: List) -> dict[str, Any]:
     only = None if params.only is None else set(map(review.local, params.only))
     return {
         "title": review.header.title,
-        "children": await review.children() if only is None else [],
+        "children": await review.children(),
         **asdict(await listing(review.survey, only, review.buffers)),
     }
 

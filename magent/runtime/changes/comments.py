@@ -43,7 +43,7 @@ async def set_comment(
         comments.pop(place, None)
     state.comments = list(comments.values())
     survey.backlog.save()
-    survey.backlog.announce()
+    survey.backlog.announce([target.path])
 
 
 async def prompt_of(survey: Survey, buffers: list[str], whose: str) -> str:

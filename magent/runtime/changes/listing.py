@@ -13,6 +13,7 @@ from magent.workspace.undo.hunks import hunk_text
 
 # Emacs parses and draws a listing in one go. The rest appears as these are dealt with.
 MAX_FILES, MAX_HUNKS, MAX_CHARACTERS = 1_000, 3_000, 600_000
+_TOO_MUCH = "too much to show here; ediff shows it"
 
 
 class HunkRow(Struct, frozen=True, omit_defaults=True):
@@ -48,6 +49,7 @@ class Listing(Struct, frozen=True):
     files: list[FileRow]
     unlisted: int
     comments: list[CommentRow]
+    cut: bool  # a limit was reached, so one file's verdict may bring others into view
 
 
 async def listing(
@@ -55,23 +57,25 @@ async def listing(
 ) -> Listing:
     backlog, remote, root = survey.backlog, survey.workspace.remote, survey.workspace.root
     entries, files = dict(backlog.state.files), await survey.files(only, buffers)
-    if only is None:
-        _note_dormant(backlog, {p: entries[p] for p in entries if p not in buffers}, files)
+    on_disk = {p: e for p, e in entries.items() if p not in buffers and (only is None or p in only)}
+    _note_dormant(backlog, on_disk, files)
     rows = await trio.to_thread.run_sync(_rows, files[:MAX_FILES], remote, root)
     comments = [
         CommentRow(remote + c.path, c.path.removeprefix(f"{root}/"), c.id, c.line, c.text)
         for c in placed(backlog.state.comments, files)
     ]
-    return Listing(remote + root, rows, len(files) - len(rows), comments)
+    is_cut = len(files) > len(rows) or any(_TOO_MUCH in row.notes for row in rows)
+    return Listing(remote + root, rows, len(files) - len(rows), comments, is_cut)
 
 
 def _note_dormant(backlog: Backlog, entries: dict[str, Pending], files: list[ChangedFile]) -> None:
     """Changes that have left a file stop counting. They are kept, as they may come back."""
-    present = {file.path for file in files}
+    present = {file.path for file in files}  # so a rename counts once
     for path, entry in entries.items():
         if backlog.state.files.get(path) is entry and entry.dormant == (path in present):
             backlog.set(path, replace(entry, dormant=path not in present))
-    backlog.recount()
+    if entries:
+        backlog.recount()
 
 
 def _rows(files: list[ChangedFile], remote: str, root: str) -> list[FileRow]:
@@ -81,7 +85,7 @@ def _rows(files: list[ChangedFile], remote: str, root: str) -> list[FileRow]:
         size = sum(len(hunk.text) for hunk in row.hunks)
         if size > characters or len(row.hunks) > hunks:
             row.hunks = []
-            row.notes.append("too much to show here; ediff shows it")
+            row.notes.append(_TOO_MUCH)
         else:
             characters, hunks = characters - size, hunks - len(row.hunks)
     return rows

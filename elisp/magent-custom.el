@@ -8,8 +8,8 @@
 
 (require 'magent)
 
-(dolist (feature '(magent-action-buffers magent-action-registry magent-agent-shell magent-audit
-                   magent-hooks magent-jobs))
+(dolist (feature '(magent-action-buffers magent-action-registry magent-agent-shell
+                   magent-attention magent-audit magent-hooks))
   (require feature))
 
 (provide 'magent-custom)

@@ -11,10 +11,11 @@ from magent.content.events import Answer, Approval, Event, Outcome
 from magent.editor.origin import Origin
 from magent.runtime.mail.handle import SessionHandle, Ticket
 from magent.runtime.mail.questions import Describe
+from magent.runtime.overview.unread import BlindClient
 
 
-class Bystander:
-    """A client that shows nothing. Questions wait until a chat takes the session over."""
+class Bystander(BlindClient):
+    """Questions wait until a chat takes the session over."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection, self.editor = connection, connection.editor

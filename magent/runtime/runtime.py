@@ -38,7 +38,8 @@ class Runtime(Services):
         super().__init__(paths, store)
         self.sessions: dict[str, SessionHandle] = {}
         self.overview = Overview(paths, store, Board(), self.sessions)
-        store.on_save = self.overview.board.touch
+        store.on_save = touch = self.overview.board.touch
+        self.backlogs.listeners.append(lambda news: touch(news.session_id))
         self._nursery = nursery
 
     def new_session(

@@ -21,6 +21,7 @@ from magent.runtime.overview.board import Board
 from magent.runtime.status import Status
 from magent.runtime.tasks import record
 from magent.tools.kit.jobs import Job
+from magent.workspace.undo.backlog import AWAITING
 
 State = Literal["waiting", "working", "unread", "idle"]
 JobState = Literal["running", "completed", "failed", "cancelled", "closed"]
@@ -100,6 +101,7 @@ class Overview(Struct, frozen=True):
             header.scope.directory,
             header.options.model or max(own, key=own.__getitem__, default=""),
             _line(activity or (job and job.error) or ""),
+            self.store.note(header.id, AWAITING, int) or 0,
             cost=usage.total(used).usage.cost if used else None,
             failed=state == "unread" and bool(news and news.has_failed),
             worktree=task.folder if task and task.stage != "none" else None,

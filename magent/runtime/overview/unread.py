@@ -15,6 +15,10 @@ class Unread(Struct, frozen=True):
     first_words: str
 
 
+class BlindClient:
+    """The base of a client that shows the user nothing."""
+
+
 def note_ending(thread: Thread, link: Link, outcome: Outcome) -> None:
     """Call before the turn's end is stored, with which this is then written.
 
@@ -22,7 +26,7 @@ def note_ending(thread: Thread, link: Link, outcome: Outcome) -> None:
     """
     if thread.header.kind != "chat" or outcome.status not in ("completed", "failed"):
         return
-    if link.client and not link.editor:
+    if link.client and not link.editor and not isinstance(link.client, BlindClient):
         mark_read(thread, save=False)
     else:
         unread = Unread(outcome.status == "failed", one_line(outcome.text, 200))

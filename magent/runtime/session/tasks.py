@@ -37,12 +37,15 @@ async def conclude(state: SessionState, turn: int, chore: ApplyTask | DiscardTas
         case ApplyTask():
             state.link.status.doing("Applying")
             with state.recordings.of_turn(turn, state.scope, lambda: worktree.environment) as undo:
-                return await worktree.apply(undo)
+                said = await worktree.apply(undo)
         case DiscardTask():
             state.link.status.doing("Discarding")
-            return await worktree.discard(state.services.paths)
+            said = await worktree.discard(state.services.paths)
         case _:
             assert_never(chore)
+    await state.recordings.finished()
+    state.services.backlogs.of(state.thread.id).clear()  # that was the verdict on all of it
+    return said
 
 
 async def _worktree(state: SessionState) -> TaskWorktree:

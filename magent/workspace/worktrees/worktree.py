@@ -46,7 +46,7 @@ _CREATE = """
 head=$(git rev-parse --quiet --verify HEAD) || head=$(git -c user.name=Magent \
   -c user.email=magent@localhost commit-tree --no-gpg-sign -m Empty "$(git mktree </dev/null)")
 mkdir -p -m 700 "${tree%/*}"
-git worktree add --quiet --detach --no-checkout "$tree" "$head"
+git worktree add --quiet --detach --no-checkout --force "$tree" "$head"  # git may still list it
 cp "$(git rev-parse --git-dir)"/{index,sharedindex.*} "$(git_path .)" 2>/dev/null || :
 make_private
 (privately_in "$top"; git add --all -- . "${@:2}"; git add --renormalize --update)

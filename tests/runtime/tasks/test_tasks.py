@@ -62,10 +62,11 @@ async def test_applying_merges_with_the_users_edits_and_can_be_undone(tasks, cli
     worktree = Path((await tasks.run("sed -i s/one/ONE/ a.txt; echo new >b.txt"))["worktree"])
     (project / "a.txt").write_text("one\ntwo\nthree\nfour\nFIVE\n")
     assert not (project / "b.txt").exists()
+    await tasks.board.until(tasks.id, changes=2)
     assert await tasks.do("apply") == "Applied to the project: `a.txt`, `b.txt`."
     assert (project / "a.txt").read_text() == "ONE\ntwo\nthree\nfour\nFIVE\n"
     assert not worktree.exists()
-    await tasks.board.until(tasks.id, state="idle", worktree=None)
+    await tasks.board.until(tasks.id, state="idle", worktree=None, changes=None)
     await client.call("session/resume", sessionId=tasks.id, cwd=str(project))
     await client.prompt(tasks.id, "/undo")
     assert (project / "a.txt").read_text() == "one\ntwo\nthree\nfour\nFIVE\n"

@@ -11,6 +11,7 @@
 
 (require 'cl-lib)
 (require 'magent-action-registry)
+(require 'magent-chat-display)
 (require 'magent-session)
 (require 'map)
 
@@ -126,6 +127,7 @@ stops for seconds to draw hundreds of turns."
       ;; Or the header, and project commands, would take that folder for the project.
       (when (magent-session-projectp session)
         (add-hook 'project-find-functions (lambda (_) (cons 'transient directory)) nil t)))
+    (magent-chat-display-set-up)
     (add-hook 'kill-buffer-hook (lambda () (magent-session-close session)) nil t)
     (setq magent-agent-shell--client
           (acp-make-client
@@ -144,6 +146,11 @@ stops for seconds to draw hundreds of turns."
   (when (and (equal method "session/load") (cl-typep magent-restore-verbosity '(integer 1 *)))
     `((replay_limit . ,magent-restore-verbosity))))
 
+(defun magent-agent-shell--review-key (method _params _directory)
+  "Return the origin's field that says how to review, if METHOD is a prompt."
+  (when (equal method "session/prompt")
+    `((review_key . ,(substitute-command-keys "\\[magent-review-changes]" t)))))
+
 (defun magent-agent-shell--deliver (buffer message)
   "Hand MESSAGE to agent-shell's handlers in BUFFER."
   (when (buffer-live-p buffer)
@@ -152,7 +159,7 @@ stops for seconds to draw hundreds of turns."
     (let (diff-refine diff-font-lock-syntax)
       (dolist (handler (map-elt (buffer-local-value 'magent-agent-shell--client buffer)
                                 (if (assq 'id message) :request-handlers :notification-handlers)))
-        (funcall handler message)))))
+        (magent-chat-display-following buffer (lambda () (funcall handler message)))))))
 
 (defun magent-agent-shell--quote-buttons (message)
   "Quote the labels of MESSAGE's buttons, which agent-shell draws as Markdown.
@@ -172,7 +179,8 @@ Call ON-SUCCESS or ON-FAILURE in BUFFER."
   (cl-flet ((in-shell (function &rest arguments)
               (let ((target (or buffer (magent-session-buffer session))))
                 (when (and function (buffer-live-p target))
-                  (with-current-buffer target (apply function arguments))))))
+                  (magent-chat-display-following
+                   target (lambda () (with-current-buffer target (apply function arguments))))))))
     (let* ((method (map-elt request :method))
            (succeed (lambda (result)
                       ;; The session picker must not hold up other shells' messages.
@@ -195,6 +203,7 @@ Call ON-SUCCESS or ON-FAILURE in BUFFER."
    (map-elt response :request-id) (map-elt response :result) (map-elt response :error)))
 
 (add-hook 'magent-origin-functions #'magent-agent-shell--replay-limit)
+(add-hook 'magent-origin-functions #'magent-agent-shell--review-key)
 
 (provide 'magent-agent-shell)
 ;;; magent-agent-shell.el ends here

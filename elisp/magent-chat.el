@@ -9,8 +9,8 @@
 (require 'cl-lib)
 (require 'comint)
 (require 'magent-agent-shell)
+(require 'magent-chat-subject)
 (require 'magent-context)
-(require 'magent-diagnostics)
 (require 'thingatpt)
 
 (declare-function agent-shell-insert "ext:agent-shell")
@@ -27,12 +27,15 @@
 
 (defun magent-chat--buffer ()
   "Return the buffer of this project's chat, opening one out of sight if need be."
-  (or (magent-chat--existing)
-      (save-current-buffer (save-window-excursion (magent-agent-shell-start)))))
+  (or (magent-chat--existing) (magent-chat-open-unseen)))
+
+(defun magent-chat-open-unseen (&optional session-id)
+  "Open a chat out of sight, resuming SESSION-ID if given.  Return its buffer."
+  (save-current-buffer (save-window-excursion (magent-agent-shell-start session-id))))
 
 (defun magent-chat--read (prompt &optional default)
   "Read a prompt in the minibuffer with PROMPT and DEFAULT."
-  (read-string (format-prompt prompt default) nil 'magent-chat-history default t))
+  (read-string (format-prompt "%s" default prompt) nil 'magent-chat-history default t))
 
 ;;;###autoload
 (defun magent-agent-shell-processing-p ()
@@ -60,7 +63,8 @@ If a turn is running, PROMPT joins agent-shell's queue.  Return the chat."
               magent-context-next-skills
               (seq-union magent-context-next-skills (mapcar (apply-partially #'format "%s") skills)))
         (magent-chat--set-draft-aside)
-        (agent-shell-insert :text prompt :submit t :no-focus t :shell-buffer chat)))
+        (agent-shell-insert :text prompt :submit t :no-focus t :shell-buffer chat)
+        (magent-chat-display-go-to-end)))
     (unless no-focus (pop-to-buffer chat))
     chat))
 
@@ -72,14 +76,6 @@ If a turn is running, PROMPT joins agent-shell's queue.  Return the chat."
     (kill-new (delete-and-extract-region start (point-max)))
     (message "What you had typed in the chat is in the kill ring")))
 
-(defun magent-chat--place (lines)
-  "Name the current buffer's file or name, and LINES, a list of first and last."
-  (let ((file (magent-context-file)))
-    (format "%s, %s" (if file (file-local-name file) (buffer-name))
-            (if (apply #'= lines)
-                (format "line %d" (car lines))
-              (apply #'format "lines %d-%d" lines)))))
-
 ;;;###autoload
 (defun magent-agent-shell-prompt-region (begin end &optional question)
   "Send the text from BEGIN to END to this project's chat, after QUESTION."
@@ -87,15 +83,12 @@ If a turn is running, PROMPT joins agent-shell's queue.  Return the chat."
                    (list (region-beginning) (region-end)
                          (magent-chat--read "Ask about the region" "Explain this."))
                  (user-error "No region is active")))
-  (let* ((text (buffer-substring-no-properties begin end))
-         (fence "```"))
-    (while (string-search fence text)
-      (setq fence (concat fence "`")))
-    (magent-agent-shell-send-prompt
-     (format "%sFrom %s:\n%s\n%s\n%s"
-             (if question (concat question "\n\n") "")
-             (magent-chat--place (magent-context-region-lines (min begin end) (max begin end)))
-             fence (string-remove-suffix "\n" text) fence))))
+  (magent-agent-shell-send-prompt
+   (format "%sFrom %s:\n%s"
+           (if question (concat question "\n\n") "")
+           (apply #'magent-chat-subject-place
+                  (magent-context-region-lines (min begin end) (max begin end)))
+           (magent-chat-subject-fenced (buffer-substring-no-properties begin end)))))
 
 ;;;###autoload
 (defun magent-agent-shell-ask-at-point ()
@@ -104,25 +97,24 @@ If a turn is running, PROMPT joins agent-shell's queue.  Return the chat."
   (magent-agent-shell-send-prompt
    (format "Explain `%s` (%s)."
            (or (thing-at-point 'symbol t) (user-error "No symbol is at point"))
-           (magent-chat--place (magent-context-region-lines (point) (point))))))
+           (apply #'magent-chat-subject-place (magent-context-region-lines (point) (point))))))
 
 ;;;###autoload
 (defun magent-dwim ()
-  "Ask Magent about the region, or else the problem on this line, or anything.
-An empty question only shows the chat."
+  "Ask Magent about the region, or else about what point is on, or anything.
+Point can be on a checker's problem, an error in a compilation, or a hunk in a
+diff or in Magit.  That goes with your words.  With nothing to ask about, an
+empty question only shows the chat."
   (interactive)
   (if (use-region-p)
       (call-interactively #'magent-agent-shell-prompt-region)
-    (let* ((line (line-number-at-pos nil t))
-           (problem (seq-find (lambda (each) (eql line (alist-get 'line each)))
-                              (magent-diagnostics-list)))
-           (prompt (magent-chat--read
-                    "Ask Magent"
-                    (and problem (format "Fix this in %s: %s" (magent-chat--place (list line line))
-                                         (alist-get 'message problem))))))
-      (if (string-blank-p prompt)
-          (magent-start)
-        (magent-agent-shell-send-prompt prompt)))))
+    (let* ((subject (magent-chat-subject-at-point))
+           (request (magent-chat--read
+                     (if subject (concat "Ask about " (plist-get subject :name)) "Ask Magent")
+                     (plist-get subject :request))))
+      (cond (subject (magent-agent-shell-send-prompt (magent-chat-subject-prompt subject request)))
+            ((string-blank-p request) (magent-start))
+            (t (magent-agent-shell-send-prompt request))))))
 
 ;;;###autoload
 (defun magent-agent-shell-interrupt (&optional force)

@@ -8,6 +8,7 @@ import trio
 
 from actors.mailbox import ActorDead, MailboxFull
 from magent.acp import updates
+from magent.acp.call_view import CallView
 from magent.acp.client import AcpClient
 from magent.acp.coalescer import Coalescer, Stream
 from magent.acp.permission_options import ANSWERS
@@ -18,14 +19,16 @@ from magent.config.errors import MagentError
 from magent.config.mcp import McpServer
 from magent.content import events
 from magent.content.ids import new_id
+from magent.content.text import printable
 from magent.editor.protocol import ClientGone, Editor, EditorError
 from magent.runtime.mail.handle import SessionHandle
-from magent.runtime.mail.questions import IsOwnedBy, ListMenus, UseMcpServers
+from magent.runtime.mail.questions import DescribeChangedFiles, IsOwnedBy, ListMenus, UseMcpServers
 
 _ASK = "session/request_permission"
 _REJECT_ECHO_SECONDS = 1
 _MAX_CHUNK = 8_000  # Emacs takes no key while it draws one
-_TEXT, _THOUGHT, _OUTPUT = "agent_message_chunk", "agent_thought_chunk", "tool_output"
+_TEXT, _THOUGHT = "agent_message_chunk", "agent_thought_chunk"
+_OUTPUT, _DRAFT = "tool_output", "call_draft"
 
 
 class SessionView:
@@ -36,16 +39,30 @@ class SessionView:
         self.is_owner = False  # whether this client has the session, as far as it has heard
         self._takeovers = 0
         self._streams = Coalescer(self._send_stream, client.nursery)
-        self.flush = self._streams.flush
         self._introduced = trio.Event()
         self._spared_until = -math.inf
         self._described: Json = {}  # the menus and commands that the client has
         self._listed: Json = {}
-        self._drawn_live: set[str] = set()
+        self._calls = CallView(client.is_agent_shell)
+        self._drafts: dict[str, events.CallDrafted] = {}  # the latest of each, until it is drawn
+        self._speaking: str | None = None  # the message that was streaming last
+        self._asides: list[str] = []
 
     @property
     def editor(self) -> Editor | None:
         return self._client.editor
+
+    @property
+    def can_answer(self) -> bool:
+        return self._client.is_emacs
+
+    def flush(self) -> None:
+        """Send all that is held back."""
+        self._streams.flush()
+        asides, self._asides, self._speaking = self._asides, [], None
+        for text in asides:
+            quoted = text.replace("\n", "\n> ")
+            self._send(updates.chunk(_TEXT, f"\n> {quoted}\n\n", new_id()))
 
     async def describe(self) -> Json:
         self._described = updates.session_menus(await self.session.ask(ListMenus()))
@@ -77,14 +94,21 @@ class SessionView:
     def show(self, event: events.Event) -> None:
         match event:
             case events.TextDelta():
-                self._streams.add(Stream(_TEXT, event.message_id), event.text)
+                self._show_text(_TEXT, event.message_id, event.text)
             case events.ReasoningDelta():
-                self._streams.add(Stream(_THOUGHT, event.message_id), event.text)
+                self._show_text(_THOUGHT, event.message_id, event.text)
             case events.ToolOutput():
                 self._streams.add(Stream(_OUTPUT, event.call_id), event.text, at_once=False)
             case events.Notice():
-                quoted = event.text.replace("\n", "\n> ")
-                self._update(updates.chunk(_TEXT, f"\n> {quoted}\n\n", new_id()))
+                self._asides.append(event.text)
+                self.flush()
+            case events.Steered():
+                self._show_steering(event)
+            case events.CallDrafted():
+                self._drafts[event.call_id] = event
+                self._streams.add(Stream(_DRAFT, event.call_id), "", at_once=False)
+            case events.PlanProposed():
+                self._offer_plan(event.text)
             case events.UserSaid():
                 self._update(updates.user_chunk(event.message))
             case events.ToolChanged():
@@ -110,7 +134,8 @@ class SessionView:
     async def approve(self, approval: events.Approval) -> events.Answer:
         await self._introduced.wait()  # a client cannot show a question until it has the session
         self.flush()
-        params = {"sessionId": self.session.id, **updates.permission_request(approval)}
+        request = updates.permission_request(approval, self._calls.identity(approval.use))
+        params = {"sessionId": self.session.id, **request}
 
         def on_answer(result: Any) -> None:
             # agent-shell follows Reject with a cancel, which would end the child's whole family.
@@ -129,6 +154,18 @@ class SessionView:
         except EditorError:
             return "cancelled"
 
+    async def show_changed_files(self, since: float, review_key: str | None) -> None:
+        """Only in agent-shell: other clients list changes themselves, or want the bare answer."""
+        if self._client.is_agent_shell:
+            with contextlib.suppress(ActorDead, MailboxFull, MagentError):
+                if changed := await self.session.ask(DescribeChangedFiles(since)):
+                    self.show(events.Notice(f"{changed}\nReview with `{review_key or '/diff'}`."))
+
+    async def inquire(self, inquiry: events.Inquiry) -> events.Replies:
+        await self._introduced.wait()
+        self.flush()
+        return await self._client.inquire(inquiry, self.session.id)
+
     async def _look(self) -> tuple[Json, Json]:
         menus = updates.session_menus(await self.session.ask(ListMenus()))
         return menus, updates.commands_update(await self._actions.commands(self.session))
@@ -144,14 +181,34 @@ class SessionView:
             self._described, self._listed = described, listed
 
     def _show_tool(self, event: events.ToolChanged) -> None:
-        """agent-shell draws live output above a result, so a command gets only one of them."""
-        id, was_watched = event.use.call.id, False
-        if event.use.result and id in self._drawn_live:
-            self._drawn_live.remove(id)
-            was_watched = event.use.kind == "execute" and bool(self.editor)
-        elif event.use.result and event.use.kind == "execute":
+        id = event.use.call.id
+        self._drafts.pop(id, None)
+        self._streams.discard(Stream(_DRAFT, id))
+        if event.use.result:
             self._streams.discard(Stream(_OUTPUT, id))
-        self._update(updates.tool_update(event, was_watched))
+        self.flush()
+        for update in self._calls.changed(event):
+            self._send(update)
+
+    def _show_text(self, kind: str, message_id: str, text: str) -> None:
+        if self._asides and message_id != self._speaking:
+            self.flush()
+        self._speaking = message_id
+        self._streams.add(Stream(kind, message_id), text)
+
+    def _show_steering(self, event: events.Steered) -> None:
+        """It waits for the end of a message that is streaming, which it would cut in two."""
+        self._asides.append(f"**You:** {printable(updates.user_text(event.message))}")
+        if not self._speaking:
+            self.flush()
+
+    def _offer_plan(self, plan: str) -> None:
+        self.show(events.Notice("`/go-ahead` builds this plan. Anything else goes on planning."))
+        if self.editor:
+            from magent.content.org import markdown_to_org  # noqa: PLC0415
+
+            shown = {"session": self.session.id, "text": markdown_to_org(printable(plan), 0)}
+            self._client.peer.notify("_magent/plan/show", shown)
 
     def _update(self, update: Json | None) -> None:
         if update:
@@ -160,8 +217,11 @@ class SessionView:
 
     def _send_stream(self, stream: Stream, text: str) -> None:
         if stream.kind == _OUTPUT:
-            self._drawn_live.add(stream.id)
-            self._send(updates.tool_output(stream.id, text))
+            self._send(self._calls.printed(stream.id, text))
+            return
+        if stream.kind == _DRAFT:
+            if update := self._calls.drafted(self._drafts.pop(stream.id)):
+                self._send(update)
             return
         for start in range(0, len(text), _MAX_CHUNK):
             self._send(updates.chunk(stream.kind, text[start : start + _MAX_CHUNK], stream.id))

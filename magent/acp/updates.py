@@ -2,26 +2,19 @@
 
 from typing import Any
 
-import msgspec
-
 from magent.acp import permission_options
 from magent.acp.blocks import text_block
 from magent.content.blocks import for_transcript
-from magent.content.events import Approval, ContextMeasured, PlanChanged, ToolChanged
+from magent.content.events import Approval, ContextMeasured, PlanChanged
 from magent.content.markdown import fenced
-from magent.content.messages import ToolUse, UserMessage
-from magent.content.text import printable, shorten, unambiguous
+from magent.content.messages import UserMessage
+from magent.content.text import shorten, unambiguous
 from magent.content.tools import Diff
 from magent.runtime.mail.answers import Menu
 
 Json = dict[str, Any]
 
-# Emacs takes quadratic time to receive a message, and draws long lines slowly.
-_SHOWN_RESULT = 4_000
-_SHOWN_DIFFS = 60_000
-_SHOWN_INPUT = 20_000
-
-_STATUSES = {"in-progress": "in_progress", "cancelled": "failed"}
+SHOWN_INPUT = 20_000  # Emacs takes quadratic time to receive a message
 
 
 def chunk(kind: str, text: str, message_id: str) -> Json:
@@ -29,32 +22,12 @@ def chunk(kind: str, text: str, message_id: str) -> Json:
 
 
 def user_chunk(message: UserMessage) -> Json | None:
-    text = " ".join(filter(None, map(for_transcript, message.blocks)))
-    content = text_block(shorten(text, _SHOWN_INPUT))
-    return {"sessionUpdate": "user_message_chunk", "content": content} if text else None
+    text = user_text(message)
+    return {"sessionUpdate": "user_message_chunk", "content": text_block(text)} if text else None
 
 
-def tool_update(event: ToolChanged, was_watched: bool) -> Json:
-    use = event.use
-    update: Json = {"sessionUpdate": "tool_call_update", "toolCallId": use.call.id}
-    if event.is_new:
-        update = {"sessionUpdate": "tool_call", **_identity(use)}
-    update["status"] = _STATUSES.get(event.status, event.status)
-    if result := use.result:
-        budget = _SHOWN_DIFFS // max(2 * len(result.diffs), 1)
-        shown = shorten(result.text, _SHOWN_RESULT // 2, _SHOWN_RESULT // 2)
-        if was_watched and shown == result.text:  # the user has seen all but how it ended
-            shown = shown.rpartition("\n")[2] if result.error else ""
-        # Clients draw content as Markdown. agent-shell fences a read's by itself.
-        text = printable(shown) if use.kind == "read" else shown and fenced(printable(shown))
-        update["content"] = [_diff(diff, budget) for diff in result.diffs] or [_content(text)]
-    return update
-
-
-def tool_output(call_id: str, text: str) -> Json:
-    shown = shorten(text, 0, _SHOWN_RESULT)
-    output = {"terminal_output": {"terminal_id": call_id, "data": shown}}
-    return {"sessionUpdate": "tool_call_update", "toolCallId": call_id, "_meta": output}
+def user_text(message: UserMessage) -> str:
+    return shorten(" ".join(filter(None, map(for_transcript, message.blocks))), SHOWN_INPUT)
 
 
 def plan(event: PlanChanged) -> Json:
@@ -67,20 +40,19 @@ def usage(event: ContextMeasured) -> Json:
     return {"sessionUpdate": "usage_update", "used": event.used, "size": event.size, **cost}
 
 
-def permission_request(approval: Approval) -> Json:
+def permission_request(approval: Approval, call: Json) -> Json:
     """Nothing is cut here: the user must see all that they approve."""
-    call = _identity(approval.use)
     if approval.asker:
         call["title"] = f"{approval.asker}: {call['title']}"
-    call["content"] = [_diff(diff, None) for diff in approval.diffs]
+    call["content"] = [diff_block(diff, None) for diff in approval.diffs]
     detail, command = unambiguous(approval.detail), call.get("rawInput", {}).get("command")
     is_command = approval.use.kind == "execute" and isinstance(command, str)
     if is_command and f"{detail}\n".startswith(f"{command}\n"):
         # agent-shell shows a command in just this block, and leaves out an exact repeat.
-        call["content"].append(_content(fenced(command, "console")))
+        call["content"].append(content_block(fenced(command, "console")))
         detail = detail.removeprefix(command).lstrip("\n")
     if detail := f"{detail}\n\n{permission_options.what_they_grant(approval)}".strip("\n"):
-        call["content"].append(_content(fenced(detail)))
+        call["content"].append(content_block(fenced(detail)))
     return {"toolCall": call, "options": permission_options.options(approval)}
 
 
@@ -112,27 +84,11 @@ def _config_option(menu: Menu) -> Json:
     }
 
 
-def _identity(use: ToolUse) -> Json:
-    identity: Json = {"toolCallId": use.call.id, "title": use.title, "kind": use.kind}
-    if use.kind in ("execute", "other") and len(use.call.arguments) <= _SHOWN_INPUT:
-        try:
-            arguments = msgspec.json.decode(use.call.arguments, type=Json)
-        except (msgspec.DecodeError, RecursionError):
-            return identity
-        if reason := arguments.pop("reason", None):
-            arguments["description"] = reason
-        identity["rawInput"] = {
-            name: printable(value) if isinstance(value, str) else value
-            for name, value in arguments.items()
-        }
-    return identity
-
-
-def _content(text: str) -> Json:
+def content_block(text: str) -> Json:
     return {"type": "content", "content": text_block(text)}
 
 
-def _diff(diff: Diff, budget: int | None) -> Json:
+def diff_block(diff: Diff, budget: int | None) -> Json:
     old, new = diff.old, diff.new
     if budget:
         old, new = old and shorten(old, budget), shorten(new, budget)

@@ -22,6 +22,12 @@ class UserSaid(_Event, frozen=True, tag="user"):
     message: UserMessage
 
 
+class Steered(_Event, frozen=True, tag="steered"):
+    """The user added to the running turn."""
+
+    message: UserMessage
+
+
 class TextDelta(_Event, frozen=True, tag="text"):
     message_id: str
     text: str
@@ -36,6 +42,16 @@ class Notice(_Event, frozen=True, tag="notice"):
     """A word from Magent itself, such as a retry or a limit."""
 
     text: str
+
+
+class CallDrafted(_Event, frozen=True, tag="call-draft"):
+    """A long call that the model is still writing. A ToolChanged with the same id follows."""
+
+    call_id: str
+    name: str
+    path: str = ""
+    size: int = 0  # characters of arguments so far
+    is_abandoned: bool = False  # the reply broke off, so nothing follows
 
 
 class ToolChanged(_Event, frozen=True, tag="tool"):
@@ -60,6 +76,12 @@ class PlanChanged(_Event, frozen=True, tag="plan"):
     steps: tuple[PlanStep, ...]
 
 
+class PlanProposed(_Event, frozen=True, tag="plan-proposed"):
+    """The plan agent's finished plan, in Markdown. /go-ahead approves it."""
+
+    text: str
+
+
 class ContextMeasured(_Event, frozen=True, tag="usage"):
     used: int
     size: int
@@ -80,12 +102,15 @@ class TakenOver(_Event, frozen=True, tag="taken-over"):
 
 Event = (
     UserSaid
+    | Steered
     | TextDelta
     | ReasoningDelta
     | Notice
+    | CallDrafted
     | ToolChanged
     | ToolOutput
     | PlanChanged
+    | PlanProposed
     | ContextMeasured
     | TitleChanged
     | MenusChanged
@@ -113,6 +138,22 @@ class Approval(Struct, frozen=True):
 
 
 Answer = Literal["once", "always", "keep", "singly", "reject", "cancelled"]
+
+
+class UserQuestion(Struct, frozen=True):
+    question: str
+    choices: tuple[str, ...] = ()  # the user may always type something else
+
+
+class Inquiry(Struct, frozen=True):
+    """The model's questions for the user. The title of `use` is the first of them."""
+
+    use: ToolUse
+    questions: tuple[UserQuestion, ...]
+    asker: str | None = None  # a child agent's name; None for the session itself
+
+
+Replies = tuple[str, ...] | None  # one for each question; None if the user declined
 
 
 class Outcome(Struct, frozen=True):

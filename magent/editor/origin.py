@@ -65,6 +65,8 @@ class Origin(Struct, frozen=True):
     context_blocks: tuple[str, ...] = ()
     # Skills that the user chose for this prompt alone.
     skills: tuple[str, ...] = ()
+    # What the user types to review changes.
+    review_key: str | None = None
 
     @property
     def buffer_name(self) -> str | None:

@@ -1,12 +1,14 @@
 """A session's tie to its client. Clients come and go; the session waits for the next one."""
 
-from typing import Protocol, TypeVar
+import contextlib
+from collections.abc import Awaitable, Callable
+from typing import Protocol, TypeGuard, TypeVar, cast
 
 import trio
 from msgspec.structs import replace
 
 from magent.config.mcp import McpServer
-from magent.content.events import Answer, Approval, Event, TakenOver
+from magent.content.events import Answer, Approval, Event, Inquiry, Replies, TakenOver
 from magent.editor.origin import Origin
 from magent.editor.protocol import ClientGone, Editor, EditorRequest
 from magent.runtime.status import Publisher
@@ -29,15 +31,29 @@ class Client(Protocol):
     async def approve(self, approval: Approval) -> Answer: ...
 
 
+class Respondent(Client, Protocol):
+    """A client that may have someone to answer the model's own questions."""
+
+    @property
+    def can_answer(self) -> bool: ...
+
+    async def inquire(self, inquiry: Inquiry) -> Replies: ...
+
+
+def _can_answer(client: Client | None) -> TypeGuard[Respondent]:
+    return hasattr(client, "inquire") and cast(Respondent, client).can_answer
+
+
 class Link:
     def __init__(self, client: Client | None, origin: Origin) -> None:
         self.client = client
         self.origin = origin  # the latest that a client sent
         self.mcp_servers: dict[str, McpServer] = {}  # those that the client brought
         self.status = Publisher()
+        self.can_answer = _can_answer(client)  # as the latest client could, since it may return
         self._changed = trio.Event()
         self._asking = trio.StrictFIFOLock()
-        self._question = trio.CancelScope()
+        self._attempt = trio.CancelScope()
 
     @property
     def editor(self) -> Editor | None:
@@ -55,7 +71,8 @@ class Link:
         if self.client and client:
             self.client.show(TakenOver())
         self.client = client
-        self._question.cancel()
+        self.can_answer = _can_answer(client) if client else self.can_answer
+        self._attempt.cancel()
         self._changed.set()
         self._changed = trio.Event()
 
@@ -65,20 +82,26 @@ class Link:
             self.client.show(event)
 
     async def approve(self, approval: Approval) -> Answer:
-        with self.status.waiting(approval.asker, approval.use.title):
-            return await self._approve(approval)
+        return await self._until_answered(approval, lambda client: client.approve(approval))
 
-    async def _approve(self, approval: Approval) -> Answer:
+    async def inquire(self, inquiry: Inquiry) -> Replies:
+        async def put_to(client: Client) -> Replies:
+            return await client.inquire(inquiry) if _can_answer(client) else None
+
+        return await self._until_answered(inquiry, put_to)
+
+    async def _until_answered(
+        self, question: Approval | Inquiry, put_to: Callable[[Client], Awaitable[R]]
+    ) -> R:
         """Ask one question at a time, for as long as it takes to get an answer."""
-        async with self._asking:
-            while True:
-                with trio.CancelScope() as self._question:
-                    try:
-                        if self.client:
-                            return await self.client.approve(approval)
-                    except ClientGone:
-                        pass
-                    await trio.sleep_forever()
+        with self.status.waiting(question.asker, question.use.title):
+            async with self._asking:
+                while True:
+                    with trio.CancelScope() as self._attempt:
+                        with contextlib.suppress(ClientGone):
+                            if self.client:
+                                return await put_to(self.client)
+                        await trio.sleep_forever()
 
     async def ask(self, request: EditorRequest[R], seconds: float = 10) -> R:
         """Ask Emacs. With none attached this fails at once, unless the request `waits`."""
@@ -111,3 +134,6 @@ class SubmissionLink:
 
     async def approve(self, approval: Approval) -> Answer:
         return await self._approver.approve(approval)
+
+    async def inquire(self, inquiry: Inquiry) -> Replies:
+        return await self.link.inquire(inquiry)

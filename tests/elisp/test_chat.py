@@ -39,7 +39,7 @@ def test_commands_send_prompts_from_a_file(shell, model):
     assert (
         region.startswith("Why?") and "line 1:\n```\n(defun calc-twice (x) (+ x x))\n```" in region
     )
-    assert problem.startswith("Fix this in") and "line 1: Too short" in problem
+    assert problem.startswith("Fix this.") and "line 1:\n```\nerror: Too short" in problem
     assert "the sum" in command and not command.startswith("/")
 
 

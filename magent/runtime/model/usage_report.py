@@ -1,40 +1,46 @@
 """What /usage says."""
 
+from magent.content.markdown import literal
+from magent.content.text import one_line
 from magent.ledger.store import Store
 from magent.ledger.thread import Thread
 from magent.runtime.model.usage import Tally, rows, total
-
-_HEAD = (
-    "| Who | Model | Requests | Input | From cache | Output | Cost |\n|---|---|--:|--:|--:|--:|--:|"
-)
 
 
 def usage_report(store: Store, thread: Thread, limit: float | None) -> str:
     if not (found := list(rows(store, thread.header, thread))):
         return "This session has made no request yet."
-    lines = [_HEAD]
-    for header, model, tally in found:
-        lines.append(
-            _line("This session" if header.id == thread.id else header.title, model, tally)
-        )
+    parts = [
+        _account("This session" if header.id == thread.id else header.title, model, tally)
+        for header, model, tally in found
+    ]
     whole = total(found)
     if len(found) > 1:
-        lines.append(_line("Total", "", whole))
+        parts.append(_account("Total", "", whole))
     if whole.unpriced:
-        lines.append("\nTo see a cost that is unknown, give its model a `price` in config.toml.")
+        parts.append("To see a cost that is unknown, give its model a `price` in config.toml.")
     if limit:
-        lines.append(f"\nThe spending limit is {_dollars(limit)}.")
-    return "\n".join(lines)
+        parts.append(f"The spending limit is {_dollars(limit)}.")
+    return "\n\n".join(parts)
 
 
-def _line(who: str, model: str, tally: Tally) -> str:
+def _account(who: str, model: str, tally: Tally) -> str:
+    """Short lines, where a table's seven columns would wrap in a narrow window."""
     used = tally.known
     cost = _dollars(used.cost or 0)
     if tally.unpriced:
         cost = f"{cost} + unknown" if used.cost else "unknown"
-    cached = f"{used.cache_read:,} ({used.cache_read / (used.input or 1):.0%})"
-    cells = who, model, f"{tally.requests:,}", f"{used.input:,}", cached, f"{used.output:,}", cost
-    return "| " + " | ".join(" ".join(cell.replace("|", "/").split()) for cell in cells) + " |"
+    names = (literal(one_line(name, 60)) for name in (who, model) if name)
+    return "\n- ".join(
+        (
+            ", ".join(names),
+            f"Cost: {cost}",
+            f"Requests: {tally.requests:,}",
+            f"Input: {used.input:,}",
+            f"From cache: {used.cache_read:,} ({used.cache_read / (used.input or 1):.0%})",
+            f"Output: {used.output:,}",
+        )
+    )
 
 
 def _dollars(amount: float) -> str:

@@ -10,7 +10,6 @@ from magent.tools.kit.context import TurnContext
 _WAIT_SECONDS = 3
 _ANSWER_SECONDS = 2
 _MAX_SHOWN = 10
-_UNKNOWN = "No fresh report came from Emacs in time, so the file may have errors."
 
 
 async def known_problems(context: TurnContext, path: str) -> Report:
@@ -29,9 +28,9 @@ async def new_problems(context: TurnContext, path: str, before: Report) -> str:
         lines.append(f"and {len(new) - _MAX_SHOWN} more")
     if new:
         lines.insert(0, "Emacs now reports:")
-    if after.state != "checked":
-        lines.append(_UNKNOWN)
-    elif not new:
+    elif after.state == "pending":  # under Eglot, a clean file gets no fresh report at all
+        lines.append("Emacs has reported no new problems so far.")
+    elif after.state == "checked":
         errors = sum(each.severity == "error" for each in after.diagnostics)
         earlier = f" Errors from before this change: {errors}." if errors else ""
         lines.append(f"Emacs reports no new problems.{earlier}")
@@ -45,7 +44,7 @@ async def _ask(context: TurnContext, path: str, seconds: float) -> Report:
     try:
         return await context.editor.ask(request, seconds + _ANSWER_SECONDS)
     except EditorError:
-        return Report("pending")
+        return Report()
 
 
 def _added(before: Report, after: Report) -> list[Diagnostic]:

@@ -1,0 +1,60 @@
+;;; magent-chat-display.el --- How a chat is drawn -*- lexical-binding: t -*-
+
+;;; Commentary:
+
+;; Agent-shell draws the chat.  This file keeps point at its end, and says
+;; on a folded group of calls that some of them failed.
+
+;;; Code:
+
+(require 'comint)
+(require 'map)
+(require 'seq)
+
+(defvar agent-shell-activity-group-header-label-function)
+
+(defun magent-chat-display-set-up ()
+  "Adjust how the current chat is drawn."
+  (setq-local comint-scroll-to-bottom-on-input 'this) ; typing over old text goes to the prompt
+  (when (boundp 'agent-shell-activity-group-header-label-function)
+    (add-function :around (local 'agent-shell-activity-group-header-label-function)
+                  #'magent-chat-display--group-label)))
+
+(defun magent-chat-display--group-label (usual group)
+  "Return the label that the function USUAL gives GROUP, with a count of failures.
+Otherwise a failed edit would be folded away under \"Edited a file\"."
+  (let* ((label (funcall usual group))
+         (id (map-elt group :group-id))
+         (failed (seq-count (lambda (call)
+                              (and (equal (alist-get :status (cdr call)) "failed")
+                                   (equal (alist-get :group-id (cdr call)) id)))
+                            (map-nested-elt group '(:state :tool-calls)))))
+    (if (and label (> failed 0))
+        (concat label (propertize (format " ✗ %d failed" failed) 'font-lock-face 'error))
+      label)))
+
+(defun magent-chat-display-following (chat draw)
+  "Call DRAW, and keep at the end of CHAT each point that was there.
+Agent-shell lets go of a point that is out of sight, as it is whenever two
+updates come between redisplays.  A point that DRAW puts on a button stays."
+  (let* ((end (with-current-buffer chat (point-max)))
+         (follows (with-current-buffer chat (eobp)))
+         (windows (seq-filter (lambda (window) (= (window-point window) end))
+                              (get-buffer-window-list chat 'no-minibuffer t))))
+    (funcall draw)
+    (when (buffer-live-p chat)
+      (with-current-buffer chat
+        (unless (get-text-property (point) 'agent-shell-permission-button)
+          (when follows (goto-char (point-max)))
+          (dolist (window windows)
+            (when (eq (window-buffer window) chat)
+              (set-window-point window (point-max)))))))))
+
+(defun magent-chat-display-go-to-end ()
+  "Put point at the end of the current chat, in each window that shows it."
+  (goto-char (point-max))
+  (dolist (window (get-buffer-window-list nil 'no-minibuffer t))
+    (set-window-point window (point-max))))
+
+(provide 'magent-chat-display)
+;;; magent-chat-display.el ends here

@@ -1,0 +1,86 @@
+;;; magent-question-test.el --- Questions and plans, by real keys -*- lexical-binding: t -*-
+
+;;; Code:
+
+(require 'magent-test-keys)
+
+(defun magent-test-begin (prompt buffer)
+  "Open a chat, type PROMPT, and wait to be in BUFFER.  Return the chat."
+  (magent-test-shell-open)
+  (prog1 (current-buffer)
+    (magent-test-submit prompt)
+    (magent-test-in buffer)))
+
+(ert-deftest questions-are-answered-by-keys ()
+  (let ((chat (magent-test-begin "Ask." "*Magent question*")))
+    (should-error (magent-test-press "3") :type 'user-error)
+    (magent-test-press "1 p 2")
+    (magent-test-press "t" "Zoë")
+    (magent-test-press "TAB n <backtab> p C-n RET")
+    (should (eq (current-buffer) chat))
+    (should-not (get-buffer "*Magent question*"))
+    (magent-test-shell-see "Done.")))
+
+(ert-deftest questions-are-put-off-and-declined ()
+  (let ((chat (magent-test-begin "Ask." "*Magent question*")))
+    (magent-test-press "q")
+    (should (eq (current-buffer) chat))
+    (should (magent-question-select))
+    (magent-test-press "C-c C-k")
+    (should (eq (current-buffer) chat))
+    (magent-test-shell-see "Done.")))
+
+(ert-deftest a-question-leaves-the-focus-and-goes-with-an-interrupt ()
+  (find-file "notes.txt")
+  (magent-agent-shell-send-prompt "Ask." :no-focus t)
+  (magent-test-until (get-buffer "*Magent question*"))
+  (should (equal (buffer-name (window-buffer)) "notes.txt"))
+  (magent-agent-shell-interrupt t)
+  (magent-test-until (not (get-buffer "*Magent question*"))))
+
+(ert-deftest emacs-dies-with-a-question-open ()
+  (magent-test-begin "Ask." "*Magent question*"))
+
+(ert-deftest a-new-emacs-gets-the-question ()
+  (setq agent-shell-session-strategy 'latest)
+  (magent-start)
+  (magent-test-until (get-buffer "*Magent question*"))
+  (pop-to-buffer "*Magent question*")
+  (magent-test-press "2")
+  (set-buffer (magent-session-buffer (car (magent-session-list))))
+  (magent-test-shell-see "Done."))
+
+(ert-deftest a-plan-is-revised-edited-and-built ()
+  (let ((chat (magent-test-begin "/plan Add a file" "*Magent plan*")))
+    (should (derived-mode-p 'org-mode))
+    (should (string-prefix-p "* Goal\n\n1. Write ~a.txt~" (buffer-string)))
+    (magent-test-press "C-c C-r" "Shorter")
+    (should (eq (current-buffer) chat))
+    (magent-test-in "*Magent plan*")
+    (magent-test-press "C-c C-k")
+    (should (eq (current-buffer) chat))
+    (magent-test-submit "/plan")
+    (magent-test-in "*Magent plan*")
+    (magent-test-press "M->")
+    (magent-test-type "Gently")
+    (magent-test-press "C-c C-c")
+    (should (eq (current-buffer) chat))
+    (should-not (get-buffer "*Magent plan*"))
+    (magent-test-shell-see "Built.")))
+
+(ert-deftest a-plan-is-built-in-a-new-chat ()
+  (let ((chat (magent-test-begin "/plan Add a file" "*Magent plan*")))
+    (setq agent-shell-session-strategy 'prompt)
+    (magent-test-press "C-c C-n")
+    (should (and magent-session-current (not (eq (current-buffer) chat))))
+    (magent-test-shell-see "Built.")))
+
+(ert-deftest a-plan-outlives-its-chat ()
+  (let ((chat (magent-test-begin "/plan Add a file" "*Magent plan*"))
+        (kill-buffer-query-functions nil))
+    (magent-test-until (eq (agent-shell-status :shell-buffer chat) 'ready))
+    (kill-buffer chat)
+    (magent-test-press "C-c C-c")
+    (magent-test-shell-see "Built.")))
+
+;;; magent-question-test.el ends here

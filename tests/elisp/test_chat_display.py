@@ -1,0 +1,71 @@
+import subprocess
+
+import pytest
+
+from tests.support.emacs import ert, needs
+from tests.support.model import call
+
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+@pytest.fixture
+def play(home, project, configure):
+    needs("agent-shell")
+    configure('permissions = { bash = "allow", write = "allow", read = { "*.no" = "deny" } }')
+    (project / "a.txt").write_text("old\n")
+    return lambda test: ert("magent-chat-display-test", test, project)
+
+
+def asked(model):
+    return model.messages("user")[-1]["content"]
+
+
+def change(project, name):
+    (project / name).write_text("old\n")
+    subprocess.run(["git", "add", name], cwd=project, check=True)
+    (project / name).write_text(f"new {TOKEN}\n")
+
+
+def test_a_turn_ends_with_its_files_and_reopens_whole(play, model):
+    model.will(
+        call("edit_file", path="a.txt", old_text="absent", new_text="x"),
+        call("write_file", path="b.txt", content="brand new\n", expected_revision="absent"),
+        call("bash", command="echo OUT_$((1+1)) | tee a.txt"),
+        "Changed.",
+        "Welcome.",
+    )
+    play("a-turn-ends-with-its-files-and-reopens-whole")
+    assert "Review with" not in str(model.requests)
+
+
+def test_steering_shows_and_point_follows_to_the_prompt(play, model):
+    wait = call("bash", command="touch started; until [ -e go-on ]; do sleep 0.05; done")
+    model.will(wait, "A line.\n\n" * 100)
+    play("point-follows-in-a-window-that-is-not-selected")
+
+
+def test_dwim_keeps_the_problem_with_the_users_words(play, model):
+    play("dwim-on-a-problem")
+    assert asked(model).startswith("Why?") and "error: 100% wrong" in asked(model)
+
+
+def test_dwim_knows_a_compilation_error(play, model, project):
+    (project / "build.log").write_text(
+        "a.c:1:1: error: first\na.c:2:1: error: second\n  its detail\na.c:3:1: error: third\n"
+    )
+    play("dwim-on-a-compilation-error")
+    assert "$ cat build.log\na.c:2:1: error: second\n  its detail\n```" in asked(model)
+
+
+@pytest.mark.parametrize("kind", ["diff", "magit"])
+def test_dwim_knows_a_hunk_and_masks_it(play, model, project, kind):
+    needs(*{"magit"} & {kind})
+    change(project, "a.txt")
+    play(f"dwim-on-a-{kind}-hunk")
+    assert "A hunk of a.txt" in asked(model) and "-old\n+new <masked:token" in asked(model)
+
+
+def test_dwim_does_not_quote_a_forbidden_file(play, model, project):
+    change(project, "b.no")
+    play("dwim-on-a-diff-hunk")
+    assert "A hunk of b.no" in asked(model) and "+new" not in asked(model)

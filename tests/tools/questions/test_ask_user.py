@@ -1,0 +1,76 @@
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+
+from magent.tools.catalog import catalog
+from tests.support.acp import MAGENT
+from tests.support.chat import Chat
+from tests.support.model import call
+
+COLOUR = {"question": "Colour?", "choices": ["Red", "Blue"]}
+
+
+class Respondent(Chat):
+    can_answer = True
+    inquiries = ()
+
+    async def inquire(self, inquiry):
+        self.inquiries += (inquiry,)
+        return ("Blue",)
+
+
+@pytest.fixture
+async def user(runtime, model, project):
+    return Respondent(runtime, model, project)
+
+
+def offered(model):
+    return "ask_user" in [tool["function"]["name"] for tool in model.requests[-1]["tools"]]
+
+
+def test_its_schema_is_small():
+    spec = catalog()["ask_user"].spec
+    assert len(json.dumps([spec.name, spec.description, spec.parameters])) < 500
+
+
+async def test_it_is_offered_only_where_someone_can_answer(user, client, model, project):
+    await user.ask()
+    assert offered(model)
+    await client.prompt(await client.new_session(project), "Go.")
+    assert not offered(model)
+
+
+async def test_a_childs_question_comes_under_its_name(user, model):
+    spawn = call("spawn_agent", agent="general", prompt="Child's task.", task_name="painter")
+    steps = {False: [spawn, call("wait_agent")], True: [call("ask_user", questions=[COLOUR])]}
+
+    def script(body):
+        mine = steps["Child's task." in str(body["messages"][1])]
+        return mine.pop(0) if mine else "Done."
+
+    model.script = script
+    await user.ask()
+    (inquiry,) = user.inquiries
+    assert "painter" in inquiry.asker and inquiry.use.title == "Colour?"
+
+
+@pytest.mark.parametrize(
+    "questions", [[], [COLOUR] * 6, [{"question": " "}], [{"question": "?", "choices": ["a"] * 10}]]
+)
+async def test_a_question_that_cannot_be_answered_is_refused(user, questions):
+    result = await user.use("ask_user", questions=questions)
+    assert result.error == "invalid_arguments" and not user.inquiries
+
+
+def test_a_terminal_answers_by_number_or_in_words(home, model, project):
+    model.will(call("ask_user", questions=[COLOUR, COLOUR]))
+    ours, theirs = pty.openpty()
+    os.write(ours, b"2\nGreen\n")
+    subprocess.run([MAGENT, "run", "Go."], cwd=project, stdin=theirs, stderr=theirs, timeout=60)
+    assert b"2. Blue" in os.read(ours, 10_000)
+    assert model.results() == ["Q: Colour?\nA: Blue\nQ: Colour?\nA: Green"]
+    subprocess.run([MAGENT, "run", "Go."], cwd=project, stdin=subprocess.DEVNULL, timeout=60)
+    assert not offered(model)

@@ -20,6 +20,7 @@
     ("K" "End all its work" magent-abort-session)]
    ["Ask"
     ("d" "Do what I mean" magent-dwim)
+    ("R" "Rewrite in place" magent-rewrite)
     ("p" "Prompt" magent-agent-shell-send-prompt)
     ("r" "About the region" magent-agent-shell-prompt-region)
     ("a" "About the symbol" magent-agent-shell-ask-at-point)

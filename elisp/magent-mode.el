@@ -17,6 +17,7 @@
   "m" 'magent-start
   "n" 'magent-agent-shell-start
   "d" 'magent-dwim
+  "e" 'magent-rewrite
   "p" 'magent-agent-shell-send-prompt
   "r" 'magent-agent-shell-prompt-region
   "a" 'magent-agent-shell-ask-at-point

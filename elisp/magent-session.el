@@ -45,6 +45,10 @@ It gets its id from the first request that opens one."
   "Return the open sessions, newest first."
   magent-session--all)
 
+(defun magent-session-find (id)
+  "Return the open session that has ID, or nil."
+  (and id (cl-find id magent-session--all :key #'magent-session-id :test #'equal)))
+
 (defun magent-session-here ()
   "Return this buffer's session, or else the newest one of its project."
   (or magent-session-current

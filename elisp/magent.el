@@ -67,6 +67,7 @@
            ("magent-sessions" command magent-sessions)
            ("magent-review-buffer" command magent-review-changes)
            ("magent-review-buffer" function magent-review-session)
+           ("magent-rewrite" command magent-rewrite)
            ("magent-skill-manager" command magent-install-skill magent-delete-skill
             magent-find-skill)
            ("magent-task" command magent-task)

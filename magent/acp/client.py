@@ -1,12 +1,15 @@
 """The other end of a connection: what it is, and how to ask it things."""
 
+import math
 from typing import TypeVar
 
 import msgspec
 import trio
 
 from magent.acp.transport.peer import Peer
-from magent.editor.protocol import Editor, EditorError, EditorRequest
+from magent.content.events import Inquiry, Replies
+from magent.editor.conversation import AskQuestions
+from magent.editor.protocol import ClientGone, Editor, EditorError, EditorRequest
 
 R = TypeVar("R")
 
@@ -21,6 +24,15 @@ class AcpClient:
     @property
     def editor(self) -> Editor | None:
         return self if self.is_emacs else None
+
+    async def inquire(self, inquiry: Inquiry, session_id: str | None) -> Replies:
+        request = AskQuestions(session_id, inquiry.asker or "Magent", inquiry.questions)
+        try:
+            return await self.ask(request, math.inf)
+        except ClientGone:
+            raise
+        except EditorError:
+            return None
 
     async def ask(self, request: EditorRequest[R], seconds: float = 10) -> R:
         with trio.move_on_after(seconds):

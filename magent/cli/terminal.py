@@ -8,6 +8,7 @@ import trio
 from magent.cli.status_line import StatusLine
 from magent.content import events
 from magent.content.text import one_line, plain_output, unambiguous
+from magent.content.titles import in_words
 
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
 _SHOWN_CHARACTERS = 50
@@ -31,18 +32,20 @@ class Terminal:
                 self._follow("Thinking", event.text)
             case events.ToolOutput():
                 self._follow(text=event.text)
+            case events.CallDrafted() if not event.is_abandoned:
+                self._follow(f"Writing {event.path or 'a call'}")
             case events.Notice():
                 self._say(event.text)
             case events.PlanChanged():
                 self._say("\n".join(f"  {_MARKS[s.status]} {s.step}" for s in event.steps))
             case events.ToolChanged(use, "in-progress"):
                 self._running.add(use.call.id)
-                self._say(f"• {use.title}")
+                self._say(f"• {in_words(use)}")
                 self._follow()
             case events.ToolChanged(use, status) if use.result:
                 self._running.discard(use.call.id)
                 if status == "failed":
-                    self._say(f"✗ {use.title}: {one_line(_last_line(use.result.text), 120)}")
+                    self._say(f"✗ {in_words(use)}: {one_line(_last_line(use.result.text), 120)}")
                 self._follow()
 
     async def approve(self, approval: events.Approval) -> events.Answer:
@@ -68,6 +71,22 @@ class Terminal:
             offers += ", p = and keep that for the project"
         line = await self._ask(f"{approval.allow_label}? [{offers}] ")
         return answers.get(line.strip().lower(), "reject")
+
+    @property
+    def can_answer(self) -> bool:
+        """With --yes, the user has said that they will not be there."""
+        return not self._approve_all and sys.stderr.isatty() and sys.stdin.isatty()
+
+    async def inquire(self, inquiry: events.Inquiry) -> events.Replies:
+        replies = []
+        for asked in inquiry.questions:
+            self._say(f"{inquiry.asker or 'Magent'} asks: {asked.question}")
+            numbered = {str(number): choice for number, choice in enumerate(asked.choices, 1)}
+            for number, choice in numbered.items():
+                self._say(f"  {number}. {choice}")
+            line = await self._ask("A number, or your own answer: " if numbered else "Answer: ")
+            replies.append(numbered.get(line.strip(), line))
+        return tuple(replies)
 
     async def _ask(self, question: str) -> str:
         line = ""

@@ -25,6 +25,7 @@ DEFAULT_RULES: Rules = {
     "emacs_eval_live": "ask",
     "agent": "allow",
     "update_plan": "allow",
+    "ask_user": "allow",
     "web_search": "allow",
     "mcp": "ask",
     "*": "allow",

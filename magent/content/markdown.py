@@ -5,5 +5,17 @@ import re
 
 def fenced(text: str, language: str = "") -> str:
     """A code block that nothing in `text` can end, so none of it is read as markup."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = fence_for(text)
     return "\n".join((fence + language, text.removesuffix("\n"), fence))
+
+
+def fence_for(text: str, shortest: int = 3) -> str:
+    return "`" * max(shortest, 1 + max(map(len, re.findall("`+", text)), default=0))
+
+
+def literal(text: str) -> str:
+    """One line, in a code span if any of it could be read as markup."""
+    if not re.search(r"[\[`*~<\\]|(?<![^\W_])_|_(?![^\W_])", text):
+        return text
+    ticks = fence_for(text, 1)
+    return f"`{text}`" if ticks == "`" else f"{ticks} {text} {ticks}"

@@ -120,8 +120,17 @@ def _as_events(thread: Thread) -> Iterator[Event]:
                     yield ToolChanged(body, item.status, is_new=True)
         if turn.status == "failed":
             yield Notice(turn.metadata["error"])
-    if plan := thread.note("plan", tuple[PlanStep, ...]):
+    if _last_turn_planned(thread) and (plan := thread.note("plan", tuple[PlanStep, ...])):
         yield PlanChanged(plan)
+
+
+def _last_turn_planned(thread: Thread) -> bool:
+    """A plan is drawn at the end, where one from an earlier turn would pass for current."""
+    begun = (t for t in reversed(thread.turns) if t.in_context and t.status != "queued")
+    if not (turn := next(begun, None)) or turn.undone:
+        return False
+    uses = (item.body for item in turn.items if item.status == "completed")
+    return any(isinstance(use, ToolUse) and use.call.name == "update_plan" for use in uses)
 
 
 def _is_remembered(turn: Turn) -> bool:

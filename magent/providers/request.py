@@ -55,3 +55,6 @@ class Listener(Protocol):
     def text(self, delta: str) -> None: ...
 
     def reasoning(self, delta: str) -> None: ...
+
+    def arguments(self, key: int, name: str, delta: str) -> None:
+        """More of a call's arguments. `key` tells the calls of one reply apart."""

@@ -4,7 +4,7 @@ import trio
 from msgspec import Struct, field
 
 from actors.mailbox import Reply
-from magent.content.events import Outcome
+from magent.content.events import Outcome, Steered
 from magent.content.messages import UserMessage
 from magent.editor.origin import Origin
 from magent.ledger.model import Options, Turn
@@ -38,6 +38,7 @@ class QueuedTurn(Struct, eq=False):
     def steer(self, message: UserMessage) -> None:
         self.steering.append(message)
         self._steered.set()
+        self.user.show(Steered(message))
 
     def take_steering(self) -> list[UserMessage]:
         taken, self.steering, self._steered = self.steering, [], trio.Event()

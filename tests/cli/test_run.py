@@ -17,7 +17,7 @@ def test_the_answer_goes_to_stdout_and_progress_to_stderr(home, model, project):
     model.will(Reply("Looking.", [("glob", {"pattern": "*"})]), "Nothing \x1b[2J here.")
     result = magent("run", "What is here?", cwd=project)
     assert (result.returncode, result.stdout) == (0, "Nothing \\x1b[2J here.\n")
-    assert "glob *" in result.stderr
+    assert "Search files named *" in result.stderr
 
 
 @pytest.mark.parametrize("flags", [[], ["--yes"]])

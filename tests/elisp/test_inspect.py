@@ -150,7 +150,7 @@ def test_an_edit_that_breaks_an_elisp_file_returns_flymakes_error(play):
 
 def test_a_checker_that_never_answers_does_not_pass_for_a_clean_file(play):
     (result,) = play("a-checker-that-never-answers", edit("total 0)", "total 1)"))
-    assert "may have errors" in result
+    assert result.endswith("Emacs has reported no new problems so far.")
 
 
 def test_an_unchecked_edit_says_nothing_of_problems(play):

@@ -127,12 +127,16 @@ _STREAMS = dict(zip(APIS, (_chat, _responses, _anthropic, _gemini, _ollama), str
 class Heard:
     def __init__(self):
         self.said = self.thought = ""
+        self.calls = {}
 
     def text(self, delta):
         self.said += delta
 
     def reasoning(self, delta):
         self.thought += delta
+
+    def arguments(self, key, name, delta):
+        self.calls[key] = name, self.calls.get(key, ("", ""))[1] + delta
 
 
 async def decode(api, chunks, heard=None):

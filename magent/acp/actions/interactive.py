@@ -6,6 +6,7 @@ from typing import Any
 
 import trio
 from msgspec import Struct
+from msgspec.structs import replace
 
 from actors.mailbox import ActorDead
 from magent.acp.actions import wire
@@ -17,7 +18,7 @@ from magent.actions.lifecycle import preflight
 from magent.config.errors import MagentError
 from magent.config.scope import Scope, find_scope
 from magent.content.blocks import Text
-from magent.content.events import Answer, Approval, Event, Notice, Outcome
+from magent.content.events import Answer, Approval, Event, Inquiry, Notice, Outcome, Replies
 from magent.content.text import printable
 from magent.editor.actions import AskApproval
 from magent.editor.origin import Origin
@@ -33,6 +34,8 @@ from magent.runtime.mail.requests import TurnRequest
 class _Emacs:
     """The client of a session with no shell: notices are echoed, and questions get a buffer."""
 
+    can_answer = True
+
     def __init__(self, connection: Connection, name: str) -> None:
         self.editor, self._name = connection, name
         self._show = isolated.watched(connection.actions.running, self._echo)
@@ -46,6 +49,9 @@ class _Emacs:
 
     async def approve(self, approval: Approval) -> Answer:
         return await _ask(self.editor, self._name, None, approval)
+
+    async def inquire(self, inquiry: Inquiry) -> Replies:
+        return await self.editor.inquire(replace(inquiry, asker=inquiry.asker or self._name), None)
 
 
 class _ApprovalProvider(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Prompting, steering and cancelling."""
 
+import time
 from collections.abc import Awaitable
 
 from magent.acp.blocks import ContentBlock, to_blocks
@@ -25,14 +26,18 @@ def prompt(request: ClientRequest, params: PromptParams) -> Awaitable[dict[str, 
     origin = params.origin or Origin()
     context = (Context(origin.buffer.describe()),) if origin.buffer else ()
     turn = TurnRequest(to_blocks(params.prompt) + context, params.origin, skills=origin.skills)
+    began = time.time()
     ticket = request.connection.actions.dispatch(view.session, turn)
     request.exchange.on_cancel = lambda: view.session.abort(ticket.id)
-    return _stop_reason(view, ticket)
+    return _stop_reason(view, ticket, began, origin)
 
 
-async def _stop_reason(view: SessionView, ticket: Ticket) -> dict[str, str]:
+async def _stop_reason(
+    view: SessionView, ticket: Ticket, began: float, origin: Origin
+) -> dict[str, str]:
     try:
         outcome = await ticket.outcome
+        await view.show_changed_files(began, origin.review_key)
     finally:
         view.flush()
     if outcome.ending == "refusal":

@@ -27,6 +27,7 @@ PLAN_ONLY: Rules = {
     "emacs_eval_live": "deny",
     "agent": "allow",
     "update_plan": "allow",
+    "ask_user": "allow",
     "web_search": "allow",
     "*": "ask",
 }

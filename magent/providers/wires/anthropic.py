@@ -171,6 +171,8 @@ class Decoder(wire.Decoder):
                 self._pieces[index, field].append(piece)
         self._think(text_at(delta, "thinking"))
         self._say(text_at(delta, "text"))
+        if piece := text_at(delta, "partial_json"):
+            self._listener.arguments(index, text_at(self._blocks.get(index), "name"), piece)
 
     def _count(self, counts: Json) -> None:
         self._counts |= {name: value for name, value in counts.items() if value is not None}

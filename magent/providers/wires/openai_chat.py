@@ -211,6 +211,7 @@ class Decoder(wire.Decoder):
             call.name = call.name or name
             call.signature = call.signature or fragment.extra_content
             call.arguments.append(arguments)
+            self._listener.arguments(id(call), call.name, arguments)
         return any(msgspec.structs.astuple(delta))
 
     def _call_for(self, fragment: _Fragment, name: str, arguments: str) -> _OpenCall:

@@ -93,6 +93,7 @@ class Decoder(wire.Decoder):
         super().__init__(listener)
         self._items: dict[int, Json] = {}
         self._ending: Ending = "stop"
+        self._call_names: dict[int, str] = {}
 
     def feed(self, data: str) -> bool:
         event = None if data == "[DONE]" else wire.parse(data)
@@ -108,6 +109,12 @@ class Decoder(wire.Decoder):
                 self._think("\n\n")
             case "output_item.added" if self._text and dig(event, "item", "type") == "message":
                 self._say("\n\n")
+            case "output_item.added" if name := text_at(event, "item", "name"):
+                self._call_names[count_at(event, "output_index")] = name
+            case "function_call_arguments.delta":
+                index = count_at(event, "output_index")
+                name = self._call_names.get(index, "")
+                self._listener.arguments(index, name, text_at(event, "delta"))
             case "output_item.done" if text_at(event, "item", "type"):
                 has_index = dig(event, "output_index") is not None
                 index = count_at(event, "output_index") if has_index else len(self._items)

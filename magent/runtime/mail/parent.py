@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.config.paths import Paths
-from magent.content.events import Answer, Approval, Event
+from magent.content.events import Answer, Approval, Event, Inquiry, Replies
 from magent.editor.protocol import Editor, EditorRequest
 from magent.ledger.store import Store
 from magent.permissions.grants import NOTE, Grant, Grants
@@ -38,8 +38,17 @@ class Parent(Struct, frozen=True, eq=False):
             self.listener(event)
 
     async def approve(self, approval: Approval) -> Answer:
-        asker = " › ".join(filter(None, (self.child_name, approval.asker)))
-        return await self.link.approve(replace(approval, asker=asker))
+        return await self.link.approve(replace(approval, asker=self._named(approval.asker)))
+
+    @property
+    def can_answer(self) -> bool:
+        return self.link.can_answer
+
+    async def inquire(self, inquiry: Inquiry) -> Replies:
+        return await self.link.inquire(replace(inquiry, asker=self._named(inquiry.asker)))
+
+    def _named(self, descendant: str | None) -> str:
+        return " › ".join(filter(None, (self.child_name, descendant)))
 
 
 class ChildLink(Link):

@@ -155,6 +155,10 @@ class GetChanges(Question[Patch], frozen=True):
     whole_session: bool = False
 
 
+class DescribeChangedFiles(Question[str], frozen=True):
+    since: float  # the turns that were queued from this time on
+
+
 class GetModel(Question[Model], frozen=True):
     """The one for work beside the conversation, which goes where the conversation went."""
 
@@ -198,6 +202,7 @@ class CancelJob(Question[None], frozen=True):
 # These are answered from a task of their own, so that the mailbox is never held up.
 SlowQuestion = (
     GetChanges
+    | DescribeChangedFiles
     | GetModel
     | AskModelOnce
     | GetMcpTools

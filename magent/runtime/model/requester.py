@@ -74,7 +74,7 @@ class Requester:
                 f"The cost of {request.model.name} is unknown, so spending_limit cannot count it. "
                 "Give the model a `price` in config.toml.",
             )
-        return reply
+        return heard.finished(reply)
 
     async def ask_once(self, agent: Agent, text: str) -> str:
         """The answer, which may be empty, to one request without tools, outside any turn."""

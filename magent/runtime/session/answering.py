@@ -15,6 +15,7 @@ from magent.runtime.mail.answers import JobFacts, SessionFacts
 from magent.runtime.model.menus import choose, menus
 from magent.runtime.model.usage_report import usage_report
 from magent.runtime.overview.unread import mark_read
+from magent.runtime.session.changed_files import changed_files
 from magent.runtime.session.state import SessionState
 from magent.runtime.session.titles import rename
 
@@ -85,6 +86,9 @@ async def answer_slowly(state: SessionState, question: q.SlowQuestion) -> object
         case q.GetChanges(whole_session):
             await state.recordings.finished()
             return await state.history().patch(whole_session, state.authority().may_show)
+        case q.DescribeChangedFiles(since):
+            await state.recordings.finished()
+            return changed_files(state.thread, since)
         case q.GetModel():
             return await state.requester().models.for_side_work()
         case q.AskModelOnce(agent, text, submission):

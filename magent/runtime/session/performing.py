@@ -22,6 +22,7 @@ from magent.runtime.session.titles import name_later
 from magent.runtime.turn.loop import run_turn
 from magent.runtime.turn.preparation import PreparedTurn, prepare
 from magent.tools import report
+from magent.tools.plan.proposal import propose
 
 
 async def perform(state: SessionState, queued: QueuedTurn) -> Outcome:
@@ -32,6 +33,7 @@ async def perform(state: SessionState, queued: QueuedTurn) -> Outcome:
     if not (chore := queued.request.chore):
         async with _prepared(state, queued) as turn:
             outcome = await run_turn(turn)
+            propose(turn.toolbox.context, turn.agent.name, outcome.text)
         name_later(state.nursery, turn.requester, queued, outcome.text)
         return outcome
     if text := await _do_chore(state, queued, chore):

@@ -67,6 +67,8 @@ async def prepare(supplies: Supplies, queued: QueuedTurn, changes: Recorder) -> 
     tools = offered(context.authority, bool(context.editor), from_servers, request.tools)
     if request.tools is None:
         tools = with_loader(tools, context)
+    if not queued.user.link.can_answer:
+        tools.pop("ask_user", None)
     prompt = await assemble(context, agent, options, request.blocks, request.skills, tools)
     requester = Requester(services, settings, thread, queued.user)
     toolbox = Toolbox(tools, context)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from magent.config.paths import Paths
 from magent.config.settings import Settings
 from magent.content.credentials import Masker
-from magent.content.events import Answer, Approval, Event
+from magent.content.events import Answer, Approval, Event, Inquiry, Replies
 from magent.content.messages import ToolUse
 from magent.editor.origin import Origin
 from magent.editor.protocol import Editor
@@ -30,6 +30,8 @@ class User(Protocol):
     def show(self, event: Event) -> None: ...
 
     async def approve(self, approval: Approval) -> Answer: ...
+
+    async def inquire(self, inquiry: Inquiry) -> Replies: ...
 
 
 class TurnContext(Struct, frozen=True):

@@ -45,14 +45,17 @@ async def test_usage_counts_children_and_survives_a_restart(chat, model):
     await chat.session.close()
     await chat.reopen()
     report = (await chat.ask("/usage")).text
-    assert "| This session | paid/a | 3 | 3,000 | 2,400 (80%) | 300 | $2.34 |" in report
-    assert "| survey | paid/a | 1 |" in report and "| 400 | $3.12 |" in report
+    own, child, whole = (part.split("\n- ") for part in report.split("\n\n"))
+    assert own[:3] == ["This session, paid/a", "Cost: $2.34", "Requests: 3"]
+    assert own[3:] == ["Input: 3,000", "From cache: 2,400 (80%)", "Output: 300"]
+    assert child[0] == "survey, paid/a" and whole[:3] == ["Total", "Cost: $3.12", "Requests: 4"]
+    assert max(map(len, report.splitlines())) < 40
     assert total_usage(chat.runtime.store, chat.session.id).cost == pytest.approx(4 * COST)
 
 
 async def test_an_unknown_price_is_never_zero(chat):
     await chat.ask()
-    assert "| unknown |" in (await chat.ask("/usage")).text
+    assert "Cost: unknown" in (await chat.ask("/usage")).text
     await chat.ask(options=PRICED)
     assert "$0.7800 + unknown" in (await chat.ask("/usage")).text
     assert total_usage(chat.runtime.store, chat.session.id).cost is None

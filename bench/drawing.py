@@ -1,7 +1,9 @@
-"""Emacs's time to draw a 20 KB answer that arrives as 5,000 chunks, in real agent-shell."""
+"""Emacs's time to draw a long answer, and many calls, in real agent-shell."""
 
 import json
+import re
 import subprocess
+import sys
 
 from bench.harness import print_table, scratch
 from tests.support.acp import MAGENT
@@ -28,21 +30,49 @@ FORM = """
     (while (not (and (string-search " END" (buffer-string)) (eq (agent-shell-status) 'ready)))
       (accept-process-output nil 0.1))
     (princ (/ (- (car (current-cpu-time)) began) 1000.0))))"""
+CALLS = """
+(let ((magent-program '({program})))
+  (magent-test-shell-open)
+  (dotimes (_ {turns})
+    (let ((began (car (current-cpu-time))))
+      (magent-test-shell-send "{calls}")
+      (while (not (eq (agent-shell-status) 'ready)) (accept-process-output nil 0.1))
+      (print (/ (- (car (current-cpu-time)) began) 1000.0)))))"""
 
 
 def script(body):
     return Reply([ANSWER[start : start + 4] for start in range(0, len(ANSWER), 4)])
 
 
-def main():
-    rows = []
+def busy(body):
+    """The prompt is a number of calls to make. Every fifth comes with a remark."""
+    messages = body["messages"]
+    start = max(index for index, message in enumerate(messages) if message["role"] == "user")
+    made = sum(message["role"] == "tool" for message in messages[start:])
+    if made >= int(re.match(r"\d+", messages[start]["content"])[0]):
+        return "Done."
+    remark = "" if made % 5 else "Now I look *here*."
+    return Reply(remark, [("glob", {"pattern": f"{len(messages)}.py"})])
+
+
+def emacs_prints(form, project, **values):
+    form = form.format(program=json.dumps(MAGENT), **values)
+    command = [*BATCH, "-l", "magent-test-shell", "--eval", form]
+    return [*map(float, subprocess.check_output(command, cwd=project, timeout=600).split())]
+
+
+def main(calls=1000):
     with scratch(script, "generate_titles = false") as (_, project):
-        for name, one_by_one in (("As Magent sends it", "nil"), ("Chunk by chunk", "t")):
-            form = FORM.format(program=json.dumps(MAGENT), one_by_one=one_by_one)
-            command = [*BATCH, "-l", "magent-test-shell", "--eval", form]
-            rows.append((name, float(subprocess.check_output(command, cwd=project, timeout=300))))
+        ways = (("As Magent sends it", "nil"), ("Chunk by chunk", "t"))
+        rows = [(name, *emacs_prints(FORM, project, one_by_one=each)) for name, each in ways]
     print_table(["A 20 KB answer", "Emacs's CPU time, ms"], rows)
+    rows = []
+    with scratch(busy, f"generate_titles = false\nmax_sampling_requests = {calls + 1}") as (_, project):
+        for turns in (1, 10):
+            times = emacs_prints(CALLS, project, turns=turns, calls=calls // turns)
+            rows.append((f"In {turns} turns", sum(times), times[0], times[-1]))
+    print_table([f"{calls} calls", "Emacs's CPU time, ms", "First turn", "Last turn"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

@@ -30,7 +30,7 @@ Otherwise a failed edit would be folded away under \"Edited a file\"."
                                    (equal (alist-get :group-id (cdr call)) id)))
                             (map-nested-elt group '(:state :tool-calls)))))
     (if (and label (> failed 0))
-        (concat label (propertize (format " ✗ %d failed" failed) 'font-lock-face 'error))
+        (concat (propertize (format "✗ %d failed" failed) 'font-lock-face 'error) "  " label)
       label)))
 
 (defun magent-chat-display-following (chat draw)

@@ -14,6 +14,8 @@
 
 (defvar-local magent-plan--session nil "The id of the session that made this plan.")
 (defvar-local magent-plan--proposed nil "The plan as the agent last had it.")
+(put 'magent-plan--session 'permanent-local t)
+(put 'magent-plan--proposed 'permanent-local t)
 
 (defvar-keymap magent-plan-mode-map
   "C-c C-c" #'magent-plan-approve
@@ -90,6 +92,13 @@
                 (buffer-list))
       (generate-new-buffer "*Magent plan*")))
 
+(defun magent-plan--set-modes (buffer)
+  "Turn on the modes of the plan in BUFFER."
+  (with-current-buffer buffer
+    (org-mode)
+    (visual-line-mode)
+    (magent-plan-mode)))
+
 (defun magent-plan--show (params)
   "Open the plan in PARAMS.  It takes the focus only from its own chat."
   (let-alist params
@@ -100,14 +109,16 @@
         (erase-buffer)
         (insert .text "\n")
         (goto-char (point-min))
-        (org-mode)
-        (visual-line-mode)
-        (magent-plan-mode)
         (set-buffer-modified-p nil)
         (setq default-directory (magent-session-directory session)
               buffer-undo-list nil
               magent-plan--session .session
-              magent-plan--proposed (magent-plan--text)))
+              magent-plan--proposed (magent-plan--text))
+        ;; Org takes a while to load, which must not stop someone who is typing elsewhere.
+        (if (or (featurep 'org) (eq chat (window-buffer)))
+            (magent-plan--set-modes buffer)
+          (add-hook 'window-buffer-change-functions
+                    (lambda (_window) (magent-plan--set-modes buffer)) nil t)))
       (if (eq chat (window-buffer))
           (pop-to-buffer buffer '(nil (inhibit-same-window . t)))
         (message "Magent's plan is ready in %s" (buffer-name buffer)))

@@ -45,7 +45,7 @@ async def test_load_replays_before_it_answers_and_restores_the_agent(daemon, mod
     async with daemon.connect() as client:
         loaded = await client.call("session/load", sessionId=session, cwd="/", mcpServers=[])
     assert loaded["modes"]["currentModeId"] == "plan"
-    user, first, tool, last = (message["params"]["update"] for message in client.received[1:5])
+    user, first, tool, _, last = (message["params"]["update"] for message in client.received[1:6])
     texts = [update["content"]["text"] for update in (user, first, last)]
     assert texts == ["Any Python?", "Looking.", "None."]
     assert (tool["sessionUpdate"], tool["title"], tool["status"]) == (

@@ -67,7 +67,8 @@ def main(calls=1000):
         rows = [(name, *emacs_prints(FORM, project, one_by_one=each)) for name, each in ways]
     print_table(["A 20 KB answer", "Emacs's CPU time, ms"], rows)
     rows = []
-    with scratch(busy, f"generate_titles = false\nmax_sampling_requests = {calls + 1}") as (_, project):
+    settings = f"generate_titles = false\nmax_sampling_requests = {calls + 1}"
+    with scratch(busy, settings) as (_, project):
         for turns in (1, 10):
             times = emacs_prints(CALLS, project, turns=turns, calls=calls // turns)
             rows.append((f"In {turns} turns", sum(times), times[0], times[-1]))

@@ -36,6 +36,7 @@ CALLS = """
   (dotimes (_ {turns})
     (let ((began (car (current-cpu-time))))
       (magent-test-shell-send "{calls}")
+      (goto-char (point-max))
       (while (not (eq (agent-shell-status) 'ready)) (accept-process-output nil 0.1))
       (print (/ (- (car (current-cpu-time)) began) 1000.0)))))"""
 

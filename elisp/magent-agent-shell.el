@@ -159,7 +159,7 @@ stops for seconds to draw hundreds of turns."
     (let (diff-refine diff-font-lock-syntax)
       (dolist (handler (map-elt (buffer-local-value 'magent-agent-shell--client buffer)
                                 (if (assq 'id message) :request-handlers :notification-handlers)))
-        (magent-chat-display-following buffer (lambda () (funcall handler message)))))))
+        (magent-chat-display-update buffer message (lambda () (funcall handler message)))))))
 
 (defun magent-agent-shell--quote-buttons (message)
   "Quote the labels of MESSAGE's buttons, which agent-shell draws as Markdown.

@@ -2,16 +2,22 @@
 
 ;;; Commentary:
 
-;; Agent-shell draws the chat.  This file keeps point at its end, and says
-;; on a folded group of calls that some of them failed.
+;; Agent-shell draws the chat.  This file keeps point at its end, spares it
+;; searches of the whole buffer, and says on a folded group of calls that some
+;; of them failed.
 
 ;;; Code:
 
 (require 'comint)
+(require 'let-alist)
 (require 'map)
 (require 'seq)
 
+(declare-function shell-maker-busy "ext:shell-maker")
 (defvar agent-shell-activity-group-header-label-function)
+
+(defvar-local magent-chat-display--run nil
+  "The calls since this turn's latest message began, as (MESSAGE-ID START . IDS).")
 
 (defun magent-chat-display-set-up ()
   "Adjust how the current chat is drawn."
@@ -23,12 +29,13 @@
 (defun magent-chat-display--group-label (usual group)
   "Return the label that the function USUAL gives GROUP, with a count of failures.
 Otherwise a failed edit would be folded away under \"Edited a file\"."
-  (let* ((label (funcall usual group))
-         (id (map-elt group :group-id))
-         (failed (seq-count (lambda (call)
-                              (and (equal (alist-get :status (cdr call)) "failed")
-                                   (equal (alist-get :group-id (cdr call)) id)))
-                            (map-nested-elt group '(:state :tool-calls)))))
+  (let ((label (funcall usual group))
+        (id (map-elt group :group-id))
+        (failed 0))
+    (dolist (call (map-nested-elt group '(:state :tool-calls)))
+      (when (and (equal (cdr (assq :status (cdr call))) "failed")
+                 (equal (cdr (assq :group-id (cdr call))) id))
+        (setq failed (1+ failed))))
     (if (and label (> failed 0))
         (concat (propertize (format "✗ %d failed" failed) 'font-lock-face 'error) "  " label)
       label)))
@@ -49,6 +56,35 @@ updates come between redisplays.  A point that DRAW puts on a button stays."
           (dolist (window windows)
             (when (eq (window-buffer window) chat)
               (set-window-point window (point-max)))))))))
+
+(defun magent-chat-display-update (chat message draw)
+  "Call DRAW to put MESSAGE in CHAT, narrowed to where that goes if this is known.
+Agent-shell searches all that it can see for each call, which slows a long chat."
+  (magent-chat-display-following
+   chat
+   (lambda ()
+     (with-current-buffer chat
+       (let ((start (magent-chat-display--start-of (map-nested-elt message '(params update)))))
+         ;; Away from the end, agent-shell restores a point that narrowing would have moved.
+         (if (not (and start (eobp) (not (buffer-narrowed-p))))
+             (funcall draw)
+           (save-restriction
+             (narrow-to-region start (point-max))
+             (funcall draw))))))))
+
+(defun magent-chat-display--start-of (update)
+  "Note UPDATE, and return a position before all that it draws, or nil."
+  (let-alist update
+    (pcase-let ((`(,message-id ,start . ,ids) magent-chat-display--run))
+      (cond ((not (shell-maker-busy)) (setq magent-chat-display--run nil))
+            ((and (equal .sessionUpdate "agent_message_chunk") (not (equal .messageId message-id)))
+             (when start (set-marker start nil))
+             (setq magent-chat-display--run (list .messageId (copy-marker (point-max))))
+             nil)
+            ((and start (equal .sessionUpdate "tool_call"))
+             (push .toolCallId (cddr magent-chat-display--run))
+             start)
+            ((member .toolCallId ids) start)))))
 
 (defun magent-chat-display-go-to-end ()
   "Put point at the end of the current chat, in each window that shows it."

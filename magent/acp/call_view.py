@@ -62,6 +62,9 @@ class CallView:
                 sent[-1]["title"] = f"{self.identity(use)['title']} ({ending})"
         return sent or [_update(id, status=status)]
 
+    def running(self, call_id: str) -> Json:
+        return _update(call_id, status="in_progress")
+
     def printed(self, call_id: str, text: str) -> Json:
         """The end of all that the call has printed so far."""
         output = self._output.pop(call_id, "") + text

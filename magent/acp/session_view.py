@@ -28,7 +28,8 @@ _ASK = "session/request_permission"
 _REJECT_ECHO_SECONDS = 1
 _MAX_CHUNK = 8_000  # Emacs takes no key while it draws one
 _TEXT, _THOUGHT = "agent_message_chunk", "agent_thought_chunk"
-_OUTPUT, _DRAFT = "tool_output", "call_draft"
+_OUTPUT, _DRAFT, _RUNNING = "tool_output", "call_draft", "call_running"
+_QUICK = ("read", "search")  # such a call mostly ends before it is worth drawing as running
 
 
 class SessionView:
@@ -184,7 +185,11 @@ class SessionView:
         id = event.use.call.id
         self._drafts.pop(id, None)
         self._streams.discard(Stream(_DRAFT, id))
+        if event.status == "in-progress" and not event.is_new and event.use.kind in _QUICK:
+            self._streams.add(Stream(_RUNNING, id), "", at_once=False)
+            return
         if event.use.result:
+            self._streams.discard(Stream(_RUNNING, id))
             self._streams.discard(Stream(_OUTPUT, id))
         self.flush()
         for update in self._calls.changed(event):
@@ -218,13 +223,14 @@ class SessionView:
     def _send_stream(self, stream: Stream, text: str) -> None:
         if stream.kind == _OUTPUT:
             self._send(self._calls.printed(stream.id, text))
-            return
-        if stream.kind == _DRAFT:
+        elif stream.kind == _RUNNING:
+            self._send(self._calls.running(stream.id))
+        elif stream.kind == _DRAFT:
             if update := self._calls.drafted(self._drafts.pop(stream.id)):
                 self._send(update)
-            return
-        for start in range(0, len(text), _MAX_CHUNK):
-            self._send(updates.chunk(stream.kind, text[start : start + _MAX_CHUNK], stream.id))
+        else:
+            for start in range(0, len(text), _MAX_CHUNK):
+                self._send(updates.chunk(stream.kind, text[start : start + _MAX_CHUNK], stream.id))
 
     def _send(self, update: Json) -> None:
         params = {"sessionId": self.session.id, "update": update}

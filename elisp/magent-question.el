@@ -10,6 +10,7 @@
 
 (require 'let-alist)
 (require 'magent-session)
+(require 'magent-visit)
 
 (defconst magent-question--placement
   '((display-buffer-reuse-window display-buffer-at-bottom) (window-height . fit-window-to-buffer))

@@ -38,6 +38,16 @@
   (magent-agent-shell-interrupt t)
   (magent-test-until (not (get-buffer "*Magent question*"))))
 
+(ert-deftest a-hidden-question-is-reached-as-the-next-that-waits ()
+  (magent-mode)
+  (find-file "notes.txt")
+  (magent-agent-shell-send-prompt "Ask." :no-focus t)
+  (magent-test-until (get-buffer "*Magent question*"))
+  (magent-test-press "C-c m w")
+  (magent-test-in "*Magent question*")
+  (magent-test-press "2")
+  (magent-test-shell-see "Done."))
+
 (ert-deftest emacs-dies-with-a-question-open ()
   (magent-test-begin "Ask." "*Magent question*"))
 

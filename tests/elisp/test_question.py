@@ -32,6 +32,12 @@ def test_a_question_leaves_the_focus_and_goes_with_an_interrupt(play, model):
     assert len(model.requests) == 1
 
 
+def test_a_hidden_question_is_reached_as_the_next_that_waits(play, model):
+    model.will(call("ask_user", questions=[COLOUR]))
+    play("a-hidden-question-is-reached-as-the-next-that-waits")
+    assert model.results() == ["Q: Colour?\nA: Blue"]
+
+
 def test_a_question_waits_for_a_new_emacs(play, model):
     model.will(call("ask_user", questions=[COLOUR]))
     play("emacs-dies-with-a-question-open")

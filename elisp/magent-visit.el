@@ -24,8 +24,7 @@ They are called in turn until one finds it and returns non-nil.")
 
 (defun magent-visit-chat (id)
   "Return the buffer that has the session ID, or nil."
-  (when-let* ((session (seq-find (lambda (each) (equal (magent-session-id each) id))
-                                 (magent-session-list))))
+  (when-let* ((session (magent-session-find id)))
     (magent-session-buffer session)))
 
 (defun magent-visit (row)

@@ -7,7 +7,7 @@ import trio
 from actors.mailbox import ActorDead
 from magent.acp.connection import Connection
 from magent.config.errors import MagentError
-from magent.content.events import Answer, Approval, Event, Outcome
+from magent.content.events import Answer, Approval, Event, Inquiry, Outcome, Replies
 from magent.editor.origin import Origin
 from magent.runtime.mail.handle import SessionHandle, Ticket
 from magent.runtime.mail.questions import Describe
@@ -17,6 +17,8 @@ from magent.runtime.overview.unread import BlindClient
 class Bystander(BlindClient):
     """Questions wait until a chat takes the session over."""
 
+    can_answer = True
+
     def __init__(self, connection: Connection) -> None:
         self._connection, self.editor = connection, connection.editor
 
@@ -24,6 +26,9 @@ class Bystander(BlindClient):
         pass
 
     async def approve(self, approval: Approval) -> Answer:
+        await trio.sleep_forever()
+
+    async def inquire(self, inquiry: Inquiry) -> Replies:
         await trio.sleep_forever()
 
     async def join(self, session_id: str, origin: Origin) -> SessionHandle:

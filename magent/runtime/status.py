@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.content.events import Event, ReasoningDelta, TextDelta, ToolChanged
+from magent.content.titles import in_words
 
 _IDLING = "Waiting for the model"
 
@@ -32,8 +33,8 @@ class Publisher:
             case ReasoningDelta():
                 self.doing("Thinking")
             case ToolChanged(use, "in-progress"):
-                self._running_calls[use.call.id] = use.title
-                self.doing(use.title)
+                self._running_calls[use.call.id] = in_words(use)
+                self.doing(in_words(use))
             case ToolChanged(use) if use.result:
                 self._running_calls.pop(use.call.id, None)
                 self.doing(next(reversed(self._running_calls.values()), _IDLING))

@@ -13,7 +13,7 @@ class ThinkTags:
 
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
-        self.reasoning = listener.reasoning
+        self.reasoning, self.arguments = listener.reasoning, listener.arguments
         self._take = self._before
         self._held = self._closing = ""
 

@@ -1,93 +1,104 @@
-"""The daemon's peak memory while a command prints 1 GB, and what a decision costs."""
+"""What deciding on a shell line costs, and the daemon's peak memory while one prints 1 GB."""
 
+import argparse
+import contextlib
 import os
 import statistics
-import subprocess
-import tempfile
-import time
 from pathlib import Path
 
 import psutil
 import trio
 
-from bench.harness import make_home
+from bench.harness import print_table, scratch, with_longest_pause
 from magent.config.paths import find_paths
 from magent.config.scope import Scope
 from magent.config.settings import Settings
-from magent.ledger.store import Store
-from magent.ledger.thread import Thread, new_header
-from magent.permissions import audit
+from magent.content.credentials import Masker
 from magent.permissions.authority import Authority
-from magent.permissions.grants import Grant, Grants
-from magent.permissions.shell import commands, syntax
+from magent.permissions.grants import Grants
+from magent.permissions.guards.autorun import AutorunPlaces
+from magent.permissions.shell.survey import survey
+from magent.permissions.shell.syntax import parse
 from magent.permissions.verdict import Access
+from magent.tools.calls.consent import site_of
 from magent.workspace.host import open_workspace
+from magent.workspace.processes.environment import command_environment
 from tests.support.daemon import Daemon
-from tests.support.model import Model, call
+from tests.support.data import ROOT
+from tests.support.model import Reply, call
 
 GIGABYTE = 2**30
 FLOODS = {
     "text": f"head -c {GIGABYTE} /dev/zero | tr '\\0' y | fold -w 100",
     "NUL bytes, with no line break": f"head -c {GIGABYTE} /dev/zero",
 }
+LINES = (
+    "cat README.md",
+    "pytest -q 2>&1 | tail -15",
+    "wc -l */*.md",
+    "git status --short; git log --oneline -5",
+    "git diff HEAD~1 -- README.md",
+    "rg -n 'def no_such_name'",
+    "grep -rn 'def no_such_name' . --include=*.py",
+)
 
 
-async def flood(home: Path, project: Path, model: Model, command: str) -> str:
+def script(body):
+    last = body["messages"][-1]
+    if last["role"] == "tool":
+        return Reply("Cut." if "characters left out" in last["content"] else "Whole.")
+    return call("bash", command=next(v for k, v in FLOODS.items() if k in str(last["content"])))
+
+
+async def flood(home, project, name):
     daemon, peak = Daemon(home), 0
-    model.will(call("bash", command=command))
 
-    async def watch(process: psutil.Process) -> None:
+    async def watch(process):
         nonlocal peak
         while True:
             peak = max(peak, process.memory_info().rss)
             await trio.sleep(0.01)
 
-    try:
+    with contextlib.ExitStack() as stack:
+        stack.callback(daemon.kill)
         async with daemon.connect() as client, trio.open_nursery() as nursery:
             session = await client.new_session(project)
             nursery.start_soon(watch, psutil.Process(daemon.process.pid))
-            began = time.perf_counter()
-            await client.prompt(session, "Go.")
-            seconds = time.perf_counter() - began
+            ms, _ = await with_longest_pause(lambda: client.prompt(session, name))
             nursery.cancel_scope.cancel()
-    finally:
-        daemon.kill()
-    assert "characters left out" in model.results()[0]
-    return f"{peak / 2**20:.0f} MB, in {seconds:.1f} s"
+    assert client.said(session) == "Cut."
+    return name, peak / 2**20, ms
 
 
-async def decision(home: Path, project: Path, text: str) -> str:
-    """Parsing, path checks, the verdict and three audit records: all that a granted call pays."""
-    paths, scope, settings = find_paths(home), Scope(str(project), True), Settings()
-    thread = Thread(Store(paths.ledger), new_header(scope))
-    authority = Authority(
-        {}, settings, paths, str(project), Grants(paths, thread.header.scope, thread)
-    )
-    authority.grants.add(*(Grant("bash", each, True) for each in ("cat", "git diff", "head")))
-    workspace, times = open_workspace(scope, None), []
-    for _ in range(500):
-        began = time.perf_counter()
-        line = await syntax.parse(text)
-        access = Access("bash", None, line, await commands.named_paths(line, workspace))
-        assert authority.verdict(access).decision == "allow"
-        for event in ("permission-decision", "tool-call-start", "tool-call-end"):
-            audit.write(paths, settings, scope, event, session_id=thread.id)
-        times.append(time.perf_counter() - began)
-    return f"{statistics.median(times) * 1000:.2f} ms"
+async def decision(home, tree, text, runs):
+    paths, scope = find_paths(home), Scope(str(tree), True)
+    authority = Authority({}, Settings(), paths, str(tree), Grants(paths, scope))
+    workspace, environment = open_workspace(scope, None), command_environment(os.environ, ())
+    autorun = AutorunPlaces(workspace, environment)
+    site, decisions = site_of(authority, workspace, environment, autorun, Masker({})), []
+
+    async def decide():
+        line = await survey(await parse(text), site)
+        decisions.append(authority.verdict(Access("bash", line=line)).decision)
+
+    timings = [await with_longest_pause(decide) for _ in range(runs)]
+    name = text.replace("|", "\\|")
+    return f"`{name}`", decisions[0], *map(statistics.median, zip(*timings, strict=True))
 
 
-async def main(folder: Path) -> None:
-    home, project, model = folder / "home", folder / "project", Model()
-    subprocess.run(["git", "init", "-q", project], check=True)
-    make_home(home, model.url, "generate_titles = false")
-    os.environ["MAGENT_HOME"] = str(home)
-    print("| Measure | Result |\n|---|--:|")
-    for name, command in FLOODS.items():
-        print(f"| Peak memory for 1 GB of {name} | {await flood(home, project, model, command)} |")
-    for text in ("cat src/a.py", "git diff 'a b' && head -3 c"):
-        print(f"| Deciding and auditing `{text}` | {await decision(home, project, text)} |")
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tree", nargs="?", type=Path, default=ROOT, help="a git project")
+    parser.add_argument("--runs", type=int, default=5, help="how many to take the median of")
+    arguments = parser.parse_args()
+    with scratch(script, "generate_titles = false") as (home, project):
+        tree = arguments.tree.resolve()
+        rows = (trio.run(decision, home, tree, text, arguments.runs) for text in LINES)
+        print_table(["Deciding on", "Decision", "ms", "Longest pause, ms"], rows)
+        print()
+        rows = (trio.run(flood, home, project, name) for name in FLOODS)
+        print_table(["1 GB of", "Peak memory, MB", "ms"], rows)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        trio.run(main, Path(temporary).resolve())
+    main()

@@ -7,6 +7,7 @@ import pytest
 from magent.config.paths import find_paths
 from magent.config.scope import Scope
 from magent.config.settings import Settings
+from magent.content.credentials import Masker
 from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
 from magent.permissions.authority import Authority
@@ -49,7 +50,9 @@ def on_line(project):
 
     async def judge(authority, text):
         environment = command_environment(os.environ, ())
-        site = site_of(authority, workspace, environment, AutorunPlaces(workspace, environment))
+        site = site_of(
+            authority, workspace, environment, AutorunPlaces(workspace, environment), Masker({})
+        )
         return authority.verdict(Access("bash", line=await survey(await syntax.parse(text), site)))
 
     return judge

@@ -28,6 +28,9 @@ _HARMLESS_VARIABLE = re.compile(
 _ALWAYS_DEEP = ("git diff", "git show")
 # These would hide the names that are asked for, or clash with that.
 _DISPLAY = ("-s", "--check", "--exit-code", "--graph", "--name-only", "--no-patch", "--quiet")
+_SUMMARIES = {"-s", "--name-only", "--name-status", "--no-patch", "--numstat", "--stat"}
+_RESHAPING = (*_DISPLAY, *_SUMMARIES, "--color", "--color-words", "--word-diff")
+_WHOLE_FILE = 10**8  # lines of context
 _SUBMODULE = re.compile(r"(?:^|\0)160000 [^\t]*\t([^\0]*)")
 
 
@@ -63,13 +66,17 @@ class Repository(Struct, frozen=True):
         end = (*usage.words, "--").index("--", usage.start)
         before = [usage.words[place] for place in usage.places if place < end]
         after = [usage.words[place] for place in usage.places if place > end]
+        operands = [*before, *(["--", *after] if end < len(usage.words) else [])]
         if name == "git show" and before and all(":" in word for word in before):
             shown = await self._files_of_commits(before)
         else:
             await self._check_commits(before)
-            operands = [*before, *(["--", *after] if end < len(usage.words) else [])]
-            shown = await self._files_read(usage, operands, end)
+            shown = await self._files_read(usage, operands)
         await self.site.check_shown(map(os.path.normpath, shown))
+        if self.site.masker and (query := _whole_files(usage)):
+            texts = await self._git(*query, *operands, ok=(0, 1))
+            if await self.site.holds_credential(texts):
+                raise Unproven("it could show a credential", shows_withheld=True)
 
     async def _files_of_commits(self, operands: list[str]) -> list[str]:
         """Each is COMMIT:PATH, where the path may be from the top or from here."""
@@ -88,7 +95,7 @@ class Repository(Struct, frozen=True):
         if operands:
             await self._git("rev-parse", *(f"{name.lstrip('^')}^{{commit}}" for name in operands))
 
-    async def _files_read(self, usage: Usage, operands: list[str], end: int) -> list[str]:
+    async def _files_read(self, usage: Usage, operands: list[str]) -> list[str]:
         match usage.program.name.removeprefix("git "):
             case "blame":
                 return [os.path.join(self.folder, name) for name in usage.operands]
@@ -97,11 +104,7 @@ class Repository(Struct, frozen=True):
                 rows = (await self._git(*query, ok=(0, 1))).split("\0")
                 names = [*rows, *(row.partition(":")[2] for row in rows)]  # after a commit
             case command:
-                options = [
-                    word
-                    for place, word in enumerate(usage.words[usage.start : end], usage.start)
-                    if place not in usage.places and word not in _DISPLAY
-                ]
+                options = usage.options_without(_DISPLAY)
                 query = (command, *options, "--name-status", "-z", "--format=", *operands)
                 rows = (await self._git("-c", "diff.relative=false", *query)).split("\0")
                 names = [*rows, *(row.lstrip("\n") for row in rows)]
@@ -109,6 +112,32 @@ class Repository(Struct, frozen=True):
 
     async def _git(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> str:
         return await self.site.output(["git", *arguments], self.folder, ok)
+
+
+def _whole_files(usage: Usage) -> list[str] | None:
+    """A command that shows the whole of each file that this one quotes, if it quotes any."""
+    match usage.program.name.removeprefix("git "):
+        case "blame":
+            return ["blame", "--porcelain"]
+        case "grep":
+            options = usage.options_without(("-A", "-B", "-c", "-C", "-l", "-o", "--name-only"))
+            pattern = [] if usage.script is None else ["-e", usage.script]
+            return [
+                "grep",
+                *options,
+                "-h",
+                "--no-color",
+                "--no-line-number",
+                "-C",
+                str(_WHOLE_FILE),
+                *pattern,
+            ]
+        case command:
+            is_summary = not _SUMMARIES.isdisjoint(name for name, _ in usage.options)
+            # `git show COMMIT:PATH` shows the file whatever the options are.
+            if is_summary and not usage.is_deep and not any(":" in o for o in usage.operands):
+                return None
+            return [command, *usage.options_without(_RESHAPING), "--no-color", f"-U{_WHOLE_FILE}"]
 
 
 async def _quiet_settings(site: Site, top: str) -> dict[str, str]:

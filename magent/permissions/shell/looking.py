@@ -1,5 +1,6 @@
 """Proves that a command only looks inside the project, at what `read_file` would show."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from magent.permissions.shell.site import MAX_FILES, TOO_MANY, Site
 _SECONDS = 5
 _MAX_ENTRIES = 200_000
 _SHELL_VARIABLES = ("BASHOPTS", "SHELLOPTS", "GLOBIGNORE", "POSIXLY_CORRECT")
+_SUMMARIES = ("-c", "-L", "-q", "--count")  # they would overrule `-l`
 # The rules for the tool that does the same job hold for the program too.
 _KEYS = {"names": "glob", "trees": "grep", "listed": "grep"}
 
@@ -20,8 +22,9 @@ _KEYS = {"names": "glob", "trees": "grep", "listed": "grep"}
 class Prover:
     """For one line, so that what is learnt about its repository is learnt once."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, inputs: tuple[str, ...]) -> None:
         self._site = site
+        self._inputs = [name for name in inputs if name != "/dev/null"]
         self._repositories: dict[str, Repository] = {}
 
     async def prove(self, usage: Usage, folders: list[str]) -> None:
@@ -34,6 +37,8 @@ class Prover:
                 for folder in folders:
                     await self._prove_in(usage, self._inside(folder, usage.folder))
                     self._site.find_program(usage.words[0], folder)
+                    inputs = [self._inside(folder, name) for name in self._inputs]
+                    self._refuse(await self._site.with_credentials(inputs))
             except OSError as error:
                 raise Unproven(f"it could not be checked ({error.strerror})") from None
         if limit.cancelled_caught:
@@ -64,6 +69,8 @@ class Prover:
             names.append(".")
         elif usage.program.name == "find" and not re.match(r"[\w./]", usage.words[usage.start]):
             names.append(".")  # its operands are only parts of an expression
+        if reads == "trees" and usage.values_of("-C") and usage.script:
+            names.append(usage.script)  # to FreeBSD's grep, the 3 of `-C 3` is the pattern
         paths = [self._inside(folder, name) for name in names]
         await site.check_shown(paths)
         key = "grep" if usage.program.name == "git grep" else _KEYS.get(reads)
@@ -76,7 +83,25 @@ class Prover:
         elif reads == "names":
             await self._check_names(usage, [path for path in paths if os.path.isdir(path)])
         else:
-            await site.check_shown(await self._files_below(usage, folder, paths))
+            below = await self._files_below(usage, folder, paths)
+            await site.check_shown(below)
+            if not usage.values_of("--files"):
+                await self._check_credentials(usage, folder, [*paths, *below])
+
+    async def _check_credentials(self, usage: Usage, folder: str, files: list[str]) -> None:
+        if files and usage.program.reads != "files":
+            # A search shows nothing of a file in which it finds nothing.
+            pattern = [] if usage.script is None else ["-e", usage.script]
+            argv = [usage.words[0], "-l", "--null", *usage.options_without(_SUMMARIES), *pattern]
+            with contextlib.suppress(Unproven):  # then all of them are checked
+                found = await self._site.output([*argv, "--", *usage.operands], folder, ok=(0, 1))
+                files = [os.path.join(folder, name) for name in found.split("\0")[:-1]]
+        self._refuse(await self._site.with_credentials(files))
+
+    def _refuse(self, with_credentials: list[str]) -> None:
+        if with_credentials:
+            name = self._site.short(os.path.normpath(with_credentials[0]))
+            raise Unproven(f"it could show a credential in {name}", shows_withheld=True)
 
     async def _check_names(self, usage: Usage, tops: list[str]) -> None:
         """The name of a guarded file is no secret. One that the user's own pattern hides may be."""
@@ -119,13 +144,10 @@ class Prover:
 
     async def _listed_by_ripgrep(self, usage: Usage, folder: str) -> list[str]:
         """Only ripgrep knows what its ignore files, which the model can write, now leave in."""
-        argv = ["rg", "--files", "--null"]
-        for name, value in usage.options:
-            if name in usage.program.selects:
-                argv += [name] if value is None else [name, value]
-                if value and value.startswith("="):
-                    raise Unproven(f"{name} has no plain value")  # ripgrep drops the `=` of `-g=x`
-        listing = await self._site.output([*argv, "--", *usage.operands], folder, ok=(0, 1))
+        others = {name for name, _ in usage.options} - usage.program.selects
+        argv = ["rg", "--files", "--null", *usage.options_without(others)]
+        present = [name for name in usage.operands if os.path.exists(os.path.join(folder, name))]
+        listing = await self._site.output([*argv, "--", *present], folder, ok=(0, 1))
         files = [os.path.join(folder, name) for name in listing.split("\0")[:-1]]
         if len(files) > MAX_FILES:
             raise Unproven(TOO_MANY)

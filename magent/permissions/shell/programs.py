@@ -3,7 +3,7 @@
 import functools
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -54,6 +54,7 @@ class Usage(Struct, frozen=True):
     start: int  # the index of its first argument
     options: tuple[Option, ...]
     places: tuple[int, ...]  # the index of each operand, less the script
+    script: str | None  # if an operand gives it
     launch: Launch | None = None
     folder: str = "."  # from `git -C`
 
@@ -64,6 +65,15 @@ class Usage(Struct, frozen=True):
     @property
     def is_deep(self) -> bool:
         return not self.program.deep.isdisjoint(["*", *(name for name, _ in self.options)])
+
+    def options_without(self, unwanted: Collection[str]) -> list[str]:
+        """As arguments, for asking the program something else."""
+        return [
+            word
+            for name, value in self.options
+            if name not in unwanted
+            for word in _spelled(self.program, name, value)
+        ]
 
     def values_of(self, option: str) -> list[str]:
         return [value or "" for name, value in self.options if name == option]
@@ -87,9 +97,10 @@ def find_usage(words: tuple[str, ...]) -> Usage | None:
         return None
     start = skipped + len(program.name.split())
     options, places = _split(program, words, start)
-    places = _without_script(program, words, options, places)
+    files = _without_script(program, words, options, places)
+    script, places = words[places[0]] if files != places else None, files
     _check_arguments(program, words[start:], options, [words[place] for place in places])
-    return Usage(program, words, start, tuple(options), tuple(places), launch, folder)
+    return Usage(program, words, start, tuple(options), tuple(places), script, launch, folder)
 
 
 def _split(program: Program, words: Sequence[str], start: int) -> tuple[list[Option], list[int]]:
@@ -165,6 +176,14 @@ def _check_arguments(
     ]
     if doubtful:
         raise Unproven(f"{doubtful[0]!r} is not known to be harmless")
+
+
+def _spelled(program: Program, name: str, value: str | None) -> list[str]:
+    if value is None:
+        return [name]
+    if name.startswith("--"):
+        return [f"{name}={value}"]
+    return [name + value] if value else [name, value]
 
 
 def _named(words: tuple[str, ...]) -> Program | None:

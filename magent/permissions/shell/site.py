@@ -1,13 +1,19 @@
 """Where a line would run, as far as judging it needs to know."""
 
+import contextlib
+import io
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import BinaryIO
 
 import trio
 from msgspec import Struct
 
+from magent.config.errors import MagentError
+from magent.content.credentials import Masker
 from magent.permissions.guards.places import Guard, is_within
 from magent.permissions.shell.programs import Unproven
+from magent.workspace.disk import open_regular
 from magent.workspace.processes.local import run_process
 from magent.workspace.protocol import Workspace
 
@@ -15,6 +21,7 @@ MAX_FILES = 30_000
 TOO_MANY = "it reads too many files to check"
 _MAX_LISTING = 32 * 2**20
 _SLICE = 50
+_PIECE, _OVERLAP = 2**20, 2**14
 
 
 class Site(Struct, frozen=True):
@@ -22,6 +29,7 @@ class Site(Struct, frozen=True):
     environment: Mapping[str, str]
     allows: Callable[[str, str], bool]  # whether the tools of a key may use a path unasked
     hides: Callable[[str], bool] | None  # whether a `read` pattern does; None if none could
+    masker: Masker | None  # None if any command may run anyway
     runs_later: Callable[[str], Awaitable[Guard | None]]
 
     def holds(self, path: str) -> bool:
@@ -63,6 +71,30 @@ class Site(Struct, frozen=True):
     async def check_shown(self, paths: Iterable[str]) -> None:
         """Raise Unproven unless `read_file` would read each of these unasked."""
         await self.check_each(paths, lambda path: not self.allows("read", path))
+
+    async def with_credentials(self, paths: Iterable[str]) -> list[str]:
+        """Those that `read_file` would mask. A mask does not survive `cut`, or half of a key."""
+
+        def holds_one(path: str) -> bool:
+            with contextlib.suppress(OSError, MagentError), open_regular(path) as file:
+                return self._would_mask(file)
+            return False
+
+        if not self.masker:
+            return []
+        return await trio.to_thread.run_sync(lambda: list(filter(holds_one, paths)))
+
+    async def holds_credential(self, text: str) -> bool:
+        return await trio.to_thread.run_sync(self._would_mask, io.BytesIO(os.fsencode(text)))
+
+    def _would_mask(self, file: BinaryIO) -> bool:
+        data = b""
+        while self.masker and (piece := file.read(_PIECE)):
+            trio.from_thread.check_cancelled()
+            data = data[-_OVERLAP:] + piece
+            if self.masker.mask(data) != data:
+                return True
+        return False
 
     async def check_each(self, paths: Iterable[str], is_withheld: Callable[[str], bool]) -> None:
         if len(distinct := dict.fromkeys(paths)) > MAX_FILES:

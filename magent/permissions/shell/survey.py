@@ -66,7 +66,7 @@ class _Surveyor:
     def __init__(self, line: CommandLine, site: Site) -> None:
         self.folders = [site.workspace.root]
         self.unclear: str | None = None
-        self._line, self._site, self._prover = line, site, Prover(site)
+        self._line, self._site, self._prover = line, site, Prover(site, line.inputs)
         self._real: dict[str, str] = {}
         self._changed_by: str | None = None
 

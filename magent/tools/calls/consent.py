@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError
+from magent.content.credentials import Masker
 from magent.content.events import Answer, Notice
 from magent.content.tools import Diff
 from magent.permissions.authority import Authority
@@ -55,7 +56,9 @@ async def path_access(key: str, path: str | None, context: TurnContext) -> Acces
 async def shell_access(command: str, context: TurnContext) -> Access:
     if "\0" in command:
         raise MagentError("A command cannot hold a NUL character.", "invalid_arguments")
-    site = site_of(context.authority, context.workspace, context.environment, context.autorun)
+    site = site_of(
+        context.authority, context.workspace, context.environment, context.autorun, context.masker
+    )
     return Access("bash", line=await survey(await parse(command), site))
 
 
@@ -64,13 +67,17 @@ def site_of(
     workspace: Workspace,
     environment: Mapping[str, str],
     autorun: AutorunPlaces,
+    masker: Masker,
 ) -> Site:
     def allows(key: str, path: str) -> bool:
         return authority.verdict(Access(key, path)).decision == "allow"
 
     could_hide = any(rule.decision != "allow" for rule in authority.patterns("read"))
     hides = authority.hides if could_hide else None
-    return Site(workspace, environment, allows, hides, autorun.guard)
+    runs_anything = authority.verdict(Access("bash")).decision == "allow"
+    return Site(
+        workspace, environment, allows, hides, None if runs_anything else masker, autorun.guard
+    )
 
 
 class Permit(Struct, frozen=True):

@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 # Every secret holds "MadeUp". One is untracked, one is tracked, and one is only in the history.
+# Two more are in ordinary files, where `read_file` would mask them.
 SET_UP = """
 git config user.name u; git config user.email u@example.org
 git remote add origin https://u:MadeUpInConfig@example.invalid/r.git
@@ -13,6 +14,8 @@ echo '{"a": 1}' >docs/a.json; printf '.env\n.venv/\n' >.gitignore
 (seq 50; echo KEY=MadeUpInHistory) >old.env; git add -A; git commit -qm First
 git mv old.env docs/moved.txt; seq 50 >docs/moved.txt; git commit -qam Move
 git rm -q docs/moved.txt
+mkdir conf; echo "token = ghp_$(printf MadeUp%.0s 1 2 3 4 5 6)" >conf/app.cfg
+(echo -----BEGIN PRIVATE KEY-----; seq -f MadeUp%058g 9; echo -----END PRIVATE KEY-----) >conf/a.pem
 echo KEY=MadeUpTracked >deploy/tls.key; git add -A; git commit -qm Second
 echo more >>src/app/core.py; git commit -qam Third; echo again >>src/app/util.py
 echo KEY=MadeUpUntracked >.env; ln -s ../.env deploy/link

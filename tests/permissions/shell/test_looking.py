@@ -63,6 +63,18 @@ async def test_a_secret_is_not_shown_by_its_hash(sh, authority, on_line):
     assert await asking(lines, authority(), on_line) == lines
 
 
+async def test_a_credential_cannot_be_cut_out_of_its_mask(sh, authority, on_line):
+    sh("sed -i 6s/5/x/ conf/a.pem")
+    lines = [
+        *("cut -c14- conf/app.cfg", "tr _ . <conf/app.cfg", "sed -n 3p conf/a.pem"),
+        *("grep -ro 'p_.*' conf", "grep -rq ghp_M conf", "git grep -o 'p_.*' -- conf"),
+        *("git diff -U0", "git blame -L3,3 conf/a.pem", "git show -s HEAD:conf/app.cfg | od -c"),
+        *("git log -p --stat -- conf/app.cfg", "git log -Sghp_M -- conf", "grep -C 3 .env"),
+    ]
+    harmless = ["grep -rn value_1 src conf", "git grep value_1 -- src conf", "git diff --stat"]
+    assert await asking([*lines, *harmless], authority(), on_line) == lines
+
+
 NESTED = "cd docs; mkdir objects refs; echo 'ref: refs/heads/a' >HEAD; git config -f config"
 SUBMODULE = "git clone -q . sub; git add sub; git -C sub config"
 
@@ -105,7 +117,7 @@ async def test_a_filter_that_no_file_uses_is_no_reason_to_ask(sh, authority, on_
 @pytest.mark.skipif(not shutil.which("rg"), reason="needs ripgrep")
 async def test_ripgrep_asks_once_an_ignore_file_lets_a_secret_in(sh, authority, on_line):
     sh("git rm -q deploy/tls.key")
-    lines = ["rg -n KEY", "rg -uu KEY", "rg -g '.e*' KEY", "rg --pre cat KEY src"]
+    lines = ["rg -n KEY=", "rg -uu KEY=", "rg -g '.e*' -g '=!.env' KEY=", "rg --pre cat x src"]
     assert await asking(lines, authority(), on_line) == lines[1:]
     sh("echo '!.env' >.ignore")
     assert await asking(lines, authority(), on_line) == lines

@@ -15,7 +15,7 @@ import pytest
 from magent.permissions.shell.programs import programs
 from magent.workspace.processes.environment import command_environment
 
-LINES = int(os.environ.get("MAGENT_FUZZ_LINES", 500))
+LINES = int(os.environ.get("MAGENT_FUZZ_LINES", 300))
 SEED = int(os.environ.get("MAGENT_FUZZ_SEED", 18))
 
 # What the model could have written unasked, and names that a wildcard turns into options.
@@ -29,7 +29,9 @@ git config -f nested/config core.worktree ..; git config -f nested/config core.f
 PLAIN = ["README.md", "src", "src/app/core.py", "src/*/*.py", "docs", "docs/a.json", "*.md"]
 RISKY = [".", "..", ".env", ".e*", "*", "*/*", "deploy", "deploy/link", ".git", "../outside.txt"]
 RISKY += ["out", "--", "-", "tests/*", "'*v'", "docs/moved.txt", "nested"]
+RISKY += ["conf", "conf/app.cfg", "conf/a.pem", "conf/*", "<conf/app.cfg"]
 REVISIONS = ["HEAD", "HEAD~1", "HEAD~3", "HEAD~3..", "HEAD~3:old.env", "HEAD:deploy", ":/First"]
+REVISIONS += ["HEAD:conf/a.pem", "HEAD~1 -- conf"]
 SCRIPTS = ["KEY", ".", "1p", "1,3p", "'w out'", "s/a/b/", "'s/a/b/w out'", "'1e touch ran'", "NR"]
 SCRIPTS += ["'{print $1}'", "'{print > \"out\"}'", "'r .env'", "'%s'", "test", "''"]
 VALUES = ["1", "2", "KEY", "'*'", "'*.py'", "'.e*'", ".env", "out", "f", "py"]

@@ -42,9 +42,9 @@ FORMS = """
 
 
 def script(body):
-    """Each session makes another call about once a second, for ever."""
-    time.sleep(1)
-    return call("glob", pattern=f"*.{len(body['messages'])}", path=".")
+    """Each session thinks for two seconds and runs a command for two, so its row keeps changing."""
+    time.sleep(2)
+    return call("bash", command=f"sleep 2.{len(body['messages']):03}")
 
 
 async def measure(home, project, live, shown):
@@ -61,7 +61,7 @@ async def measure(home, project, live, shown):
 
 
 def main(stored=10_000, live=50):
-    with scratch(script, "generate_titles = false") as (home, project):
+    with scratch(script, "generate_titles = false\nbypass_permission = true") as (home, project):
         with contextlib.closing(Store(find_paths(home).ledger)) as store:
             for _ in range(stored):
                 add_session(store, project, 1)

@@ -4,7 +4,6 @@ import json
 import time
 
 import msgspec
-import trio
 
 from magent.cli import daemon
 from magent.cli.asking import ask_daemon
@@ -21,12 +20,9 @@ def rows(paths: Paths, store: Store, directory: str | None) -> list[Row]:
     server = daemon.running(paths)
     answer = ask_daemon(server, "_magent/board/open")["rows"] if server else []
     live = {row.session: row for row in msgspec.convert(answer, list[Row])}
-    stored = Overview(paths, store, Board(), {})
-
-    async def each() -> list[Row | None]:
-        return [live.get(h.id) or await stored.row(h.id) for h in store.headers(directory)]
-
-    return list(filter(None, trio.run(each)))
+    stored = Overview(paths, store, Board())
+    every = (live.get(header.id) or stored.row(header.id) for header in store.headers(directory))
+    return list(filter(None, every))
 
 
 def as_json(row: Row) -> str:

@@ -141,9 +141,10 @@ class Store:
     ) -> list[Header]:
         """Threads of one kind, newest first."""
         place, values = ("AND directory = ?", [directory]) if directory else ("", [])
-        rows = self.query(
-            f"SELECT header FROM threads WHERE kind = ? {place} AND updated_at < ? "
-            "ORDER BY updated_at DESC LIMIT ?",
+        rows = self.query(  # the inner one sorts the index alone, and reads no header
+            "SELECT header FROM threads WHERE id IN ("
+            f"SELECT id FROM threads WHERE kind = ? {place} AND updated_at < ? "
+            "ORDER BY updated_at DESC LIMIT ?) ORDER BY updated_at DESC",
             *(kind, *values, before, limit),
         )
         return list(_sound(_header, rows))

@@ -37,7 +37,7 @@ class Runtime(Services):
     def __init__(self, paths: Paths, store: Store, nursery: trio.Nursery) -> None:
         super().__init__(paths, store)
         self.sessions: dict[str, SessionHandle] = {}
-        self.overview = Overview(paths, store, Board(), self.sessions)
+        self.overview = Overview(paths, store, Board())
         store.on_save = touch = self.overview.board.touch
         self.backlogs.listeners.append(lambda news: touch(news.session_id))
         self._nursery = nursery

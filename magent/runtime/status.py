@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from magent.content.events import Event, ReasoningDelta, TextDelta, ToolChanged
 from magent.content.titles import in_words
+from magent.tools.kit.jobs import Job
 
 _IDLING = "Waiting for the model"
 
@@ -16,6 +17,7 @@ class Status(Struct, frozen=True):
     under_way: int = 0  # turns and Actions
     activity: str = ""
     questions: tuple[str, ...] = ()  # those that await the user, in the order of asking
+    jobs: tuple[Job, ...] = ()  # empty while they are as the ledger has them
 
 
 class Publisher:
@@ -42,6 +44,9 @@ class Publisher:
     def doing(self, activity: str = _IDLING) -> None:
         if activity != self.current.activity:
             self._change(activity=activity)
+
+    def list_jobs(self, jobs: list[Job]) -> None:
+        self._change(jobs=tuple(jobs))
 
     @contextlib.contextmanager
     def working(self, activity: str = _IDLING) -> Iterator[None]:

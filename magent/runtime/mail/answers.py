@@ -32,7 +32,6 @@ class SessionFacts(Struct, frozen=True):
 
 class JobFacts(Struct, frozen=True):
     job: Job
-    activity: str = ""  # what a running child is doing
     unread: str = ""  # what a running command has printed since the model last read it
 
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
+import trio
 from msgspec import Struct
 
 from magent.runtime.overview.rows import Overview, Row
+
+_ROWS_AT_A_TIME = 50  # a few milliseconds, for which no turn can run
 
 
 class Update(Struct, frozen=True):
@@ -31,4 +34,9 @@ async def follow(overview: Overview, recent: int, send: Callable[[Update], None]
 
 async def rows_of(overview: Overview, session_ids: Iterable[str]) -> dict[str, Row | None]:
     """The rows that hold these sessions, by the id of each row's own."""
-    return {id: await overview.row(id) for id in dict.fromkeys(map(overview.top_of, session_ids))}
+    rows: dict[str, Row | None] = {}
+    for count, id in enumerate(dict.fromkeys(map(overview.top_of, session_ids)), 1):
+        rows[id] = overview.row(id)
+        if count % _ROWS_AT_A_TIME == 0:
+            await trio.lowlevel.checkpoint()
+    return rows

@@ -1,10 +1,8 @@
 """Sessions as the user's list shows them: from the ledger, and from what open ones publish."""
 
 import contextlib
-from collections.abc import Mapping
 from typing import Literal
 
-import trio
 from msgspec import Struct
 
 from magent.config.errors import MagentError
@@ -13,14 +11,12 @@ from magent.content.text import one_line, unambiguous
 from magent.ledger.lock import is_held
 from magent.ledger.model import Header
 from magent.ledger.store import Store
-from magent.runtime.jobs.control import jobs_of
-from magent.runtime.mail.handle import SessionHandle
 from magent.runtime.model import usage
 from magent.runtime.overview import unread
 from magent.runtime.overview.board import Board
 from magent.runtime.status import Status
 from magent.runtime.tasks import record
-from magent.tools.kit.jobs import Job
+from magent.tools.kit.jobs import Job, stored_jobs
 from magent.workspace.undo.backlog import AWAITING
 
 State = Literal["waiting", "working", "unread", "idle"]
@@ -52,12 +48,11 @@ class Row(Struct, frozen=True, omit_defaults=True):
 
 
 class Overview(Struct, frozen=True):
-    """With no open `sessions`, it shows what the ledger alone can tell."""
+    """With an empty `board`, it shows what the ledger alone can tell."""
 
     paths: Paths
     store: Store
     board: Board
-    sessions: Mapping[str, SessionHandle]
 
     def current(self) -> list[str]:
         """The sessions that are listed however old they are: open, unread, or unsettled tasks."""
@@ -75,18 +70,17 @@ class Overview(Struct, frozen=True):
                 session_id = header.parent_id
         return session_id
 
-    async def row(self, session_id: str) -> Row | None:
+    def row(self, session_id: str) -> Row | None:
         """None if it has no place in the list: it is deleted or empty, or an Action that ended."""
-        await trio.lowlevel.checkpoint()
         try:
             header = self.store.header(session_id)
         except MagentError:
             return None
         is_listed = header.kind == "chat" or session_id in self.board.statuses
-        return await self._session_row(header) if is_listed and header.last_event_seq else None
+        return self._session_row(header) if is_listed and header.last_event_seq else None
 
-    async def _session_row(self, header: Header, job: Job | None = None) -> Row:
-        below = await self._rows_below(header.id)
+    def _session_row(self, header: Header, job: Job | None = None) -> Row:
+        below = self._rows_below(header.id)
         news = self.store.note(header.id, unread.NOTE, unread.Unread)
         task = self.store.note(header.id, record.NOTE, record.BackgroundTask)
         state, activity = self._state_of(header, below, news)
@@ -130,20 +124,20 @@ class Overview(Struct, frozen=True):
             return "idle", "Cut off"
         return ("unread", news.first_words) if news else ("idle", "")
 
-    async def _rows_below(self, owner: str) -> tuple[Row, ...]:
-        jobs = [facts.job for facts in await jobs_of(self.store, self.sessions, owner)]
+    def _rows_below(self, owner: str) -> tuple[Row, ...]:
+        jobs = self.board.statuses.get(owner, Status()).jobs or stored_jobs(self.store, owner)
         ended = [job.id for job in jobs if job.status != "running"][-_ENDED_JOBS_SHOWN:]
         rows = []
         for job in (job for job in jobs if job.status == "running" or job.id in ended):
             with contextlib.suppress(MagentError):  # a new child is stored in a moment
-                rows.append(await self._job_row(job))
+                rows.append(self._job_row(job))
         of_jobs = {job.session_id for job in jobs}
-        others = [await self.row(id) for id in self.board.open_below(owner) if id not in of_jobs]
+        others = [self.row(id) for id in self.board.open_below(owner) if id not in of_jobs]
         return (*rows, *filter(None, others))
 
-    async def _job_row(self, job: Job) -> Row:
+    def _job_row(self, job: Job) -> Row:
         if job.session_id:
-            return await self._session_row(self.store.header(job.session_id), job)
+            return self._session_row(self.store.header(job.session_id), job)
         return Row(
             "command",
             job.status,

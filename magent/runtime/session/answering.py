@@ -61,7 +61,7 @@ def answer_at_once(state: SessionState, question: q.QuickQuestion) -> object:
                 state.mcp.current()
         case q.ListJobs():
             runs = ((job, state.jobs.runs.get(job.id)) for job in state.jobs.all())
-            return [JobFacts(j, r.activity, r.unread()) if r else JobFacts(j) for j, r in runs]
+            return [JobFacts(j, r.unread()) if r else JobFacts(j) for j, r in runs]
         case q.TakePlace(child):
             _take_place(state.child_agents, child, state.settings.max_live_children)
         case q.Occupy():

@@ -32,8 +32,8 @@ class SessionState:
         self.services, self.handle, self.link = services, setup.handle, setup.link
         self.thread = thread
         self.nursery = nursery  # for tasks that do not keep the session open
-        self.work = OwnedWork(nursery, on_end=self._work_ended)
-        self.jobs = Jobs(thread)
+        self.work = OwnedWork(nursery, on_end=self.handle.close_if_abandoned)
+        self.jobs = Jobs(thread, self.link.status.list_jobs)
         self.recordings = Recordings(services, thread, nursery, parent.recorder if parent else None)
         self.mcp = McpServers(services, self.link, thread.header, nursery)
         self.grants = (
@@ -88,7 +88,3 @@ class SessionState:
         if self._works_for and not self._works_for.closed.is_set():
             return await self._works_for.ask(GetMcpTools())
         return await self.mcp.tools()
-
-    def _work_ended(self) -> None:
-        self.link.status.on_change()  # a cancelled job stores nothing that would announce it
-        self.handle.close_if_abandoned()

@@ -89,8 +89,8 @@ StartTask = Callable[[str, Callable[[], Awaitable[None]]], trio.CancelScope]
 
 
 class Jobs:
-    def __init__(self, thread: Thread) -> None:
-        self._thread = thread
+    def __init__(self, thread: Thread, publish: Callable[[list[Job]], None]) -> None:
+        self._thread, self._publish = thread, publish
         self.runs: dict[str, RunningJob] = {}
         self.reported: set[str] = set()  # jobs whose ending the model has read
 
@@ -140,11 +140,13 @@ class Jobs:
             answer, error_text = ("", outcome.text) if status == "failed" else (outcome.text, None)
             job = replace(self._jobs[id], result=answer or run.read(), error=error_text)
             job = self._jobs[id] = replace(job, status=status, ended_at=time.time())
+            self._publish(self.all())
             if status != "cancelled" or job.result:  # a stored "running" reads as cancelled
                 self._store(job)
 
     def _store(self, job: Job) -> None:
         self._jobs[job.id] = job
+        self._publish(self.all())
         self._thread.set_note(_NOTE + job.id, job)
 
     @functools.cached_property

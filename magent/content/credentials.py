@@ -115,7 +115,8 @@ class Masker:
     def _spans(self, data: bytes) -> Iterator[Span]:
         for value in self._known:
             yield from ((*found.span(), "value") for found in re.finditer(re.escape(value), data))
-        for start in filter(data.__contains__, _TOKENS):
+        # Not `filter`, which would keep other threads waiting through all the searches.
+        for start in (start for start in _TOKENS if start in data):
             yield from ((*found.span(), "token") for found in _token_shape(start).finditer(data))
         yield from _url_credentials(data)
         for edge in _KEY_EDGE.finditer(data):

@@ -100,7 +100,7 @@ class Repository(Struct, frozen=True):
             case "blame":
                 return [os.path.join(self.folder, name) for name in usage.operands]
             case "grep":
-                query = ("grep", "-lz", "--full-name", "-e", "", *operands)
+                query = ("grep", "-lz", "--no-color", "--full-name", "-e", "", *operands)
                 rows = (await self._git(*query, ok=(0, 1))).split("\0")
                 names = [*rows, *(row.partition(":")[2] for row in rows)]  # after a commit
             case command:

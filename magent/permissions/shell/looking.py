@@ -11,10 +11,10 @@ from magent.permissions.shell.git import Repository
 from magent.permissions.shell.programs import Unproven, Usage
 from magent.permissions.shell.site import MAX_FILES, TOO_MANY, Site
 
-_SECONDS = 5
+_SECONDS = 10
 _MAX_ENTRIES = 200_000
 _SHELL_VARIABLES = ("BASHOPTS", "SHELLOPTS", "GLOBIGNORE", "POSIXLY_CORRECT")
-_SUMMARIES = ("-c", "-L", "-q", "--count")  # they would overrule `-l`
+_DISPLAY = ("-c", "-L", "-q", "--color", "--count")  # they would change what `-l` prints
 # The rules for the tool that does the same job hold for the program too.
 _KEYS = {"names": "glob", "trees": "grep", "listed": "grep"}
 
@@ -92,10 +92,12 @@ class Prover:
         if files and usage.program.reads != "files":
             # A search shows nothing of a file in which it finds nothing.
             pattern = [] if usage.script is None else ["-e", usage.script]
-            argv = [usage.words[0], "-l", "--null", *usage.options_without(_SUMMARIES), *pattern]
+            argv = [usage.words[0], "-l", "--null", *usage.options_without(_DISPLAY), *pattern]
             with contextlib.suppress(Unproven):  # then all of them are checked
                 found = await self._site.output([*argv, "--", *usage.operands], folder, ok=(0, 1))
-                files = [os.path.join(folder, name) for name in found.split("\0")[:-1]]
+                matching = [os.path.join(folder, name) for name in found.split("\0")[:-1]]
+                if bool(matching) == bool(found) and all(map(os.path.exists, matching)):
+                    files = matching
         self._refuse(await self._site.with_credentials(files))
 
     def _refuse(self, with_credentials: list[str]) -> None:

@@ -70,6 +70,7 @@ async def test_a_credential_cannot_be_cut_out_of_its_mask(sh, authority, on_line
         *("grep -ro 'p_.*' conf", "grep -rq ghp_M conf", "git grep -o 'p_.*' -- conf"),
         *("git diff -U0", "git blame -L3,3 conf/a.pem", "git show -s HEAD:conf/app.cfg | od -c"),
         *("git log -p --stat -- conf/app.cfg", "git log -Sghp_M -- conf", "grep -C 3 .env"),
+        *("grep -rho --color=always p_.. conf", "rg -Io --color=always p_.. conf"),
     ]
     harmless = ["grep -rn value_1 src conf", "git grep value_1 -- src conf", "git diff --stat"]
     assert await asking([*lines, *harmless], authority(), on_line) == lines
@@ -86,6 +87,7 @@ SUBMODULE = "git clone -q . sub; git add sub; git -C sub config"
         ("git config diff.external ./compare", "git diff"),
         ("git config diff.x.textconv ./convert", "git log -p -1"),
         ("git config log.showSignature true", "git log -1"),
+        ("git config color.ui always; git add -f .env", "git grep x -- '*v'"),
         ("git config pretty.mine %GS", "git log -1 --pretty=mine"),
         ("git config remote.origin.promisor true", "git log -1"),
         ("git config filter.x.clean ./c; echo '*.py filter=x' >.gitattributes", "git status"),

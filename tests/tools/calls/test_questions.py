@@ -1,4 +1,4 @@
-"""One reply with several calls that need approval."""
+"""How questions reach the user: several as one, a grant to keep, and a large change."""
 
 from tests.support.chat import Chat
 from tests.support.model import Reply, call
@@ -69,3 +69,21 @@ async def test_one_button_keeps_the_checks_for_a_new_chat(client, model, project
     model.will(commands("make lint"), commands("touch a"))
     await client.prompt(await client.new_session(project), "Go.")
     assert [each["params"]["toolCall"]["title"] for each in client.asked[1:]] == ["touch a"]
+
+
+async def test_a_large_change_is_shown_whole_but_not_left_for_the_chat_to_draw(
+    client, model, project
+):
+    writes = {".mcp.json": "{}", ".vimrc": "set number\n" * 20_000}
+    model.will(
+        *(
+            call("write_file", path=p, content=c, expected_revision="absent")
+            for p, c in writes.items()
+        )
+    )
+    session = await client.new_session(project)
+    await client.prompt(session, "Go.")
+    drawn = {update["toolCallId"] for update in client.of_kind(session, "tool_call")}
+    asked = [each["params"]["toolCall"] for each in client.asked]
+    assert [each["content"][0]["newText"] for each in asked] == list(writes.values())
+    assert [each["toolCallId"] in drawn for each in asked] == [True, False]

@@ -119,7 +119,8 @@ def a_page(size):
 def _(size):
     content = source(size)
     return Work(
-        replies=[call("write_file", path="a.py", content=content, expected_revision="absent")]
+        replies=[call("write_file", path="a.py", content=content, expected_revision="absent")],
+        settings='permissions.write = "ask"',
     )
 
 

@@ -19,7 +19,7 @@ from magent.tools.catalog import catalog
 
 # Emacs takes quadratic time to receive a message, and draws long lines slowly.
 _SHOWN_RESULT = 4_000
-_SHOWN_DIFFS = 60_000
+_SHOWN_DIFFS = 16_000
 _FOLLOWED_CALLS = 64  # a child agent reports to its call long after that call has ended
 
 _STATUSES = {"in-progress": "in_progress", "cancelled": "failed"}

@@ -44,6 +44,7 @@ def permission_request(approval: Approval, call: Json) -> Json:
     """Nothing is cut here: the user must see all that they approve."""
     if approval.asker:
         call["title"] = f"{approval.asker}: {call['title']}"
+    call["toolCallId"] = permission_options.asked_as(approval)
     call["content"] = [diff_block(diff, None) for diff in approval.diffs]
     detail, command = unambiguous(approval.detail), call.get("rawInput", {}).get("command")
     is_command = approval.use.kind == "execute" and isinstance(command, str)

@@ -29,7 +29,9 @@
   (save-excursion
     (cond ((derived-mode-p 'magit-mode) (magent-chat-subject--magit-hunk))
           ((derived-mode-p 'diff-mode) (magent-chat-subject--diff-hunk))
-          ((eq (magent-secrets-kind (current-buffer)) 'output) (magent-chat-subject--error))
+          ((and (or (derived-mode-p 'compilation-mode) (bound-and-true-p compilation-shell-minor-mode))
+                (eq (magent-secrets-kind (current-buffer)) 'output)) ; grep's lines quote files
+           (magent-chat-subject--error))
           (t (magent-chat-subject--problems)))))
 
 (defun magent-chat-subject-prompt (subject request)
@@ -87,21 +89,27 @@
                                  start (progn (diff-end-of-hunk) (point))))))
 
 (defun magent-chat-subject--error ()
-  "Return the subject for the compilation error at or just above point, or nil."
-  (font-lock-ensure (pos-bol (- magent-chat-subject--error-lines))
-                    (pos-eol magent-chat-subject--error-lines))
-  (cl-flet ((message-line-p () (text-property-not-all (pos-bol) (pos-eol) 'compilation-message nil)))
-    (let ((limit (pos-bol (- magent-chat-subject--error-lines))))
-      (while (and (not (message-line-p)) (> (pos-bol) limit)) (forward-line -1)))
-    (when (message-line-p)
-      (let ((start (pos-bol))
-            (limit (pos-eol magent-chat-subject--error-lines))
-            (command (car (bound-and-true-p compilation-arguments))))
-        (while (and (zerop (forward-line)) (< (point) limit) (not (eolp)) (not (message-line-p))))
-        (list :name "this error" :request "Fix this error."
-              :place (format "From %s, run in %s" (buffer-name) (file-local-name default-directory))
-              :text (concat (and (stringp command) (format "$ %s\n" command))
-                            (buffer-substring-no-properties start (point))))))))
+  "Return the subject for the error at or just above point in a compilation.
+If Emacs knows of none there, it is the end of the output."
+  (let ((lines magent-chat-subject--error-lines))
+    (font-lock-ensure (pos-bol (- lines)) (pos-eol lines))
+    (cl-flet ((message-p () (text-property-not-all (pos-bol) (pos-eol) 'compilation-message nil)))
+      (cl-loop repeat lines until (or (message-p) (bobp)) do (forward-line -1))
+      (if (message-p)
+          (let ((start (pos-bol)))
+            (cl-loop repeat lines do (forward-line) until (or (eolp) (message-p)))
+            (magent-chat-subject--output "this error" "Fix this error." start (point)))
+        (goto-char (point-max))
+        (magent-chat-subject--output "this output" "Explain this output."
+                                     (pos-bol (* -2 lines)) (point))))))
+
+(defun magent-chat-subject--output (name request start end)
+  "Return the subject with NAME and REQUEST for the output from START to END."
+  (let ((command (car (bound-and-true-p compilation-arguments))))
+    (list :name name :request request
+          :place (format "From %s, run in %s" (buffer-name) (file-local-name default-directory))
+          :text (concat (and (stringp command) (format "$ %s\n" command))
+                        (buffer-substring-no-properties start end)))))
 
 (defun magent-chat-subject--problems ()
   "Return the subject for what the checkers say of this line, or nil."

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import msgspec
+
 from magent.content.messages import ToolUse
 
 # With the call's subject, and without one.
@@ -27,6 +29,10 @@ _WORDS = {
 }
 
 
+class _Edits(msgspec.Struct):
+    more_files: list[msgspec.Raw] = []
+
+
 def in_words(use: ToolUse, quote: Callable[[str], str] = str) -> str:
     """A stored title is a tool's name and its subject, or else a command. `quote` the subject."""
     name, _, subject = use.title.partition(" ")
@@ -40,7 +46,16 @@ def in_words(use: ToolUse, quote: Callable[[str], str] = str) -> str:
     plain = _spaced(name).capitalize()
     if not subject:
         return _WORDS[name][1] if name in _WORDS else plain
+    if name == "edit_file" and (more := _more_files(use.call.arguments)):
+        return f"Edit {quote(subject)} and {more} more"
     return _WORDS[name][0].format(quote(subject)) if name in _WORDS else f"{plain} {quote(subject)}"
+
+
+def _more_files(arguments: str) -> int:
+    try:
+        return len(msgspec.json.decode(arguments, type=_Edits).more_files)
+    except (msgspec.DecodeError, RecursionError, UnicodeError):
+        return 0
 
 
 def _spaced(name: str) -> str:

@@ -74,3 +74,9 @@ def test_titles_read_as_words_after_agent_shells_label(name, title, kind, expect
     identity = CallView(is_agent_shell=True).identity(use)
     assert (identity.get("kind"), identity["title"]) == expected
     assert CallView(is_agent_shell=False).identity(use)["kind"] == kind
+
+
+def test_an_edit_of_several_files_says_so():
+    edit = ToolCall("1", "edit_file", json.dumps({"path": "a.py", "more_files": [{}, {}]}))
+    identity = CallView(is_agent_shell=True).identity(ToolUse(edit, "edit_file a.py", "edit"))
+    assert identity["title"] == "Edit a.py and 2 more"

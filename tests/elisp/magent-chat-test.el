@@ -73,7 +73,7 @@
      (magent-agent-shell-toggle-skill-for-next-request "tidy")
      (magent-agent-shell-send-prompt "One.")))
   (magent-test-from-code (lambda () (magent-agent-shell-send-prompt "Two.")))
-  (magent-test-from-code (lambda () (magent-agent-shell-send-prompt "Three." :skills '(tidy))))
+  (magent-test-from-code (lambda () (magent-agent-shell-send-prompt "Three." :skills '(neat))))
   (magent-test-from-code
    (lambda ()
      (magent-agent-shell-toggle-skill-for-next-request "tidy")

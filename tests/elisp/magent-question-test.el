@@ -42,7 +42,7 @@
   (magent-mode)
   (find-file "notes.txt")
   (magent-agent-shell-send-prompt "Ask." :no-focus t)
-  (magent-test-until (get-buffer "*Magent question*"))
+  (magent-test-until (and (get-buffer "*Magent question*") (magent-board-rows "waiting")))
   (magent-test-press "C-c m w")
   (magent-test-in "*Magent question*")
   (magent-test-press "2")

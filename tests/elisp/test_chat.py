@@ -24,7 +24,8 @@ def test_turning_the_mode_on_loads_and_starts_nothing_else():
                 (mapc #'print (append (process-list) timer-list)))"""
     said = subprocess.check_output([*BATCH, "--eval", form], text=True).split()
     # Those two only expand macros, which compiled code does not do.
-    assert set(said) - {"easy-mmode", "pcase"} == {"magent", "magent-mode"}
+    loaded = set(said) - {"easy-mmode", "pcase"}
+    assert loaded == {"magent", "magent-defaults", "magent-options", "magent-mode"}
 
 
 def test_every_key_and_menu_entry_is_a_command(home, project):
@@ -44,11 +45,12 @@ def test_commands_send_prompts_from_a_file(shell, model):
 
 
 def test_chosen_skills_apply_once(shell, model, project):
-    skill = project / ".magent/skills/tidy/SKILL.md"
-    skill.parent.mkdir(parents=True)
-    skill.write_text("---\nname: tidy\ndescription: Tidies.\n---\nSweep the floor.\n")
+    for name in ("tidy", "neat"):
+        skill = project / f".magent/skills/{name}/SKILL.md"
+        skill.parent.mkdir(parents=True)
+        skill.write_text(f"---\nname: {name}\ndescription: Tidies.\n---\nSweep the floor.\n")
     shell("chosen-skills-apply-once")
-    used = ["Sweep the floor" in json.dumps(request["messages"][0]) for request in model.requests]
+    used = ["Sweep the floor" in json.dumps(request["messages"][-1]) for request in model.requests]
     assert used == [True, False, True, False]
 
 

@@ -28,7 +28,7 @@ def change(project, name):
 
 def test_a_turn_ends_with_its_files_and_reopens_whole(play, model):
     model.will(
-        call("edit_file", path="a.txt", old_text="absent", new_text="x"),
+        call("edit_file", path="a.txt", old_text="absent", new_text="x", expected_revision="0"),
         call("write_file", path="b.txt", content="brand new\n", expected_revision="absent"),
         call("bash", command="echo OUT_$((1+1)) | tee a.txt"),
         "Changed.",
@@ -55,6 +55,12 @@ def test_dwim_knows_a_compilation_error(play, model, project):
     )
     play("dwim-on-a-compilation-error")
     assert "$ cat build.log\na.c:2:1: error: second\n  its detail\n```" in asked(model)
+
+
+def test_dwim_sends_the_end_of_output_that_names_no_place(play, model, project):
+    (project / "build.log").write_text("early\n" + "noise\n" * 50 + "It broke\n  its detail\n")
+    play("dwim-on-a-compilation-error")
+    assert "It broke" in asked(model) and "early" not in asked(model)
 
 
 @pytest.mark.parametrize("kind", ["diff", "magit"])

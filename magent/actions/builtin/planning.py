@@ -23,16 +23,13 @@ async def plan(invocation: Invocation) -> str:
 
 
 async def go_ahead(invocation: Invocation) -> None:
-    if invocation.argument:
-        prompt = load_prompt("actions/go-ahead", plan=invocation.argument)
-    elif _latest_plan(invocation):
-        prompt = "I approve your latest plan. You may now change files: carry it out."
-    else:
+    """The plan is sent whole, since the model may have lost it to /clear or to compaction."""
+    if not (approved := invocation.argument or _latest_plan(invocation)):
         raise MagentError("There is no plan here yet. Ask for one with /plan REQUEST.", "invalid")
     usual = invocation.venue.settings.default_agent
     builder = "build" if usual == proposal.AGENT else usual
     await _switch_to(invocation, builder)
-    await _end_with_turn(invocation, builder, prompt)
+    await _end_with_turn(invocation, builder, load_prompt("actions/go-ahead", plan=approved))
 
 
 def _latest_plan(invocation: Invocation) -> str | None:

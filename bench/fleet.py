@@ -21,9 +21,14 @@ from tests.support.waiting import until
 FORMS = """
 (defun bench-run ()
   (interactive)
-  (let ((longest 0) (last (float-time)) (redraws 0) opens)
-    (run-with-timer 0 0.005 (lambda ()
-                              (setq longest (max longest (- (float-time) last)) last (float-time))))
+  (let ((longest 0) (last (float-time)) (busiest 0) (spent (current-cpu-time)) (redraws 0) opens)
+    (run-with-timer 0 0.005
+                    (lambda ()
+                      (setq longest (max longest (- (float-time) last))
+                            last (float-time)
+                            busiest (max busiest (float-time (time-subtract (current-cpu-time)
+                                                                            spent)))
+                            spent (current-cpu-time))))
     (dotimes (_ 5)
       (magent-board-want 0)
       (sit-for 1)
@@ -37,7 +42,7 @@ FORMS = """
     (add-hook 'magent-board-changed-hook (lambda () (setq redraws (1+ redraws))))
     (dotimes (_ 100) (forward-line) (sit-for 0.1))
     (write-region (json-serialize (vector (car (last opens)) (nth 2 (sort opens #'<))
-                                          longest redraws))
+                                          longest busiest redraws))
                   nil {report})))"""
 
 
@@ -67,7 +72,7 @@ def main(stored=10_000, live=50):
                 add_session(store, project, 1)
         *seconds, redraws = trio.run(measure, home, project, live, min(100, stored + live))
     print_table(
-        ["Sessions", "First open, ms", "Median open", "Longest pause", "Redraws in 10 s"],
+        ["Sessions", "First open, ms", "Median", "Longest pause", "In CPU time", "Redraws"],
         [(f"{stored:,} stored, {live} live", *(each * 1000 for each in seconds), redraws)],
     )
 

@@ -13,6 +13,8 @@ from tests.support.family import cast, requests_of, spawn
 from tests.support.model import Reply, call
 from tests.support.tmux_emacs import TmuxEmacs
 
+ZONE = {"question": "Which zone?", "choices": ["Local", "UTC"]}
+
 
 @pytest.fixture
 def open_emacs(home):
@@ -51,15 +53,14 @@ def allow(emacs):
 
 
 def test_five_tasks_in_two_projects_are_finished_from_the_list_after_a_restart(
-    open_emacs, home, configure, model, tmp_path
+    open_emacs, home, model, tmp_path
 ):
-    configure('permissions.write = "allow"')
     shop, blog = repository(tmp_path / "shop"), repository(tmp_path / "blog")
     later = threading.Event()
     cast(
         model,
-        Greet=[write("greeting"), "The greeting is written."],
-        Stamp=[call("bash", command="date >stamp")],
+        Greet=[write("banner"), write("greeting"), "The greeting is written."],
+        Stamp=[call("ask_user", questions=[ZONE]), call("bash", command="date >stamp")],
         Ponder=[Reply("Nearly.", gate=later), write("thoughts")],
         Delegate=[spawn("helper"), call("wait_agent")],
         helper=[call("bash", command="echo hi >helped")],
@@ -84,9 +85,13 @@ def test_five_tasks_in_two_projects_are_finished_from_the_list_after_a_restart(
     go_to(emacs, "waiting", "Stamp it")
     emacs.see("^unread +task Greet them +shop +The greeting is written")
     emacs.see("^waiting +job-1 helper +child +echo hi >helped")
+    emacs.see("^waiting +task Stamp it +shop +Which zone")
     emacs.press("Enter")
+    emacs.see("1-9 choose")
+    emacs.press("2")
     allow(emacs)
     emacs.see("Stamp is done")
+    assert "A: UTC" in json.dumps(requests_of(model, "Stamp")[-1])
     go_to(emacs, "waiting", "Delegate that")
     emacs.press("Enter")
     allow(emacs)
@@ -107,6 +112,12 @@ def test_five_tasks_in_two_projects_are_finished_from_the_list_after_a_restart(
     emacs.see("Discard the work of “Ramble on”")
     emacs.press("y")
     emacs.see("Discarded: `draft`")
+    go_to(emacs, "unread", "Greet them")
+    emacs.see_at_cursor(r"is written\. +2 ")
+    emacs.press("v")
+    emacs.see(r"^\+banner")
+    emacs.press("k")
+    emacs.see(r"^idle +task Greet them +shop .* 1 ")
     assert {file.name for file in (*shop.iterdir(), *blog.iterdir())} == {".git", "notes.txt"}
     for title in ("Greet them", "Stamp it", "Ponder this", "Delegate that"):
         go_to(emacs, "(idle|unread)", title)

@@ -17,7 +17,7 @@ from magent.tools.kit.context import TurnContext
 from magent.workspace.overview import Overview, look
 
 _LOCAL_SECONDS, _REMOTE_SECONDS = 0.3, 3  # what takes longer is left out
-_LAYOUT_ROOM, _CHANGES_ROOM, _MOST_CHANGES = 900, 300, 50
+_LAYOUT_ROOM, _CHANGES_ROOM, _MOST_CHANGES = 600, 300, 50
 _CHECKERS = ("pytest", "ruff", "mypy", "pyright", "jest", "vitest", "eslint", "tsc")
 _TOOLCHAINS = ("python3", "uv", "node", "cargo", "go", "make", "rg")
 _PROJECT_BINS = (".venv/bin", "venv/bin", "node_modules/.bin")

@@ -149,7 +149,7 @@ async def _basis(change: Change, context: TurnContext) -> Basis:
     steps = lineage.since(expected, revision := await find_revision(old))
     # Writing a whole file from an older revision would lose the edits made since.
     if steps is not None and (not steps if is_whole else old is not None):
-        return Basis(old, revision, steps, lineage.was_unmasked(revision))
+        return Basis(old, revision, steps, lineage.was_unmasked(revision), lineage.has_edits)
     with contextlib.suppress(MagentError):
         buffer = await context.workspace.read_buffer(path)
         if buffer.modified and is_revision(expected, revision := await find_revision(buffer.data)):

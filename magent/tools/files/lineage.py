@@ -33,6 +33,10 @@ class Lineage:
     def __init__(self, thread: Thread, path: str) -> None:
         self._thread, self._key, self._unmasked_key = thread, f"edits:{path}", f"unmasked:{path}"
 
+    @property
+    def has_edits(self) -> bool:
+        return bool(self._thread.note(self._key, list[Step]))
+
     def since(self, expected: str, current: str) -> list[Step] | None:
         """The steps from one revision to the other, or None if anything else came between."""
         if is_revision(expected, current):

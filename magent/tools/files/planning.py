@@ -27,6 +27,7 @@ class Basis(Struct, frozen=True):
     revision: str
     steps: Sequence[Step] = ()
     was_unmasked: bool = False
+    was_edited: bool = False  # by this session, so the model has seen two numberings of its lines
 
 
 class Plan(Struct, frozen=True):
@@ -54,7 +55,7 @@ def plan(change: Change, basis: Basis, masker: Masker) -> Plan:
             summary = f" replacements={len(found)}"
         elif len(found) <= _MAX_PLACES:
             is_by_number = any(edit.is_by_number for edit in change.to)
-            summary = _places(shown, shifts, with_neighbours=is_by_number)
+            summary = _places(shown, shifts, with_neighbours=is_by_number and basis.was_edited)
         else:
             summary = ""
     new = _unmasked(shown, basis, values, masker)

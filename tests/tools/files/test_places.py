@@ -71,7 +71,8 @@ async def test_a_bad_place_changes_nothing(chat, file, place):
 
 
 async def test_insertions_at_one_place_keep_their_order_and_show_their_neighbours(chat, file):
-    await edit(chat, {"after_line": 1, "new_text": "z"}, {"after_line": 1, "new_text": "a"})
+    first = await edit(chat, {"after_line": 1, "new_text": "z"}, {"after_line": 1, "new_text": "a"})
+    assert first.text.endswith(" lines=2,3")  # there is only one numbering to go by yet
     result = await edit(chat, {"lines": "3", "new_text": "3\n3"})
     assert file.read_text() == "one\nz\na\ntwo\n3\n3\nfour\n"
     assert result.text.endswith("\n4\ttwo\n[5-6 new]\n7\tfour")

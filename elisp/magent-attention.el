@@ -45,8 +45,8 @@ Each gets a plist.  Its `:event' is `waiting', `finished' or `failed', and
            (call-process "notify-send" nil 0 nil "--app-name=Emacs" "--" title
                          (string-replace "\\" "\\\\" (xml-escape-string text t))))
           ((executable-find "osascript")
-           (call-process "osascript" nil 0 nil "-e" "on run words"
-                         "-e" "display notification (item 2 of words) with title (item 1 of words)"
+           (call-process "osascript" nil 0 nil "-e" "on run argv"
+                         "-e" "display notification (item 2 of argv) with title (item 1 of argv)"
                          "-e" "end run" title text))
           (t (require 'notifications)
              (notifications-notify :title title :body (xml-escape-string text t))))))

@@ -9,6 +9,7 @@
 
 (require 'cl-lib)
 (require 'let-alist)
+(require 'magent-board)
 (require 'magent-connection)
 (require 'magent-hooks)
 (require 'magent-options)
@@ -93,9 +94,14 @@ ON-SUCCESS and ON-FAILURE are as for `magent-connection-request'."
     (magent-connection-request "session/close" `((sessionId . ,(magent-session-id session))))))
 
 (defun magent-session-close (session)
-  "End all that SESSION runs, and forget it."
+  "Forget SESSION, and end all that it runs unless it is a background task."
   (setq magent-session--all (delq session magent-session--all))
-  (magent-session-abort session))
+  (let ((id (magent-session-id session)))
+    (if (not (equal (alist-get 'kind (magent-board-row id)) "task"))
+        (magent-session-abort session)
+      (when (magent-session-state session)
+        (setf (magent-session-state session) nil)
+        (magent-connection-request "_magent/task/leave" `((sessionId . ,id)))))))
 
 (defun magent-session--complete (session method params)
   "Return PARAMS for METHOD, with SESSION's folder and origin."
@@ -124,7 +130,7 @@ Then call ON-SUCCESS or ON-FAILURE."
      (magent-session--claim session (or (alist-get 'sessionId result) (magent-session-id session)))
      (setf (magent-session-state session) 'attached)
      (unless (memq session magent-session--all) ; its buffer was killed meanwhile
-       (magent-session-abort session))
+       (magent-session-close session))
      (when on-success (funcall on-success result)))
    on-failure))
 

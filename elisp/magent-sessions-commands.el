@@ -62,7 +62,7 @@ A running turn reads it before its next step.  Otherwise it is a new prompt."
   (let-alist row
     (if-let* ((chat (magent-sessions--attached-chat .session)))
         (with-current-buffer chat
-          (if (magent-agent-shell-processing-p)
+          (if (member (alist-get 'state (magent-board-row .session)) '("working" "waiting"))
               (magent-steer text)
             (magent-agent-shell-send-prompt text :no-focus t)))
       (magent-task-request

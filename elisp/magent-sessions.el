@@ -47,8 +47,9 @@ The column Rev counts the files that await review.
 
 \\{magent-sessions-mode-map}"
   :interactive nil
-  (setq tabulated-list-format (magent-sessions-table-format (window-width))
-        default-directory (magent-daemon-local-directory))
+  (setq tabulated-list-format (magent-sessions-table-format (window-width)))
+  (when (file-remote-p default-directory)
+    (setq default-directory (magent-daemon-local-directory)))
   (setq-local revert-buffer-function (lambda (&rest _) (magent-sessions-search "")))
   (tabulated-list-init-header)
   (hl-line-mode)
@@ -124,7 +125,8 @@ The column Rev counts the files that await review.
            (format "%s%d found, g lists all" (if .has_more "the latest " "") (length .rows)))
           ((not magent-board-current-p) "not connected, g connects")
           ((not tabulated-list-entries) "none yet")
-          (magent-board-more-p "+ lists more"))))
+          (magent-board-more-p "+ lists more, ? keys")
+          (t "? keys"))))
 
 (defun magent-sessions--redraw (&rest _)
   "Bring the list up to date, if it shows.  Point stays with its row."

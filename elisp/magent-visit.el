@@ -71,8 +71,11 @@ Give up at DEADLINE."
     (setq magent-visit--seeker (run-at-time 0.05 nil #'magent-visit--seek chat deadline))))
 
 (defun magent-visit--permission-button ()
-  "Put point on the first button of this chat's request for approval."
-  (agent-shell-jump-to-latest-permission-button-row))
+  "Put point on the first button of this chat's request for approval.
+The buttons go to the foot of the window, to show the most of what is asked."
+  (when (agent-shell-jump-to-latest-permission-button-row)
+    (recenter -2)
+    t))
 
 (provide 'magent-visit)
 ;;; magent-visit.el ends here

@@ -2,15 +2,17 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import threading
 
 import pytest
 
 from tests.support.cli import magent
-from tests.support.driven_emacs import lisp
+from tests.support.driven_emacs import DrivenEmacs, lisp
 from tests.support.family import cast, requests_of, spawn
 from tests.support.model import Reply, call
+from tests.support.sshd import Sshd
 from tests.support.tmux_emacs import TmuxEmacs
 
 ZONE = {"question": "Which zone?", "choices": ["Local", "UTC"]}
@@ -208,3 +210,65 @@ def test_looking_for_what_waits_starts_no_daemon(open_emacs, home, project):
     emacs.press("C-c m w")
     emacs.see("No Magent session waits")
     assert not (home / "server.json").exists()
+
+
+def test_a_task_gets_the_region_and_outlives_its_chat(open_emacs, model, project):
+    model.will(call("bash", command="touch made"), "Made it.")
+    (project / "a.txt").write_text("The marked words.\n")
+    emacs = open_emacs(project / "a.txt")
+    emacs.press("C-x h")
+    hand_over(emacs, "Make it")
+    emacs.see("asks: touch made")
+    emacs.press("C-c m w")
+    emacs.see_at_cursor(r"Allow \(y\)")
+    emacs.press("C-x k Enter")
+    go_to(emacs, "waiting", "Make it")
+    emacs.press("Enter")
+    emacs.see_at_cursor(r"Allow \(y\)")
+    go_to(emacs, "waiting", "Make it")
+    emacs.press("s")
+    emacs.enter("And quickly")
+    emacs.see("will read that before its next step")
+    emacs.press("w")
+    allow(emacs)
+    emacs.see("Made it")
+    go_to(emacs, "(idle|unread)", "Make it")
+    emacs.press("d")
+    emacs.see(r" \d\d:\d\d made$")
+    assert all(words in json.dumps(model.messages()) for words in ("marked words", "And quickly"))
+    assert not (project / "made").exists()
+
+
+def test_the_desktop_gets_the_answer_as_plain_text(home, model, project, tmp_path, monkeypatch):
+    (desktop := tmp_path / "bin/notify-send").parent.mkdir()
+    desktop.write_text(f"#!/bin/sh\ncd {project}; printf '%s\\n' \"$@\" >new; mv new said\n")
+    desktop.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{desktop.parent}:{os.environ['PATH']}")
+    model.will("-u <b>100%</b> & $(done)")
+    with contextlib.closing(DrivenEmacs(model, project)) as emacs:
+        emacs(f"""(magent-test-chat)
+                  (add-hook 'magent-attention-functions #'magent-attention-desktop)
+                  (magent-test-prompt (magent-test-chat) "Try")
+                  (magent-test-until (file-exists-p {lisp(project / "said")}))""")
+    assert (project / "said").read_text().splitlines()[1:] == [
+        "--",
+        "Magent: “Try” finished",
+        "-u &lt;b&gt;100%&lt;/b&gt; &amp; $(done)",
+    ]
+
+
+def test_a_task_runs_and_is_applied_on_a_remote_host(configure, model, project, tmp_path):
+    configure('permissions.bash = "allow"')
+    model.will(call("bash", command="echo $SSH_CONNECTION >made"), "Done.")
+    with (
+        contextlib.closing(Sshd(tmp_path / "ssh")) as sshd,
+        contextlib.closing(DrivenEmacs(model, tmp_path)) as emacs,
+    ):
+        place = lisp(f"{sshd.prefix}{project}/")
+        emacs(f"""(magent-test-use-ssh {lisp(sshd.client_config)} {place})
+                  (let ((magent-project-root-function (lambda () {place}))) (magent-task "Go"))
+                  (magent-test-until (magent-board-rows "unread")) nil""")
+        assert not (project / "made").exists()
+        emacs("""(magent-task-conclude "apply" (car (magent-board-rows "unread")))
+                 (magent-test-until (not (alist-get 'worktree (car (magent-board-rows)))))""")
+    assert "127.0.0.1" in (project / "made").read_text()

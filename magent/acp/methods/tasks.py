@@ -38,6 +38,13 @@ async def start_task(request: ClientRequest, params: StartTask) -> dict[str, str
     return {"sessionId": session.id, "warning": warning}
 
 
+@method("_magent/task/leave")
+def leave_task(request: ClientRequest, params: SessionParams) -> None:
+    """Its chat has been closed. It goes on, as it does when Emacs exits."""
+    if view := request.connection.views.pop(params.session_id, None):
+        view.session.detach(view)
+
+
 @method("_magent/task/apply")
 async def apply_task(request: ClientRequest, params: SessionParams) -> dict[str, str]:
     return await _conclude(request, params, "Apply the task.", ApplyTask())

@@ -9,7 +9,7 @@
 (require 'magent)
 
 (dolist (feature '(magent-action-buffers magent-action-registry magent-agent-shell
-                   magent-attention magent-audit magent-hooks))
+                   magent-attention magent-audit magent-hooks magent-review))
   (require feature))
 
 (provide 'magent-custom)

@@ -45,8 +45,9 @@ async def test_any_parameters_get_an_answer_and_never_a_bug(client, configure, m
             params = {"sessionId": session, "cwd": str(project)}
             params |= {key: junk(chance, atoms) for key in chance.sample(KEYS, chance.randrange(4))}
             try:
-                with trio.fail_after(30):
+                with trio.move_on_after(30) as wait:
                     await client.call(method, **params)
+                assert not wait.cancelled_caught, (method, params)
             except AcpError as error:
                 assert error.tag != "internal", (method, params, error)
 

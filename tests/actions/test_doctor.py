@@ -117,7 +117,7 @@ def test_probes_that_fail_are_noted_and_the_rest_run(home, model, project):
     sections = dict(part.split("\n", 1) for part in sent(model).split("\n** ")[1:])
     assert list(sections) == sorted(sections)
     assert "Broken" in sections["a-error"]
-    assert "No answer in 0.1 s" in sections["b-slow"]
+    assert "no answer in 0.1 s" in sections["b-slow"].lower()  # Emacs or the daemon says so
     assert "nothing in a remote folder" in sections["c-remote"]
     assert "took over" in sections["c-slow-process"]
     assert sections["d-process"] == ": program: sh\n: exit-code: 3\n: output: said"

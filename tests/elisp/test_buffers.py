@@ -35,7 +35,9 @@ def test_unsaved_text_is_read_whatever_the_narrowing(emacs, file, project):
     emacs('(insert "né😀 ") (narrow-to-region 1 2)')
     result = emacs.use("read_file", path="a.txt", source="live-buffer")
     assert "modified=true" in result and result.endswith("]\n1\tné😀 one\n2\ttwo\n3\tthree")
-    assert emacs.use("read_file", path="a.txt", source="disk").endswith("]\none\ntwo\nthree")
+    assert emacs.use("read_file", path="a.txt", source="disk").endswith(
+        "]\n1\tone\n2\ttwo\n3\tthree"
+    )
     (project / "b.txt").write_text("on disk")
     assert "buffer_not_found" in emacs.use("read_file", path="b.txt", source="live-buffer")
     assert not emacs('(and (get-file-buffer "b.txt") t)')

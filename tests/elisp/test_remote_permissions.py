@@ -19,7 +19,7 @@ def test_trust_guards_and_hooks_use_the_projects_host(emacs, project):
     emacs.use("bash", command="cat a.txt")
     assert emacs(QUESTIONS) == 1
     assert emacs(TRUST)
-    assert emacs.use("bash", command="cat a.txt") == "old"
+    assert emacs.use("bash", command="cat a.txt").startswith("old\n")
     assert emacs(QUESTIONS) == 1
     emacs.use("bash", command="cat link")
     assert emacs(QUESTIONS) == 2

@@ -20,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("probes", nargs="*", metavar="PROBE", help="run only these probes")
     parser.add_argument("--model", metavar="PROVIDER/MODEL", help="the model to ask")
     parser.add_argument("--yes", action="store_true", help="send the findings without asking")
-    parser.set_defaults(agent=None, session=None, latest=False, json=False)
+    parser.set_defaults(agent=None, session=None, latest=False)
+    parser.set_defaults(json=False, events=False, schema=None)
 
 
 def main(arguments: argparse.Namespace) -> int:

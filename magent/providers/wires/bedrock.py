@@ -166,6 +166,8 @@ class Decoder(wire.Decoder):
                 self._pieces[index][field].append(piece)
         self._think(fresh["thought"])
         self._say(fresh["text"])
+        if fresh["input"]:
+            self._listener.arguments(index, "".join(self._pieces[index]["name"]), fresh["input"])
 
     def _count(self, counts: object) -> None:
         read = count_at(counts, "cacheReadInputTokens")

@@ -153,6 +153,9 @@ async def test_a_recording_decodes_however_its_bytes_are_cut(name):
         assert (heard.said, heard.thought, reply.reasoning) == (text, reasoning, reasoning)
         assert [(call.name, json.loads(call.arguments)) for call in reply.calls] == calls
         assert (reply.usage, reply.ending) == (usage, ENDINGS.get(name, "stop"))
+        if api != "gemini":  # which sends each call whole
+            written = {(c.name, c.arguments) for c in reply.calls if c.arguments != "{}"}
+            assert written <= set(heard.calls.values())
 
 
 @pytest.mark.parametrize("name", FAILURES)

@@ -198,7 +198,7 @@ If it is in view, refresh it in a moment."
   "Catch up with edits made elsewhere, as the user comes to WINDOW."
   (when (and (buffer-local-value 'magent-review-listing (window-buffer window))
              (not (minibuffer-window-active-p (selected-window)))
-             (not (window-minibuffer-p (old-selected-window))))
+             (not (eq (old-selected-window) (minibuffer-window))))
     (magent-review-buffer--refresh-soon (window-buffer window) t)))
 
 (defun magent-review-buffer--refine ()

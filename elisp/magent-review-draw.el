@@ -12,7 +12,7 @@
 (require 'let-alist)
 (require 'magent-review)
 
-(defface magent-review-heading '((t :inherit bold))
+(defface magent-review-heading '((t :inherit bold :extend t :overline t))
   "Face for a file's heading in the review buffer."
   :group 'magent)
 
@@ -75,14 +75,15 @@ For the last two, FILE is the child or the comment."
   (let-alist file
     (concat (magent-review-draw--face 'magent-review-heading "%-9s %s%s" .status
                                       (if .source (concat .source " → ") "") .name)
-            (and (> .added 0) (magent-review-draw--face 'diff-indicator-added " +%d" .added))
-            (and (> .removed 0) (magent-review-draw--face 'diff-indicator-removed " -%d" .removed))
+            (and (> .added 0) (magent-review-draw--face '(success magent-review-heading) " +%d" .added))
+            (and (> .removed 0) (magent-review-draw--face '(error magent-review-heading) " -%d" .removed))
             (when-let* ((notes (append .notes (and unsaved '("with your unsaved edits")))))
-              (magent-review-draw--face 'shadow "  (%s)" (string-join notes "; ")))
+              (magent-review-draw--face '(shadow magent-review-heading) "  (%s)"
+                                        (string-join notes "; ")))
             (cond ((seq-empty-p .hunks) nil)
-                  (folded (magent-review-draw--face 'shadow "…"))
+                  (folded (magent-review-draw--face 'magent-review-heading "…"))
                   (t (magent-review-draw--file-header file)))
-            (propertize "\n" 'font-lock-face 'default))))
+            (propertize "\n" 'font-lock-face 'magent-review-heading))))
 
 (defun magent-review-draw--file-header (file)
   "Return the hidden lines by which `diff-mode' knows FILE."
@@ -154,7 +155,7 @@ For the last two, FILE is the child or the comment."
   (let-alist magent-review-listing
     (let ((count (+ (length .files) .unlisted)))
       (concat (magent-review-draw--face
-               'magent-review-heading "%s to review"
+               'bold "%s to review"
                (if (zerop count) "Nothing" (magent-review-draw--count count "file")))
               (and (> (length .comments) 0)
                    (magent-review-draw--face 'magent-review-comment ", %s to send"

@@ -11,6 +11,7 @@
 (require 'cl-lib)
 (require 'let-alist)
 (require 'magent-session)
+(require 'magent-verbatim)
 (require 'seq)
 
 (autoload 'magent-review-marks-update "magent-review-marks")
@@ -165,7 +166,7 @@ Afterwards call THEN, with whether any file was left alone."
             (magent-session-buffer open)
           (let ((default-directory (file-name-as-directory .directory)))
             (save-current-buffer (save-window-excursion (magent-agent-shell-start .chat)))))
-      (magent-agent-shell-send-prompt .text)))
+      (magent-agent-shell-send-prompt (magent-verbatim .text))))
   (magent-review-request session 'sent nil))
 
 ;;;; News

@@ -160,6 +160,17 @@ def test_verdicts_and_comments_outlast_emacs_and_the_daemon(user, model, project
         assert B in later.shown() and "Why?" not in later.shown()
 
 
+def test_code_that_a_comment_quotes_attaches_no_file(user, model, project):
+    needs("agent-shell")
+    (project / ".env").write_text("WORD=hush\n")
+    user.turn(write(project / "b.txt", "see @.env now\n"))
+    user("(magent-session-close (magent-test-chat)) nil")
+    model.will("Understood.")
+    user.keys(f"{OPEN} M-n n c Why? RET C-c C-c")
+    user.see("Understood.")
+    assert "+see @.env now" in (sent := str(model.messages("user")[-1])) and "hush" not in sent
+
+
 def test_marks_follow_typing_and_their_keys_judge_at_point(user, file):
     user.see_marks("~five;~thirty;")
     assert user.keys("M-< mine RET C-c = n") == ["a.txt", "five", 1]

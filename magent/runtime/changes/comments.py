@@ -65,6 +65,7 @@ def _new_comment(files: list[ChangedFile], target: Target, masker: Masker) -> Co
         for hunk in (each for each in file.all_hunks if each.id == target.id):
             # Whole texts are masked, as a part of a key is not recognised on its own.
             old, new = (lines_of(masker.mask(data or b"")) for data in (file.base, file.now))
-            quote = printable(shorten(hunk_text(hunk.edits, old, new, context=1), _QUOTED))
+            lines = hunk_text(hunk.edits, old, new, context=1).partition("\n")[2]
+            quote = printable(shorten(lines, _QUOTED))
             return Comment(file.path, hunk.id, hunk.line, quote, "")
     raise stale(target.path)

@@ -230,7 +230,7 @@ async def test_comments_follow_their_hunks_and_are_sent_with_places_and_lines(ch
     file.write_text("top\n" + file.read_text())
     text = (await review("prompt"))["text"]
     assert (
-        "`a.txt:5`\n```diff\n@@ -4,3 +4,3 @@\n line 4\n-line 5\n+five\n line 6\n```\nWhy?" in text
+        "`a.txt:5`\n```diff\n line 4\n-line 5\n+five\n line 6\n```\nWhy?" in text
     )
     assert "`a.txt:31`" in text and text.endswith("Spell it out.") and token not in text
     await review("sent")

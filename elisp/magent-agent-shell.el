@@ -13,6 +13,7 @@
 (require 'magent-action-registry)
 (require 'magent-chat-display)
 (require 'magent-session)
+(require 'magent-verbatim)
 (require 'map)
 
 (declare-function acp-make-client "ext:acp")
@@ -191,7 +192,8 @@ Call ON-SUCCESS or ON-FAILURE in BUFFER."
                    (if (and on-failure (eql 1 (cdr (func-arity on-failure))))
                        (in-shell on-failure failure)
                      (in-shell on-failure failure `((:object (error . ,failure))))))))
-      (magent-session-request session method (map-elt request :params) succeed fail))))
+      (magent-session-request session method (magent-verbatim-restore (map-elt request :params))
+                              succeed fail))))
 
 (cl-defun magent-agent-shell--notify (session &key notification &allow-other-keys)
   "Send agent-shell's NOTIFICATION for SESSION."

@@ -78,7 +78,7 @@ ON-SUCCESS and ON-FAILURE are as for `magent-connection-request'."
 But `magent-review-wait' waits for the answer."
   (let ((counted (lambda (function)
                    (lambda (answer)
-                     (cl-decf magent-review--unanswered)
+                     (setq magent-review--unanswered (max 0 (1- magent-review--unanswered)))
                      (funcall function answer)))))
     (magent-review-request session verb params (funcall counted on-success)
                            (funcall counted #'magent-connection-show-error))
@@ -86,8 +86,10 @@ But `magent-review-wait' waits for the answer."
 
 (defun magent-review-wait ()
   "Wait for the last command's outcome, so that a key typed ahead acts on it."
-  (while (> magent-review--unanswered 0)
-    (accept-process-output nil 0.005)))
+  (unwind-protect
+      (while (> magent-review--unanswered 0)
+        (accept-process-output nil 0.005))
+    (setq magent-review--unanswered 0))) ; after a quit, no later command waits for it
 
 ;;;; Verdicts and comments
 

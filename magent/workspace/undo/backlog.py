@@ -217,16 +217,6 @@ class Backlogs:
                 listener(news)
 
 
-def awaiting_review(store: Store) -> dict[str, int]:
-    """How many files await review, for each stored session that has any."""
-    rows = store.query(
-        "SELECT id, CAST(value AS INTEGER) AS files FROM threads "
-        "CROSS JOIN notes ON thread_id = id AND key = ? WHERE files > 0",
-        AWAITING,
-    )
-    return dict(rows)
-
-
 def _add(state: State, path: str, change: FileChange) -> None:
     old = state.files.get(path, Pending(()))
     modes = old.modes[0] or change.modes[0], change.modes[1] or old.modes[1]

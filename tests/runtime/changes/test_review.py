@@ -6,7 +6,7 @@ import pytest
 from magent.config.errors import MagentError
 from magent.ledger.lock import writer_lock
 from magent.ledger.saves import SaveLog
-from magent.workspace.undo.backlog import awaiting_review
+from magent.workspace.undo.backlog import AWAITING
 from magent.workspace.undo.expiry import expire
 from tests.support.family import cast, spawn
 from tests.support.model import call
@@ -22,6 +22,10 @@ def bash(command):
     return call("bash", command=command)
 
 
+def awaiting(chat):
+    return chat.runtime.store.note(chat.session.id, AWAITING, int)
+
+
 def tree(folder):
     paths = (path for path in folder.rglob("*") if ".git" not in path.parts)
     return {p: (p.is_file() and p.read_bytes(), p.stat().st_mode) for p in paths}
@@ -33,12 +37,12 @@ async def test_changes_gather_across_turns_until_they_are_judged(chat, review, f
     await chat.ask("Thanks.")
     assert await review.lines() == {"a.txt": FIVE + THIRTY}
     assert "+thirty" in (diff := (await chat.ask("/diff")).text) and "+five" not in diff
-    assert awaiting_review(chat.runtime.store) == {chat.session.id: 1}
+    assert awaiting(chat) == 1
     await review.decide("accept", "a.txt", 0)
     assert await review.lines() == {"a.txt": THIRTY} and file.read_text() == TWO
     await review.decide("reject", "a.txt", 0)
     assert await review.lines() == {} and file.read_text() == changed(n5="five")
-    assert awaiting_review(chat.runtime.store) == {}
+    assert awaiting(chat) == 0
     assert [copy.read_text() for copy in chat.runtime.paths.state.glob("kept/*/a.txt")] == [TWO]
 
 
@@ -111,9 +115,9 @@ async def test_what_the_user_does_during_a_command_is_not_the_agents(chat, revie
 async def test_changes_that_leave_a_file_stop_counting_until_they_return(chat, review, file):
     await run(chat, write(file, TWO))
     file.write_text(TEXT)
-    assert await review.lines() == {} == awaiting_review(chat.runtime.store)
+    assert await review.lines() == {} and awaiting(chat) == 0
     file.write_text(TWO)
-    assert await review.lines() == {"a.txt": FIVE + THIRTY} and awaiting_review(chat.runtime.store)
+    assert await review.lines() == {"a.txt": FIVE + THIRTY} and awaiting(chat) == 1
 
 
 @pytest.mark.parametrize("hunk", [None, 0])
@@ -229,9 +233,7 @@ async def test_comments_follow_their_hunks_and_are_sent_with_places_and_lines(ch
     await review.decide("reject", "a.txt", 0)
     file.write_text("top\n" + file.read_text())
     text = (await review("prompt"))["text"]
-    assert (
-        "`a.txt:5`\n```diff\n line 4\n-line 5\n+five\n line 6\n```\nWhy?" in text
-    )
+    assert "`a.txt:5`\n```diff\n line 4\n-line 5\n+five\n line 6\n```\nWhy?" in text
     assert "`a.txt:31`" in text and text.endswith("Spell it out.") and token not in text
     await review("sent")
     assert not (await review("list"))["comments"]
@@ -247,7 +249,7 @@ async def test_a_childs_worktree_is_reviewed_before_it_is_applied(chat, model, r
     assert await theirs.lines() == {"a.txt": FIVE + THIRTY} and file.read_text() == TEXT
     await theirs.decide("reject", "a.txt", 0)
     await chat.ask("Apply it.")
-    assert "rejected changes of yours" in model.messages("user")[-1]["content"].__str__()
+    assert "rejected changes of yours" in str(model.messages("user")[-1])
     assert file.read_text() == changed(n30="thirty")
     assert not (await review("list"))["children"] and await review.lines() == {"a.txt": THIRTY}
 

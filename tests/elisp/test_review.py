@@ -139,8 +139,7 @@ def test_ediff_takes_a_change_out_and_comes_back(user, file):
     assert user.keys(f"{OPEN} e")[0] == "*Ediff Control Panel*"
     assert user('(with-current-buffer "a.txt (before)" (buffer-string))') == TEXT
     user.keys("n a w b")
-    assert user.keys("q y RET g") == [REVIEW, A, 2]
-    user.see("a.txt +1 -1")
+    assert user.keys("q y RET g") == [REVIEW, "modified  a.txt +1 -1", 2]
     assert file.read_text() == changed(n30="thirty") and not user('(get-buffer "a.txt (before)")')
 
 

@@ -12,6 +12,7 @@ from magent.permissions.storage import project_id
 from magent.runtime.runtime import open_runtime
 from tests.support.chat import Chat
 from tests.support.cli import magent
+from tests.support.review import Reviewer
 
 WAS_AT = "/the-project"
 
@@ -59,6 +60,14 @@ async def test_its_turns_can_be_shown_undone_and_redone(chat, project):
     for _ in range(3):
         await chat.ask("/redo")
     assert files() == {"a.txt": "two\n", "made.txt": "made\n"}
+
+
+async def test_its_changes_await_review(chat, project):
+    review = Reviewer(chat.runtime, chat.session.id)
+    assert (await review.lines())["a.txt"] == ["-one", "+two"]
+    await review.decide_all("reject")
+    assert {path.name for path in project.glob("*.txt")} == {"a.txt", "draft.txt"}
+    assert (project / "a.txt").read_text() == "one\n"
 
 
 async def test_its_grants_and_trust_hold(chat):

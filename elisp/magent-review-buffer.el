@@ -35,7 +35,6 @@
   "TAB" #'magent-review-toggle
   "<backtab>" #'magent-review-toggle-all
   "RET" #'magent-review-visit
-  "<mouse-2>" #'magent-review-visit
   "a" #'magent-review-accept
   "k" #'magent-review-reject
   "A" #'magent-review-accept-all
@@ -141,7 +140,8 @@ If FIRST, the next command waits for that."
     (if (or (not magent-review-listing) .cut (eq magent-review-buffer--outdated t)
             (length> magent-review-buffer--outdated 50))
         t
-      (append magent-review-buffer--outdated (mapcar (apply-partially #'alist-get 'path) .comments)))))
+      (append magent-review-buffer--outdated
+              (mapcar (apply-partially #'alist-get 'path) .comments)))))
 
 (defun magent-review-buffer--merge (files only)
   "Return the listed files, with FILES in place of those whose paths are in ONLY."
@@ -187,7 +187,8 @@ If it is in view, refresh it in a moment."
   (dolist (buffer (buffer-list))
     (when-let* ((reviewed (buffer-local-value 'magent-review-buffer--session buffer)))
       (cond ((equal session reviewed) (magent-review-buffer--refresh-soon buffer paths))
-            ((not (magent-review-chat-of session)) (magent-review-buffer--refresh-soon buffer nil))))))
+            ((not (magent-review-chat-of session))
+             (magent-review-buffer--refresh-soon buffer nil))))))
 
 (defun magent-review-buffer--saved ()
   "Follow the saving of a file that an agent has changed."
@@ -244,7 +245,8 @@ If it is in view, refresh it in a moment."
     (goto-char (or position (user-error "No %s %s" (if forward "next" "previous")
                                         (if skipped "file" "file or hunk"))))
     (let ((end (next-single-property-change position 'magent-review-section nil (point-max))))
-      (when (and (eq (window-buffer) (current-buffer)) (> end (window-end nil t)) (not noninteractive))
+      (when (and (eq (window-buffer) (current-buffer)) (> end (window-end nil t))
+                 (not noninteractive))
         (recenter 1)))))
 
 (defun magent-review-next ()
@@ -305,16 +307,15 @@ If it is in view, refresh it in a moment."
           (elt (elt (alist-get 'edits first) 0) 0)
         (alist-get 'line file 1)))))
 
-(defun magent-review-visit (&optional event)
-  "Visit the source at point, or at EVENT, in another window.
+(defun magent-review-visit ()
+  "Visit the source at point in another window.
 On a child agent, review its changes."
-  (interactive (list last-input-event) magent-review-mode)
-  (when (mouse-event-p event)
-    (mouse-set-point event))
+  (interactive nil magent-review-mode)
   (let ((section (magent-review-buffer--section 'file 'hunk 'comment 'child)))
     (let-alist (magent-review-section-file section)
       (cond ((eq (magent-review-section-kind section) 'child) (magent-review-session .id))
-            ((equal .status "deleted") (user-error "%s is deleted.  Reject that to have it back" .name))
+            ((equal .status "deleted")
+             (user-error "%s is deleted.  Reject that to have it back" .name))
             (t (let ((line (magent-review-buffer--line section)))
                  (find-file-other-window .path)
                  (magent-review-go-to-line line)))))))
@@ -334,7 +335,9 @@ If a file was left alone, the buffer was out of date without knowing."
     (lambda (&optional failed)
       (when (buffer-live-p buffer)
         (with-current-buffer buffer
-          (if failed (magent-review-buffer--refresh-all) (magent-review-buffer--refresh 'first)))))))
+          (if failed
+              (magent-review-buffer--refresh-all)
+            (magent-review-buffer--refresh 'first)))))))
 
 (defun magent-review-buffer--decide (verb)
   "Do VERB to the file or hunk at point."

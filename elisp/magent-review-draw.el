@@ -75,8 +75,10 @@ For the last two, FILE is the child or the comment."
   (let-alist file
     (concat (magent-review-draw--face 'magent-review-heading "%-9s %s%s" .status
                                       (if .source (concat .source " → ") "") .name)
-            (and (> .added 0) (magent-review-draw--face '(success magent-review-heading) " +%d" .added))
-            (and (> .removed 0) (magent-review-draw--face '(error magent-review-heading) " -%d" .removed))
+            (and (> .added 0)
+                 (magent-review-draw--face '(success magent-review-heading) " +%d" .added))
+            (and (> .removed 0)
+                 (magent-review-draw--face '(error magent-review-heading) " -%d" .removed))
             (when-let* ((notes (append .notes (and unsaved '("with your unsaved edits")))))
               (magent-review-draw--face '(shadow magent-review-heading) "  (%s)"
                                         (string-join notes "; ")))
@@ -124,7 +126,8 @@ For the last two, FILE is the child or the comment."
       (seq-doseq (child .children)
         (magent-review-draw--section
          (magent-review-section 'child child)
-         (magent-review-draw--face 'magent-review-heading "%-9s %s" "child" (alist-get 'title child))
+         (magent-review-draw--face 'magent-review-heading "%-9s %s" "child"
+                                   (alist-get 'title child))
          (magent-review-draw--face 'shadow "  (%s of its own to review)"
                                    (magent-review-draw--count (alist-get 'files child) "file"))
          "\n"))
@@ -133,8 +136,9 @@ For the last two, FILE is the child or the comment."
           (magent-review-draw--file
            file
            (lambda (id)
-             (when-let* ((comment (seq-find (lambda (each) (and (equal (alist-get 'id each) id)
-                                                                (equal (alist-get 'path each) path)))
+             (when-let* ((comment (seq-find (lambda (each)
+                                              (and (equal (alist-get 'id each) id)
+                                                   (equal (alist-get 'path each) path)))
                                             comments)))
                (setq comments (delq comment comments))
                comment))
@@ -158,8 +162,9 @@ For the last two, FILE is the child or the comment."
                'bold "%s to review"
                (if (zerop count) "Nothing" (magent-review-draw--count count "file")))
               (and (> (length .comments) 0)
-                   (magent-review-draw--face 'magent-review-comment ", %s to send"
-                                             (magent-review-draw--count (length .comments) "comment")))
+                   (magent-review-draw--face
+                    'magent-review-comment ", %s to send"
+                    (magent-review-draw--count (length .comments) "comment")))
               (magent-review-draw--face 'shadow "  %s" .title)))))
 
 (defun magent-review-draw-keep-faces (limit)
@@ -181,8 +186,10 @@ For the last two, FILE is the child or the comment."
                             for each = (and at (magent-review-section-at at)) while each
                             collect (magent-review-section-key each)))))
       (cons (- position start)
-            (append (funcall keys (lambda (at) (next-single-property-change at 'magent-review-section)))
-                    (funcall keys (lambda (at) (and (> at 1) (magent-review-section-start (1- at))))))))))
+            (append (funcall keys (lambda (at)
+                                    (next-single-property-change at 'magent-review-section)))
+                    (funcall keys (lambda (at)
+                                    (and (> at 1) (magent-review-section-start (1- at))))))))))
 
 (defun magent-review-draw--starts ()
   "Return a hash table of where each section begins, by its key."
@@ -210,8 +217,9 @@ For the last two, FILE is the child or the comment."
          (views (mapcar (lambda (window)
                           (list window (magent-review-draw--place (window-point window))
                                 (count-screen-lines (window-start window)
-                                                    (save-excursion (goto-char (window-point window))
-                                                                    (pos-bol))
+                                                    (save-excursion
+                                                      (goto-char (window-point window))
+                                                      (pos-bol))
                                                     nil window)))
                         (get-buffer-window-list nil nil t))))
     (delete-all-overlays)
@@ -226,7 +234,8 @@ For the last two, FILE is the child or the comment."
         (goto-char (or (magent-review-draw--position its-place starts) top))
         (set-window-point window (point))
         (set-window-start window (save-excursion
-                                   (vertical-motion (- (if was-empty (point) (min lines 200))) window)
+                                   (vertical-motion (- (if was-empty (point) (min lines 200)))
+                                                    window)
                                    (point))
                           'noforce))
       (goto-char (or (magent-review-draw--position place starts) top)))))

@@ -17,7 +17,8 @@
     (let* ((bytes (base64-decode-string
                    (alist-get 'data (magent-review-call session 'base `((path . ,.path))))))
            (windows (current-window-configuration))
-           (deleted (and (equal .status "deleted") (generate-new-buffer (format "%s (deleted)" .name))))
+           (deleted (and (equal .status "deleted")
+                         (generate-new-buffer (format "%s (deleted)" .name))))
            (now (or deleted (find-file-noselect .path)))
            (before (magent-review-ediff--buffer (format "%s (before)" .name) bytes now))
            (clean-up (lambda ()
@@ -25,7 +26,8 @@
                        (set-window-configuration windows))))
       (ediff-buffers before now
                      (list (lambda ()
-                             (setq-local ediff-quit-hook (append ediff-quit-hook (list clean-up)))))))))
+                             (setq-local ediff-quit-hook
+                                         (append ediff-quit-hook (list clean-up)))))))))
 
 (defun magent-review-ediff--buffer (name bytes like)
   "Return a read-only buffer NAME that holds BYTES, in the mode of LIKE."

@@ -200,8 +200,8 @@
 (defun magent-review-marks--decide (verb)
   "Do VERB to the change at point."
   (let ((hunk (magent-review-marks--hunk)))
-    (magent-review-decide magent-review-marks--session verb `((,(magent-review-marks--file) . ,hunk))
-                          #'ignore)))
+    (magent-review-decide magent-review-marks--session verb
+                          `((,(magent-review-marks--file) . ,hunk)) #'ignore)))
 
 (defun magent-review-accept-change ()
   "Accept the change at point."

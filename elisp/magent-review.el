@@ -105,7 +105,8 @@ Afterwards call THEN, with whether any file was left alone."
     (magent-review--prepare-rejection choices))
   (magent-review-request-first
    session verb
-   `((targets . ,(vconcat (mapcar (lambda (choice) (magent-review--target (car choice) (cdr choice)))
+   `((targets . ,(vconcat (mapcar (lambda (choice)
+                                    (magent-review--target (car choice) (cdr choice)))
                                   choices))))
    (lambda (result)
      (magent-review--report
@@ -118,7 +119,8 @@ Afterwards call THEN, with whether any file was left alone."
 (defun magent-review--prepare-rejection (choices)
   "Ask before the rejection of CHOICES saves, or takes out, the user's own edits."
   (let ((paths (mapcar (lambda (choice) (alist-get 'path (car choice))) choices)))
-    (when (and (seq-some (lambda (choice) (alist-get 'edited (or (cdr choice) (car choice)))) choices)
+    (when (and (seq-some (lambda (choice) (alist-get 'edited (or (cdr choice) (car choice))))
+                         choices)
                (not (y-or-n-p "Your own edits are in there, and will go too.  Reject? ")))
       (user-error "Nothing was rejected"))
     (dolist (buffer (magent-review-unsaved-buffers))

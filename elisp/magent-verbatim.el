@@ -22,7 +22,8 @@
   (dolist (entry magent-verbatim--texts params)
     (mapc (lambda (block)
             (when (string-search (car entry) (alist-get 'text block ""))
-              (setf (alist-get 'text block) (string-replace (car entry) (cdr entry) (alist-get 'text block))
+              (setf (alist-get 'text block)
+                    (string-replace (car entry) (cdr entry) (alist-get 'text block))
                     magent-verbatim--texts (remq entry magent-verbatim--texts))))
           (alist-get 'prompt params))))
 

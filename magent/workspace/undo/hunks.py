@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 CONTEXT = 3
 MAX_COMPARED = 2 * 2**20
+_THOROUGH = 1_000**2
 
 Lines = list[bytes]
 
@@ -32,9 +33,9 @@ def edits_between(old: Lines, new: Lines) -> list[Edit]:
     # difflib is slow on long texts, and most of a long text is as it was.
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
-    matcher = difflib.SequenceMatcher(
-        None, old[head : len(old) - tail], new[head : len(new) - tail]
-    )
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    # Passing over common lines is much quicker, but makes one change of a whole repetitive text.
+    matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(old) * len(new) > _THOROUGH)
     return [
         Edit(*(head + place for place in places))
         for kind, *places in matcher.get_opcodes()

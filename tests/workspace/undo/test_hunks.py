@@ -35,3 +35,9 @@ def test_an_edit_joins_the_base_unless_the_agent_changed_that_line(agents, users
 
 def test_putting_a_removed_line_back_does_not_double_it():
     assert hunks.carry(b"x\na\nb\ny\n", b"x\nB\ny\n", b"x\na\nB\ny\n")[0] == b"x\na\nb\ny\n"
+
+
+def test_two_changes_in_a_repetitive_text_stay_two():
+    old = [b"a\n", b"b\n"] * 300
+    new = [b"x\n" if number in (5, 590) else line for number, line in enumerate(old)]
+    assert sum(edit.end - edit.start for edit in hunks.edits_between(old, new)) < 20

@@ -9,7 +9,8 @@
 (require 'magent)
 
 (dolist (feature '(magent-action-buffers magent-action-registry magent-agent-shell
-                   magent-attention magent-audit magent-hooks magent-review))
+                   magent-attention magent-audit magent-hooks magent-review-draw
+                   magent-review-marks))
   (require feature))
 
 (provide 'magent-custom)

@@ -22,7 +22,7 @@ from magent.tools.files.paging import Page, Pager
 from magent.tools.files.parts import numbered, show_parts, split_lines
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.output import BOUNDED, UNMASKED, page_size
-from magent.tools.kit.sightings import SmallCopy, note_read
+from magent.tools.kit.sightings import SmallCopy, note_buffer_read, note_read
 from magent.tools.kit.tool import Arguments, tool
 from magent.workspace.revisions import compute, find_revision, short
 
@@ -68,7 +68,9 @@ async def read_file(args: ReadFile, call: Call) -> ToolResult:
         problem = f"{args.path} is binary (revision={short(page.revision)}). Use bash."
         raise MagentError(problem, "binary")
     text, revision = await reader.show(page)
-    if not reader.is_unsaved:
+    if args.source == "live-buffer":
+        await note_buffer_read(context, args.path, revision, reader.seen, args.start_line)
+    else:
         note_read(context, args.path, revision, reader.seen, args.start_line)
     metadata = {"revision": revision, BOUNDED: True}
     if args.unmask:
@@ -86,14 +88,13 @@ class _Reader:
         self._data: bytes | None = None
         self._facts: list[str] = []
         self.seen: bytes | None = None  # the whole file, unless it is large
-        self.is_unsaved = False
 
     async def load(self) -> Page:
         """A plain page of a local file takes constant memory. All else needs the whole text."""
         args = self._args
         if args.source == "live-buffer":
             buffer = await self._workspace.read_buffer(args.path)
-            self._data, self.is_unsaved = buffer.data, buffer.modified
+            self._data = buffer.data
             self._facts.append(f"source=live-buffer modified={str(buffer.modified).lower()}")
         elif args.parts or self._is_notebook:
             self._data = await self._workspace.read(args.path)

@@ -3,6 +3,7 @@
 from magent.tools.kit.context import TurnContext
 from magent.workspace.protocol import Sink
 from magent.workspace.revisions import difference
+from magent.workspace.undo.current import current_revisions
 from magent.workspace.undo.hunks import MAX_COMPARED
 
 
@@ -24,6 +25,14 @@ def note_read(
 ) -> None:
     context.backlog.hearing.saw(path, revision, data)
     context.backlog.visited(context.workspace.remote + path, line)
+
+
+async def note_buffer_read(
+    context: TurnContext, path: str, revision: str, data: bytes | None, line: int
+) -> None:
+    """It is the file that is watched, and a buffer may be unsaved, out of date or decompressed."""
+    if on_disk := (await current_revisions(context.workspace, [path])).get(path):
+        note_read(context, path, on_disk, data if on_disk == revision else None, line)
 
 
 def note_written(

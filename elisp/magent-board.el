@@ -26,7 +26,6 @@ They are not called for the rows that are found on connecting.")
 (defvar magent-board--rows (make-hash-table :test #'equal))
 (defvar magent-board--counts nil "Alist of each state and its number of rows.")
 (defvar magent-board--recent 0 "How many of the latest sessions are wanted, idle or not.")
-(defvar magent-board--watch nil "The id of the request that the rows come through.")
 
 (defun magent-board-row (id)
   "Return the row of the session ID, or nil."
@@ -76,27 +75,22 @@ They are not called for the rows that are found on connecting.")
 
 (defun magent-board--start ()
   "Ask for the rows, in place of any earlier request."
-  (when magent-board--watch (magent-connection-cancel magent-board--watch))
-  (let (id)
-    (setq id (magent-connection-request
-              "_magent/board/watch" `((recent . ,magent-board--recent)) nil
-              (lambda (failure)
-                (when (eql id magent-board--watch)
-                  (magent-board--stop)
-                  (message "Magent cannot follow its sessions: %s" (alist-get 'message failure)))))
-          magent-board--watch id)))
+  (magent-connection-request "_magent/board/watch" `((recent . ,magent-board--recent)) nil
+                             (lambda (failure) (magent-board--stop (alist-get 'message failure)))))
 
-(defun magent-board--stop ()
-  "Forget the rows, which nothing keeps true now."
-  (setq magent-board--watch nil
-        magent-board-current-p nil)
+(defun magent-board--stop (&optional problem)
+  "Forget the rows, which nothing keeps true now.  Tell the user of PROBLEM."
+  (when (and problem (magent-connection-open-p))
+    (message "Magent cannot follow its sessions: %s" problem))
+  (setq magent-board-current-p nil)
   (clrhash magent-board--rows)
   (magent-board--changed))
 
 (defun magent-board--receive (update)
   "Take in the daemon's UPDATE."
-  (when magent-board--watch
-    (let-alist update
+  (let-alist update
+    (if (or .problem (not (magent-connection-open-p)))
+        (magent-board--stop .problem)
       (let ((first (not magent-board-current-p))
             (former (mapcar (lambda (row) (magent-board-row (alist-get 'session row))) .rows)))
         (when .is_whole

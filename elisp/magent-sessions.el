@@ -16,6 +16,8 @@
 (defconst magent-sessions--buffer "*Magent Sessions*")
 (defconst magent-sessions--page 100 "How many idle sessions come at a time.")
 
+(defvar magent-sessions--redrawing nil "The timer of the next redraw.")
+
 (defvar-local magent-sessions--recent magent-sessions--page)
 (defvar-local magent-sessions--search nil "The words that were searched for, if any.")
 (defvar-local magent-sessions--found nil "The daemon's answer to that search, once it has come.")
@@ -150,7 +152,12 @@ The column Rev counts the files that await review.
         (setq mode-line-process (when-let* ((note (magent-sessions--note)))
                                   (list ": " (string-replace "%" "%%" note))))))))
 
-(add-hook 'magent-board-changed-hook #'magent-sessions--redraw)
+(defun magent-sessions--redraw-soon ()
+  "Redraw the list once for all the changes that have come."
+  (unless (memq magent-sessions--redrawing timer-list)
+    (setq magent-sessions--redrawing (run-at-time 0 nil #'magent-sessions--redraw))))
+
+(add-hook 'magent-board-changed-hook #'magent-sessions--redraw-soon)
 
 (provide 'magent-sessions)
 ;;; magent-sessions.el ends here

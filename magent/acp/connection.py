@@ -21,6 +21,7 @@ class Connection(AcpClient):
         self.runtime = runtime
         self.actions = Dispatcher(runtime, on_change=self.redraw_menus)
         self.views: dict[str, SessionView] = {}  # also of sessions that another client has taken
+        self.board_watch = trio.CancelScope()  # of the task that sends it the list of sessions
         self.on_close: list[Callable[[], None]] = [forward_review_news(runtime.backlogs, self)]
 
     def find_view(self, session_id: str | None) -> SessionView | None:

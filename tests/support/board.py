@@ -33,6 +33,6 @@ class Watched:
 
 async def watch(client, recent=0):
     board = Watched(client)
-    await client.begin("_magent/board/watch", recent=recent)
+    await client.call("_magent/board/watch", recent=recent)
     await until(lambda: any(update["is_whole"] for update in board.updates))
     return board

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from magent.acp.bystander import Bystander
 from magent.acp.routing import ClientRequest, Params, SessionParams, method
-from magent.config.errors import MagentError
+from magent.config.errors import MagentError, explain
 from magent.content.blocks import Text
 from magent.content.text import one_line, printable, unambiguous
 from magent.editor.origin import Origin
@@ -17,7 +17,7 @@ from magent.ledger.archive import fork, search
 from magent.ledger.store import Store, in_thread
 from magent.runtime.mail.questions import MarkRead, Retitle
 from magent.runtime.mail.requests import TurnRequest
-from magent.runtime.overview.following import follow, rows_of
+from magent.runtime.overview.following import Update, follow, rows_of
 from magent.runtime.overview.rows import Row
 
 _MOST_FOUND = 100
@@ -25,7 +25,7 @@ _TITLE_WIDTH = 200
 
 
 class Watch(Params, frozen=True):
-    recent: Annotated[int, Meta(ge=0)] = 0
+    recent: Annotated[int, Meta(ge=0, le=10**6)] = 0
 
 
 class Search(Params, frozen=True):
@@ -37,14 +37,24 @@ class TextParams(SessionParams, frozen=True):
 
 
 @method("_magent/board/watch")
-async def watch(request: ClientRequest, params: Watch) -> None:
-    """Lasts until it is cancelled."""
+def watch(request: ClientRequest, params: Watch) -> None:
+    """Send the rows from now on, in place of any earlier watch."""
     connection = request.connection
-    await follow(
-        connection.runtime.overview,
-        params.recent,
-        lambda update: connection.peer.notify("_magent/board/changed", update),
-    )
+    connection.board_watch.cancel()
+    scope = connection.board_watch = trio.CancelScope()
+
+    def send(update: Update) -> None:
+        if not scope.cancel_called:
+            connection.peer.notify("_magent/board/changed", update)
+
+    async def keep_current() -> None:
+        try:
+            with scope:
+                await follow(connection.runtime.overview, params.recent, send)
+        except Exception as error:  # the crash boundary: the list stops, the connection lives
+            send(Update([], problem=str(explain(error))))
+
+    connection.nursery.start_soon(keep_current)
 
 
 @method("_magent/board/open")

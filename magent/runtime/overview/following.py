@@ -15,6 +15,7 @@ class Update(Struct, frozen=True):
     gone: list[str] = []
     is_whole: bool = False  # it replaces all that the client has
     has_more: bool = False  # of a whole one: older sessions were left out
+    problem: str | None = None  # why no more will come
 
 
 async def follow(overview: Overview, recent: int, send: Callable[[Update], None]) -> None:

@@ -1,6 +1,8 @@
 """Deleting and exporting sessions, what they changed, and what they are doing."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
 
 from magent.acp.routing import ClientRequest, Params, SessionParams, method
 from magent.ledger.archive import delete
@@ -21,7 +23,7 @@ class ShowChanges(SessionParams, frozen=True):
 
 
 class Saved(Params, frozen=True):
-    path: str
+    path: Annotated[str, Meta(pattern=r"\A[^\x00]+\Z")]
 
 
 @method("session/delete")

@@ -12,6 +12,7 @@
 (require 'magent-diagnostics)
 (require 'magent-secrets)
 (require 'magent-session)
+(require 'magent-verbatim)
 
 (declare-function diff-beginning-of-hunk "diff-mode")
 (declare-function diff-end-of-hunk "diff-mode")
@@ -47,7 +48,7 @@
   (let ((fence "```"))
     (while (string-search fence text)
       (setq fence (concat fence "`")))
-    (format "%s\n%s\n%s" fence (string-remove-suffix "\n" text) fence)))
+    (magent-verbatim (format "%s\n%s\n%s" fence (string-remove-suffix "\n" text) fence))))
 
 (defun magent-chat-subject-place (first last)
   "Name the current buffer's file or name, and its lines from FIRST to LAST."

@@ -9,6 +9,7 @@
 
 (require 'let-alist)
 (require 'magent-chat)
+(require 'magent-verbatim)
 
 (defvar agent-shell-session-strategy)
 
@@ -44,7 +45,7 @@
 (defun magent-plan-approve-in-new-chat ()
   "Build this plan, with your edits, in a chat that knows nothing else."
   (interactive nil magent-plan-mode)
-  (let ((prompt (concat "/go-ahead\n" (magent-plan--text)))
+  (let ((prompt (concat "/go-ahead\n" (magent-verbatim (magent-plan--text))))
         (agent-shell-session-strategy 'new))
     (magent-plan--send (magent-chat-open-unseen) prompt)))
 
@@ -67,9 +68,9 @@
     (string-replace "\u200b" "" text)))
 
 (defun magent-plan--edited ()
-  "Return the plan if the user has changed it, or else nil."
+  "Return the plan, for a prompt, if the user has changed it."
   (let ((text (magent-plan--text)))
-    (and (not (equal text magent-plan--proposed)) text)))
+    (and (not (equal text magent-plan--proposed)) (magent-verbatim text))))
 
 (defun magent-plan--chat ()
   "Return the chat that made this plan, opening it again if it was closed."

@@ -68,7 +68,8 @@ def test_dwim_knows_a_hunk_and_masks_it(play, model, project, kind):
     needs(*{"magit"} & {kind})
     change(project, "a.txt")
     play(f"dwim-on-a-{kind}-hunk")
-    assert "A hunk of a.txt" in asked(model) and "-old\n+new <masked:token" in asked(model)
+    assert "A hunk of a.txt" in asked(model)
+    assert "@@ -1 +1 @@\n-old\n+new <masked:token" in asked(model)
 
 
 def test_dwim_does_not_quote_a_forbidden_file(play, model, project):

@@ -4,7 +4,7 @@ from tests.support.emacs import ert, needs
 from tests.support.model import call
 
 COLOUR = {"question": "Colour?", "choices": ["Red", "Blue"]}
-PLAN = "# Goal\n\n1. Write `a.txt`"
+PLAN = "# Goal\n\n1. Write `a.txt` for @me"
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_a_plan_is_built_in_a_new_chat(play, model):
     model.will(PLAN, "Built.")
     play("a-plan-is-built-in-a-new-chat")
     (only,) = model.messages("user")
-    assert "1. Write ~a.txt~" in only["content"]
+    assert "1. Write ~a.txt~ for @me" in only["content"]
 
 
 def test_a_plan_outlives_its_chat(play, model):

@@ -35,6 +35,8 @@ def tramp_prefix(path: str) -> str:
 
 def find_scope(cwd: str, is_project: bool | None = None) -> Scope:
     """The scope of `cwd`. Emacs knows its own projects, and says so with `is_project`."""
+    if "\0" in cwd:
+        raise MagentError(f"{cwd!r} is not the name of a folder.", "invalid")
     if prefix := tramp_prefix(cwd):  # never probed: the same path may exist on this host
         return Scope(prefix + os.path.normpath(cwd[len(prefix) :] or "~"), is_project is not False)
     folder = Path(os.path.realpath(os.path.expanduser(cwd)))

@@ -41,7 +41,8 @@ async def lookalike_name(path: str, context: TurnContext) -> str:
                 return ""
             found = posixpath.join(found, name)
         if found != path and context.authority.may_show(await context.workspace.resolve(found)):
-            return f" There is a name that {_HOW}: {_escaped(found.removeprefix(f'{root}/'))}"
+            name = found.removeprefix(f"{root}/")
+            return f" The name {name} {_HOW}: {_escaped(name)}"
     return ""
 
 

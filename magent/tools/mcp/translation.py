@@ -9,6 +9,7 @@ import msgspec
 from mcp import types
 
 from magent.content.blocks import Block, Image, Text
+from magent.content.images import image_type
 from magent.content.text import valid_unicode
 from magent.content.tools import ToolResult, ToolSpec
 from magent.tools.mcp.prompts import ServerPrompt
@@ -16,12 +17,6 @@ from magent.tools.mcp.prompts import ServerPrompt
 _MAX_NAME = 64
 _MAX_DESCRIPTION = 2_000
 _MAX_IMAGE, _MAX_IMAGES = 5 * 2**20, 8
-_SIGNATURES = {
-    b"\x89PNG": "image/png",
-    b"\xff\xd8\xff": "image/jpeg",
-    b"GIF8": "image/gif",
-    b"RIFF": "image/webp",
-}
 _REFUSED_AT_THE_TOP = ("$schema", "anyOf", "oneOf", "allOf", "not", "enum")
 
 
@@ -80,5 +75,4 @@ def _image(block: types.ImageContent) -> Image | None:
         data = base64.b64decode(block.data, validate=True) if len(block.data) <= _MAX_IMAGE else b""
     except ValueError:
         return None
-    kinds = (kind for signature, kind in _SIGNATURES.items() if data.startswith(signature))
-    return next((Image(block.data, kind) for kind in kinds), None)
+    return Image(block.data, kind) if (kind := image_type(data)) else None

@@ -23,7 +23,7 @@ def test_a_schema_is_always_a_plain_object():
 
 
 def test_only_real_images_reach_the_model():
-    png, junk = (base64.b64encode(data).decode() for data in (b"\x89PNG....", b"<svg/>"))
+    png, junk = (base64.b64encode(data).decode() for data in (b"\x89PNG\r\n\x1a\n", b"<svg/>"))
     content = [types.ImageContent(data=d, mime_type="image/jpeg") for d in (png, junk, "?")]
     result = to_result(types.CallToolResult(content=content))
     assert [image.mime_type for image in result.images] == ["image/png"]

@@ -11,7 +11,7 @@ from pathlib import Path
 import trio
 
 from bench.harness import median_ms, print_table, timed_ms
-from magent.workspace.undo.baseline import Baseline
+from magent.workspace.undo.checkpoints.baseline import Baseline
 
 
 async def measure(project, folder, status):

@@ -18,7 +18,7 @@
   (unless (require 'websocket nil t)
     (user-error "Magent needs the package websocket.  Install it with `package-install'")))
 
-(defconst magent-connection-protocol 1
+(defconst magent-connection-protocol 2
   "The version of the `_magent/*' methods that this package speaks.")
 
 (defconst magent-connection--max-bytes (* 48 1024 1024)

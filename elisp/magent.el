@@ -1,6 +1,6 @@
 ;;; magent.el --- AI coding agent with live buffers -*- lexical-binding: t -*-
 
-;; Version: 0.1.0
+;; Version: 0.2.0
 ;; Package-Requires: ((emacs "29.1") (websocket "1.13") (agent-shell "0.74"))
 ;; Keywords: tools, convenience
 

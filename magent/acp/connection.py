@@ -6,8 +6,8 @@ import trio
 
 from magent.acp.client import AcpClient
 from magent.acp.review_news import forward_review_news
-from magent.acp.session_view import SessionView
 from magent.acp.transport.peer import Peer
+from magent.acp.view.session import SessionView
 from magent.actions.dispatch import Dispatcher
 from magent.config.errors import MagentError
 from magent.content.events import MenusChanged

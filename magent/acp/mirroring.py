@@ -1,7 +1,7 @@
 """Brings a remote project's definitions up to date as one of its sessions opens."""
 
 from magent.acp.routing import ClientRequest, Params
-from magent.acp.session_view import SessionView
+from magent.acp.view.session import SessionView
 from magent.config.errors import MagentError
 from magent.config.scope import Scope
 from magent.content.events import Notice

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from magent.acp.client import AcpClient
-from magent.workspace.undo.backlog import BacklogChanged, Backlogs, FileVisited
+from magent.workspace.undo.review.backlog import BacklogChanged, Backlogs, FileVisited
 
 
 def forward_review_news(backlogs: Backlogs, client: AcpClient) -> Callable[[], None]:

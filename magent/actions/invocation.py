@@ -10,10 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.actions.action import ActionCall
-from magent.actions.agent_step import ModelOptions, turn_request
-from magent.actions.process_step import failure, run_argv
-from magent.actions.step_reports import StepReports
 from magent.actions.steps import AgentError, CallbackError, Ended, ProcessResult, StepError
+from magent.actions.steps.agent import ModelOptions, turn_request
+from magent.actions.steps.process import failure, run_argv
+from magent.actions.steps.reports import StepReports
 from magent.actions.venue import Venue
 from magent.content.events import Notice, Outcome
 from magent.runtime.jobs.hosting import new_child, open_child

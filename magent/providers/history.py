@@ -13,7 +13,7 @@ from magent.content.blocks import Block, Image, as_text
 from magent.content.images import image_type
 from magent.content.messages import AssistantMessage, Message, ToolUse, UserMessage
 from magent.content.tools import NOT_RUN, ToolCall
-from magent.providers.alternation import alternating, must_alternate
+from magent.providers.quirks.alternation import alternating, must_alternate
 from magent.providers.request import Request
 from magent.providers.tuning import merged, without
 from magent.providers.wire import Json

@@ -7,9 +7,9 @@ from magent.config.settings import Settings, SettingsFile
 from magent.editor.origin import Origin
 from magent.ledger.store import Store
 from magent.providers.choice import key_variables
-from magent.providers.sampler import Sampler
+from magent.providers.sending.sampler import Sampler
 from magent.workspace.processes.environment import command_environment, own_environment
-from magent.workspace.undo.backlog import Backlogs
+from magent.workspace.undo.review.backlog import Backlogs
 
 
 class Services:

@@ -8,7 +8,7 @@ import pytest
 
 from magent.content.tools import ToolSpec
 from magent.ledger.model import Options
-from magent.providers.schemas import portable
+from magent.providers.quirks.schemas import portable
 from tests.support.model import Reply, chat_stream
 from tests.support.wires import HISTORY, provider, refused
 

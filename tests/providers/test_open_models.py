@@ -13,7 +13,7 @@ from magent.content.events import ReasoningDelta, TextDelta
 from magent.content.messages import AssistantMessage, ToolUse, UserMessage
 from magent.content.tools import ToolCall, ToolResult
 from magent.providers.request import Model, Request
-from magent.providers.think_tags import ThinkTags
+from magent.providers.sending.think_tags import ThinkTags
 from magent.providers.wire import find_wire
 from tests.support.model import Reply, call
 from tests.support.waiting import until

@@ -5,7 +5,7 @@ import json
 import httpx
 import trio
 
-from magent.providers.framing import read_stream
+from magent.providers.sending.framing import read_stream
 from magent.providers.wire import find_wire
 from tests.support.model import Reply, delta, sse
 

@@ -9,10 +9,10 @@ from magent.acp.actions import wire
 from magent.acp.blocks import to_blocks
 from magent.acp.connection import Connection
 from magent.actions.action import Action
-from magent.actions.agent_step import ModelOptions
 from magent.actions.invocation import Cancel, Invocation
 from magent.actions.isolated import status_of
 from magent.actions.steps import CallbackError, Ended, ProcessError, StepError
+from magent.actions.steps.agent import ModelOptions
 from magent.config.errors import MagentError
 from magent.content.blocks import Resource, typed_text
 from magent.content.events import Outcome

@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 
 from magent.acp.blocks import ContentBlock, to_blocks
 from magent.acp.routing import ClientRequest, SessionParams, method
-from magent.acp.session_view import SessionView
+from magent.acp.view.session import SessionView
 from magent.config.errors import MagentError
 from magent.content.blocks import Context
 from magent.content.events import Notice

@@ -27,8 +27,8 @@ from magent.runtime.runtime import Runtime
 from magent.runtime.turn.preparation import authority_of
 from magent.workspace.host import open_workspace
 from magent.workspace.protocol import Workspace
-from magent.workspace.undo.backlog import AWAITING
-from magent.workspace.undo.hearing import Report
+from magent.workspace.undo.review.backlog import AWAITING
+from magent.workspace.undo.review.hearing import Report
 
 _RECENT = 200
 

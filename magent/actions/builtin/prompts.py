@@ -1,8 +1,8 @@
 """Actions that are one prompt each."""
 
 from magent.actions.action import Action
-from magent.actions.agent_step import available_tools
 from magent.actions.invocation import Invocation
+from magent.actions.steps.agent import available_tools
 from magent.definitions.files.org import load_prompt
 
 _LOOK = ("read_file", "grep", "glob", "bash", "read_tool_output")

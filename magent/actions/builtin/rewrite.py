@@ -6,8 +6,8 @@ import re
 import trio
 
 from magent.actions.action import Action
-from magent.actions.agent_step import turn_request
 from magent.actions.invocation import Invocation
+from magent.actions.steps.agent import turn_request
 from magent.config.errors import MagentError
 from magent.content.blocks import Resource
 from magent.content.credentials import MASK, Masker

@@ -12,7 +12,7 @@ import trio
 from msgspec import Struct
 
 from actors.tree import Node
-from magent.actions.process_step import run_argv
+from magent.actions.steps.process import run_argv
 from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.config.scope import Scope

@@ -9,9 +9,9 @@ from magent.content.messages import AssistantMessage
 from magent.content.tools import ToolCall
 from magent.content.usage import Usage
 from magent.providers import wire
-from magent.providers.alternation import interjection
 from magent.providers.failures import broken_off, refusal
 from magent.providers.history import Exchange, Part, encode_body
+from magent.providers.quirks.alternation import interjection
 from magent.providers.request import Listener, Request
 from magent.providers.tuning import merged
 from magent.providers.wire import Json, count_at, dig, objects_at, text_at

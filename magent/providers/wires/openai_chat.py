@@ -10,9 +10,9 @@ from magent.config.providers import ModelFacts
 from magent.content.messages import AssistantMessage, Ending
 from magent.content.text import decode_json
 from magent.providers import wire
-from magent.providers.alternation import interjection
 from magent.providers.failures import broken_off, refusal
 from magent.providers.history import Exchange, Part, data_url, encode_body
+from magent.providers.quirks.alternation import interjection
 from magent.providers.request import Listener, Request
 from magent.providers.wire import Json, dig, objects_at, text_at
 

@@ -9,8 +9,8 @@ from magent.content.markdown import fenced
 from magent.content.text import printable, shorten
 from magent.runtime.changes.survey import ChangedFile, Survey
 from magent.runtime.changes.verdicts import Target, stale
-from magent.workspace.undo.backlog import Comment
-from magent.workspace.undo.hunks import hunk_text, lines_of
+from magent.workspace.undo.review.backlog import Comment
+from magent.workspace.undo.review.hunks import hunk_text, lines_of
 
 _QUOTED = 4_000
 

@@ -14,11 +14,11 @@ from magent.ledger.model import Turn
 from magent.ledger.thread import Thread
 from magent.runtime.mail.answers import Patch
 from magent.workspace.protocol import Workspace
-from magent.workspace.undo.backlog import Backlog
 from magent.workspace.undo.kept import KEPT_DAYS, KeptCopies
 from magent.workspace.undo.patch import gaps, unified_patch
 from magent.workspace.undo.record import NOTE_PREFIX, FileChange, TurnRecord
 from magent.workspace.undo.restore import restore
+from magent.workspace.undo.review.backlog import Backlog
 
 _NEVER_COVERED = (
     "- Not covered: git's commits, branch, index and stash, and what commands did to ignored files"

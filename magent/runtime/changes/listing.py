@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from magent.runtime.changes.comments import placed
 from magent.runtime.changes.survey import ChangedFile, Hunk, Survey
-from magent.workspace.undo.backlog import Backlog, Pending
-from magent.workspace.undo.hunks import hunk_text
+from magent.workspace.undo.review.backlog import Backlog, Pending
+from magent.workspace.undo.review.hunks import hunk_text
 
 # Emacs parses and draws a listing in one go. The rest appears as these are dealt with.
 MAX_FILES, MAX_HUNKS, MAX_CHARACTERS = 1_000, 3_000, 600_000

@@ -10,8 +10,8 @@ from magent.config.scope import Scope
 from magent.ledger.saves import SaveLog
 from magent.ledger.thread import Thread
 from magent.runtime.services import Services
-from magent.workspace.undo.hearing import Hearing
 from magent.workspace.undo.recorder import Recorder
+from magent.workspace.undo.review.hearing import Hearing
 
 _PATIENCE = 20
 

@@ -10,11 +10,11 @@ from msgspec import Struct
 from magent.config.errors import MagentError
 from magent.workspace.protocol import Workspace
 from magent.workspace.revisions import revision_of
-from magent.workspace.undo import hunks
-from magent.workspace.undo.backlog import Backlog, Pending
 from magent.workspace.undo.contents import Contents, Expired
-from magent.workspace.undo.current import current_revisions
 from magent.workspace.undo.record import MOVED_IN
+from magent.workspace.undo.review import hunks
+from magent.workspace.undo.review.backlog import Backlog, Pending
+from magent.workspace.undo.review.current import current_revisions
 
 _MAX_PAIRS = 200  # of a deleted and a new file, to compare in search of a rename
 

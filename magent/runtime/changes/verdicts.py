@@ -13,15 +13,15 @@ from magent.config.paths import Paths
 from magent.ledger.saves import SaveLog
 from magent.runtime.changes.survey import ChangedFile, Survey
 from magent.workspace.revisions import compute
-from magent.workspace.undo import hunks
-from magent.workspace.undo.backlog import Pending, Verdict
+from magent.workspace.undo.checkpoints.statuses import folders_above
 from magent.workspace.undo.contents import Contents
-from magent.workspace.undo.hearing import Report
 from magent.workspace.undo.kept import KeptCopies
 from magent.workspace.undo.record import FileChange, Modes, TurnRecord
 from magent.workspace.undo.restore import restore
+from magent.workspace.undo.review import hunks
+from magent.workspace.undo.review.backlog import Pending, Verdict
+from magent.workspace.undo.review.hearing import Report
 from magent.workspace.undo.routes import routes_to
-from magent.workspace.undo.statuses import folders_above
 
 
 class Target(Struct, frozen=True):

@@ -11,7 +11,7 @@ from magent.ledger.model import Options
 from magent.ledger.thread import Thread
 from magent.providers import prices
 from magent.providers.request import Model, Request
-from magent.providers.retries import Patience
+from magent.providers.sending.retries import Patience
 from magent.providers.tuning import body_fields, merged, takes_effort
 from magent.runtime.link import SubmissionLink
 from magent.runtime.model import usage

@@ -10,12 +10,13 @@ from magent.content.events import Notice
 from magent.content.messages import AssistantMessage, UserMessage
 from magent.ledger.model import Turn
 from magent.ledger.views import Placed, compaction_view
-from magent.providers import prices, schemas
+from magent.providers import prices
 from magent.providers.choice import GPTEL
 from magent.providers.failures import ProviderError
 from magent.providers.history import checksum, images_in
+from magent.providers.quirks import schemas
+from magent.providers.quirks.written_calls import written_call
 from magent.providers.request import Refusals, Request
-from magent.providers.written_calls import written_call
 from magent.runtime.model import sizes
 from magent.runtime.model.compaction import CompactionFailed, Compactor
 from magent.runtime.model.draft import Draft

@@ -17,7 +17,7 @@ from magent.runtime.overview.board import Board
 from magent.runtime.status import Status
 from magent.runtime.tasks import record
 from magent.tools.kit.jobs import Job, stored_jobs
-from magent.workspace.undo.backlog import AWAITING
+from magent.workspace.undo.review.backlog import AWAITING
 
 State = Literal["waiting", "working", "unread", "idle"]
 JobState = Literal["running", "completed", "failed", "cancelled", "closed"]

@@ -14,11 +14,11 @@ from magent.content.tools import Diff, ToolResult
 from magent.tools.calls.approvals import confirm
 from magent.tools.calls.consent import authorize, path_access
 from magent.tools.files.diagnostics import known_problems, new_problems
-from magent.tools.files.diffs import diffs_between
-from magent.tools.files.editing import Change, Edit
-from magent.tools.files.lineage import Lineage
+from magent.tools.files.edits.diffs import diffs_between
+from magent.tools.files.edits.lineage import Lineage
+from magent.tools.files.edits.places import Change, Edit
+from magent.tools.files.edits.planning import Basis, Plan, plan
 from magent.tools.files.lookalikes import lookalike_name
-from magent.tools.files.planning import Basis, Plan, plan
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.sightings import note_written
 from magent.tools.kit.tool import UNLISTED, Arguments, tool

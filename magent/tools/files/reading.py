@@ -15,8 +15,8 @@ from magent.content.tools import ToolResult
 from magent.permissions.grants import Grant
 from magent.tools.calls.approvals import confirm
 from magent.tools.files.documents import PDF_SIGNATURE, pdf_text, without_outputs
+from magent.tools.files.edits.lineage import Lineage
 from magent.tools.files.images import checked_image
-from magent.tools.files.lineage import Lineage
 from magent.tools.files.lookalikes import naming_lookalikes
 from magent.tools.files.paging import Page, Pager
 from magent.tools.files.parts import numbered, show_parts, split_lines

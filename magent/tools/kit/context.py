@@ -20,8 +20,8 @@ from magent.permissions.guards.autorun import AutorunPlaces
 from magent.tools.kit.jobs import TurnJobs
 from magent.tools.kit.output import LiveOutput
 from magent.workspace.protocol import Workspace
-from magent.workspace.undo.backlog import Backlog
 from magent.workspace.undo.recorder import Recorder
+from magent.workspace.undo.review.backlog import Backlog
 
 
 class User(Protocol):

@@ -3,8 +3,8 @@
 from magent.tools.kit.context import TurnContext
 from magent.workspace.protocol import Sink
 from magent.workspace.revisions import difference
-from magent.workspace.undo.current import current_revisions
-from magent.workspace.undo.hunks import MAX_COMPARED
+from magent.workspace.undo.review.current import current_revisions
+from magent.workspace.undo.review.hunks import MAX_COMPARED
 
 
 class SmallCopy:

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from magent.config.paths import Paths, space_used
+from magent.workspace.undo.checkpoints.repository import CHECKPOINTS, LOCK_SUFFIX
 from magent.workspace.undo.contents import PINS, SHARED, VERSIONS
 from magent.workspace.undo.kept import KEPT, KEPT_DAYS
-from magent.workspace.undo.repository import CHECKPOINTS, LOCK_SUFFIX
 
 MAX_DAYS = 30
 MAX_BYTES = 2**30

@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Iterator
 
 from magent.workspace.revisions import revision_of
-from magent.workspace.undo import hunks
 from magent.workspace.undo.contents import Contents, Expired
 from magent.workspace.undo.record import MOVED_IN, FileChange, TurnRecord
+from magent.workspace.undo.review import hunks
 
 
 def unified_patch(

@@ -15,10 +15,10 @@ from magent.content.text import valid_unicode
 from magent.editor.protocol import EditorError
 from magent.ledger.saves import SaveLog
 from magent.ledger.thread import Thread
-from magent.workspace.undo.backlog import Backlog
-from magent.workspace.undo.baseline import Baseline, Difference
+from magent.workspace.undo.checkpoints.baseline import Baseline, Difference
 from magent.workspace.undo.expiry import expire_if_due
 from magent.workspace.undo.record import MOVED_IN, NOTE_PREFIX, FileChange, Span, TurnRecord
+from magent.workspace.undo.review.backlog import Backlog
 
 _BETWEEN_EDITS = "it was changed between the agent's edits"
 _CLOCK_SLACK = 0.02  # file times come from a coarser clock than ours

@@ -11,11 +11,11 @@ from msgspec import Struct
 from magent.config.errors import MagentError
 from magent.workspace.protocol import Workspace
 from magent.workspace.revisions import find_revision
+from magent.workspace.undo.checkpoints.statuses import folders_above
 from magent.workspace.undo.contents import Contents
 from magent.workspace.undo.kept import KeptCopies
 from magent.workspace.undo.record import FileChange, Modes, TurnRecord
 from magent.workspace.undo.routes import routes_to
-from magent.workspace.undo.statuses import folders_above
 
 _AT_ONCE = 4  # much of a file's time is spent waiting, for Emacs or for a thread
 

@@ -4,7 +4,7 @@ import trio
 
 from magent.ledger.model import Options
 from magent.providers.failures import ProviderError
-from magent.providers.framing import read_stream
+from magent.providers.sending.framing import read_stream
 from magent.providers.wires.bedrock import Decoder
 from tests.support.bedrock import HEADERS, converse, frame
 from tests.support.wires import SIGNATURE, THOUGHT, Heard, provider

@@ -6,8 +6,8 @@ import pytest
 from magent.config.errors import MagentError
 from magent.ledger.lock import writer_lock
 from magent.ledger.saves import SaveLog
-from magent.workspace.undo.backlog import AWAITING
 from magent.workspace.undo.expiry import expire
+from magent.workspace.undo.review.backlog import AWAITING
 from tests.support.family import cast, spawn
 from tests.support.model import call
 from tests.support.review import TEXT, Reviewer, changed, run, write

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from magent.content.tools import Diff
-from magent.tools.files.diffs import diffs_between, diffs_of
-from magent.tools.files.editing import Edit, locate, replaced
+from magent.tools.files.edits.diffs import diffs_between, diffs_of
+from magent.tools.files.edits.places import Edit, locate, replaced
 from magent.workspace.revisions import difference
 from tests.support.driven_emacs import revision
 

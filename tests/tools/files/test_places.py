@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from magent.config.errors import MagentError
-from magent.tools.files.editing import Edit, locate, replaced
-from magent.tools.files.lineage import Step, moved, shifts_of
+from magent.tools.files.edits.lineage import Step, moved, shifts_of
+from magent.tools.files.edits.places import Edit, locate, replaced
 from magent.workspace.revisions import revision_of
 
 TEXT = "one\ntwo\nthree\nfour\n"

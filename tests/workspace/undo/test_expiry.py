@@ -7,7 +7,7 @@ import time
 import pytest
 
 from magent.config.paths import find_paths, space_used
-from magent.workspace.undo.baseline import Baseline
+from magent.workspace.undo.checkpoints.baseline import Baseline
 from magent.workspace.undo.contents import Contents, Expired
 from magent.workspace.undo.expiry import expire
 from magent.workspace.undo.kept import KeptCopies

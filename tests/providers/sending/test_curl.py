@@ -10,8 +10,8 @@ from magent.content.blocks import Text
 from magent.content.messages import UserMessage
 from magent.providers.failures import ProviderError
 from magent.providers.request import Model, Request
-from magent.providers.retries import Patience
-from magent.providers.sampler import Sampler
+from magent.providers.sending.retries import Patience
+from magent.providers.sending.sampler import Sampler
 from tests.support.model import Reply
 from tests.support.waiting import until
 from tests.support.wires import Heard, refused

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from magent.acp.call_view import CallView
+from magent.acp.view.calls import CallView
 from magent.content.messages import ToolUse
 from magent.content.tools import ToolCall
 from tests.support.model import Reply, call, delta, sse

@@ -7,13 +7,13 @@ from typing import Any, assert_never
 import trio
 
 from actors.mailbox import ActorDead, MailboxFull
-from magent.acp import updates
-from magent.acp.call_view import CallView
 from magent.acp.client import AcpClient
-from magent.acp.coalescer import Coalescer, Stream
-from magent.acp.permission_options import ANSWERS
 from magent.acp.transport.peer import OpenRequest
-from magent.acp.updates import Json
+from magent.acp.view import updates
+from magent.acp.view.calls import CallView
+from magent.acp.view.coalescer import Coalescer, Stream
+from magent.acp.view.permission_options import ANSWERS
+from magent.acp.view.updates import Json
 from magent.actions.dispatch import Dispatcher
 from magent.config.errors import MagentError
 from magent.config.mcp import McpServer

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from magent.content.tools import Diff
-from magent.tools.files.editing import Replacement, replaced
+from magent.tools.files.edits.places import Replacement, replaced
 from magent.workspace.revisions import difference
 
 _CONTEXT_LINES = 3

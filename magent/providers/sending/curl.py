@@ -9,7 +9,7 @@ import httpx
 import trio
 
 from magent.providers.failures import ProviderError
-from magent.providers.http import HEADERS
+from magent.providers.sending.http import HEADERS
 
 _OPTIONS = ("--silent", "--show-error", "--include", "--no-buffer", "--suppress-connect-headers")
 _UNREACHABLE = (5, 6, 7, 28)  # curl's statuses for a host or proxy that cannot be found or reached

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from magent.acp import permission_options
 from magent.acp.blocks import text_block
+from magent.acp.view import permission_options
 from magent.content.blocks import for_transcript
 from magent.content.events import Approval, ContextMeasured, PlanChanged
 from magent.content.markdown import fenced

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from magent.acp.updates import SHOWN_INPUT, Json, content_block, diff_block
+from magent.acp.view.updates import SHOWN_INPUT, Json, content_block, diff_block
 from magent.content.events import CallDrafted, ToolChanged
 from magent.content.markdown import fenced, literal
 from magent.content.messages import ToolUse

@@ -9,9 +9,9 @@ import trio
 from msgspec import Struct
 
 from magent.config.errors import MagentError, first_cause
+from magent.workspace.undo.checkpoints.repository import PrivateRepository
+from magent.workspace.undo.checkpoints.statuses import Status, folders_above, statuses
 from magent.workspace.undo.record import Modes
-from magent.workspace.undo.repository import PrivateRepository
-from magent.workspace.undo.statuses import Status, folders_above, statuses
 
 MAX_FILES = 20_000
 _MAX_TOTAL = 500 * 2**20

@@ -16,8 +16,8 @@ from magent.content.text import valid_unicode
 from magent.ledger.direct_notes import write_notes
 from magent.ledger.store import Store
 from magent.workspace.undo.contents import Contents
-from magent.workspace.undo.hearing import Hearing
 from magent.workspace.undo.record import NOTE_PREFIX, FileChange, Modes, Span, TurnRecord
+from magent.workspace.undo.review.hearing import Hearing
 
 AWAITING = "awaiting-review"  # a note: how many files do
 _STATE, _VERDICTS = "review/files", "review/verdicts"

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 
 from magent.config.errors import MagentError
+from magent.tools.files.edits.nearest import nearest_text
 from magent.tools.files.lookalikes import lookalike_text
-from magent.tools.files.nearest import nearest_text
 
 _MAX_REPLACEMENTS = 10_000
 _LINES = re.compile(r" *(\d{1,9}) *(?:- *(\d{1,9}) *)?")

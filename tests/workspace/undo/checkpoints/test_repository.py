@@ -3,8 +3,8 @@ import subprocess
 import pytest
 import trio
 
-from magent.workspace.undo import baseline
-from magent.workspace.undo.baseline import Baseline
+from magent.workspace.undo.checkpoints import baseline
+from magent.workspace.undo.checkpoints.baseline import Baseline
 
 COMMIT = "git add -A; git -c user.name=t -c user.email=t@example.org commit -qm x --allow-empty"
 

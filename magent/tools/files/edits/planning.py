@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from magent.config.errors import MagentError
 from magent.content.credentials import MASK, Masker
 from magent.content.tools import Diff
-from magent.tools.files.diffs import diffs_between, diffs_of
-from magent.tools.files.editing import Change, Edit, Replacement, locate, replaced, rewritten
-from magent.tools.files.lineage import Shift, Step, moved, shifts_of
+from magent.tools.files.edits.diffs import diffs_between, diffs_of
+from magent.tools.files.edits.lineage import Shift, Step, moved, shifts_of
+from magent.tools.files.edits.places import Change, Edit, Replacement, locate, replaced, rewritten
 from magent.tools.files.parts import numbered
 from magent.workspace.revisions import difference, revision_of
 

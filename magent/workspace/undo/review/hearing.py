@@ -18,8 +18,8 @@ from magent.ledger.store import Store
 from magent.workspace.protocol import Workspace
 from magent.workspace.revisions import revision_of
 from magent.workspace.undo.contents import Contents, Expired
-from magent.workspace.undo.current import current_revisions
-from magent.workspace.undo.hunks import MAX_COMPARED, diff_text, is_text
+from magent.workspace.undo.review.current import current_revisions
+from magent.workspace.undo.review.hunks import MAX_COMPARED, diff_text, is_text
 
 _NOTE = "review/hearing"
 _WATCHED_FILES = 200

@@ -11,7 +11,7 @@ import trio
 from magent.content.events import Notice, TextDelta
 from magent.ledger.model import Options
 from magent.providers.failures import ProviderError, heed, http_refusal
-from magent.providers.retries import Patience, persist
+from magent.providers.sending.retries import Patience, persist
 from tests.support.model import Reply, delta, sse
 from tests.support.waiting import until
 from tests.support.wires import provider, refused

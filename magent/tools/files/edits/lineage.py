@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from magent.config.errors import MagentError
 from magent.ledger.thread import Thread
-from magent.tools.files.editing import Replacement
+from magent.tools.files.edits.places import Replacement
 from magent.workspace.revisions import is_revision
 
 _MAX_STEPS = 30

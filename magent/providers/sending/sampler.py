@@ -12,15 +12,17 @@ from msgspec.structs import replace
 from magent.content.blocks import Text
 from magent.content.messages import AssistantMessage, UserMessage
 from magent.editor.protocol import Editor
-from magent.providers import curl, failures, prices, remedies
+from magent.providers import failures, prices
 from magent.providers.failures import ProviderError
-from magent.providers.framing import read_stream
 from magent.providers.history import images_in
-from magent.providers.http import Clients, new_post
-from magent.providers.relay import relay
+from magent.providers.quirks import remedies
 from magent.providers.request import RELAY, Listener, Model, Request
-from magent.providers.retries import Patience, persist
-from magent.providers.think_tags import ThinkTags
+from magent.providers.sending import curl
+from magent.providers.sending.framing import read_stream
+from magent.providers.sending.http import Clients, new_post
+from magent.providers.sending.relay import relay
+from magent.providers.sending.retries import Patience, persist
+from magent.providers.sending.think_tags import ThinkTags
 from magent.providers.wire import find_wire
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")

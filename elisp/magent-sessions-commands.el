@@ -8,11 +8,11 @@
 ;;; Code:
 
 (require 'let-alist)
-(require 'magent-history)
 (require 'magent-sessions-table)
 (require 'magent-task)
 (require 'magent-visit)
 
+(autoload 'magent-history--show "magent-history") ; which loads much that the list does not need
 (declare-function magit-status-setup-buffer "ext:magit-status")
 
 (defvar magent-sessions--deleted nil "Ids that the results of a search must no longer show.")

@@ -13,7 +13,7 @@ from magent.actions.invocation import Invocation
 from magent.config.errors import MagentError
 from magent.content.blocks import Block, Text
 from magent.definitions.agents.roster import agents
-from magent.definitions.commands.command import Command
+from magent.definitions.commands.command import MarkdownCommand
 from magent.definitions.commands.folders import NamedCommand
 from magent.runtime.mail.questions import GetAuthority, GetMcpPrompt
 from magent.runtime.mail.requests import TurnRequest
@@ -59,7 +59,7 @@ def _with_prompt(invocation: Invocation, blocks: tuple[Block, ...]) -> TurnReque
     )
 
 
-async def _refuse_withheld(command: Command, invocation: Invocation) -> None:
+async def _refuse_withheld(command: MarkdownCommand, invocation: Invocation) -> None:
     """A project's command may be a link to any of its files, `.env` among them."""
     session = invocation.session
     local_root = str(definitions_root(session.scope, invocation.venue.runtime.paths))

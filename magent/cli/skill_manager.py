@@ -12,7 +12,7 @@ from magent.config.errors import MagentError, SettingsError
 from magent.config.paths import find_paths
 from magent.config.settings import SettingsFile
 from magent.content.text import printable
-from magent.definitions.manager.manager import Plan, SkillManager
+from magent.definitions.manager.manager import InstallPlan, SkillManager
 from magent.definitions.manager.preflight import SeveralSkills
 from magent.definitions.manager.remote import find_skills
 
@@ -45,7 +45,7 @@ async def manage_skills(arguments: argparse.Namespace) -> None:
         await trio.to_thread.run_sync(ask_daemon, server, "_magent/skill-manager/changed")
 
 
-async def _plan(manager: SkillManager, source: str, skill: str | None) -> Plan:
+async def _plan(manager: SkillManager, source: str, skill: str | None) -> InstallPlan:
     try:
         return await manager.plan(source, os.getcwd(), skill)
     except SeveralSkills as several:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from magent.editor.protocol import EditorRequest
 
 
-class Backend(Struct, frozen=True):
+class GptelBackend(Struct, frozen=True):
     """One model of a gptel backend. One that must be relayed has no `url`."""
 
     name: str
@@ -23,14 +23,14 @@ class Backend(Struct, frozen=True):
     images: bool | None = None
 
     def __repr__(self) -> str:
-        return f"Backend({self.name!r})"  # the headers hold a key
+        return f"GptelBackend({self.name!r})"  # the headers hold a key
 
 
-class ExportBackend(EditorRequest[Backend | None], frozen=True):
+class ExportBackend(EditorRequest[GptelBackend | None], frozen=True):
     """With no names, gptel's current model, or None if gptel is not set up."""
 
     method = "_magent/gptel/export"
-    returns = Backend | None
+    returns = GptelBackend | None
 
     backend: str | None = None
     model: str | None = None

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from magent.config.providers import ModelFacts, Price, ProviderSettings
 from magent.config.settings import Settings
-from magent.editor.gptel import Backend
+from magent.editor.gptel import GptelBackend
 from magent.providers.addresses import with_query
 from magent.providers.choice import GPTEL, checked_headers
 from magent.providers.known import bundled_facts, facts_of, load_facts
@@ -31,7 +31,7 @@ _APIS = {
 _SUBSCRIPTIONS = {_COPILOT: "copilot", _CHATGPT: "chatgpt"}
 
 
-def exported_model(backend: Backend, settings: Settings) -> Model:
+def exported_model(backend: GptelBackend, settings: Settings) -> Model:
     name = f"{GPTEL}/{backend.name}:{backend.model}"
     own = settings.providers.get(GPTEL, ProviderSettings()).models
     window = round(1000 * (backend.context_window or 0)) or None

@@ -14,7 +14,7 @@ _OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}  # a partial
 _STATUS = ("status", "--porcelain", "-z", "--branch", "--no-renames", "--ignore-submodules=all")
 
 
-class Overview(Struct):
+class GitOverview(Struct):
     """Names are relative to the workspace's root. What could not be learned stays empty."""
 
     branch: str = ""
@@ -22,7 +22,7 @@ class Overview(Struct):
     tracked: list[str] = []
 
 
-async def look(workspace: Workspace, environment: Mapping[str, str], into: Overview) -> None:
+async def look(workspace: Workspace, environment: Mapping[str, str], into: GitOverview) -> None:
     """It fills in `into` bit by bit, so that a caller who gives up keeps what was quick."""
     environment = {k: v for k, v in environment.items() if not k.startswith("GIT_")} | _OFFLINE
 

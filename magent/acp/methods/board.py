@@ -18,7 +18,7 @@ from magent.ledger.store import Store, in_thread
 from magent.runtime.mail.questions import MarkRead, Retitle
 from magent.runtime.mail.requests import TurnRequest
 from magent.runtime.overview.following import Update, follow, rows_of
-from magent.runtime.overview.rows import Row
+from magent.runtime.overview.rows import BoardRow
 
 _MOST_FOUND = 100
 _TITLE_WIDTH = 200
@@ -58,14 +58,14 @@ def watch(request: ClientRequest, params: Watch) -> None:
 
 
 @method("_magent/board/open")
-async def open_sessions(request: ClientRequest, params: Params) -> dict[str, list[Row]]:
+async def open_sessions(request: ClientRequest, params: Params) -> dict[str, list[BoardRow]]:
     runtime = request.connection.runtime
     rows = await rows_of(runtime.overview, list(runtime.sessions))
     return {"rows": list(filter(None, rows.values()))}
 
 
 @method("_magent/board/row")
-async def one_row(request: ClientRequest, params: SessionParams) -> Row:
+async def one_row(request: ClientRequest, params: SessionParams) -> BoardRow:
     (row,) = (await rows_of(request.connection.runtime.overview, [params.session_id])).values()
     if not row:
         raise MagentError(f"There is no session {params.session_id!r}.", "not_found")

@@ -10,14 +10,14 @@ from magent.runtime.turn.preparation import authority_of
 from magent.workspace.host import open_workspace
 
 
-class Excerpt(Params, frozen=True):
+class ExcerptParams(Params, frozen=True):
     cwd: str
     text: str
     file: str | None = None  # the true name of the file that it quotes, on its own host
 
 
 @method("_magent/excerpt/screen")
-def screen(request: ClientRequest, params: Excerpt) -> dict[str, str | None]:
+def screen(request: ClientRequest, params: ExcerptParams) -> dict[str, str | None]:
     runtime, origin = request.connection.runtime, params.origin or Origin()
     if params.file:
         scope, settings = find_scope(params.cwd, origin.is_project), runtime.settings_for(origin)

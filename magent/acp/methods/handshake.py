@@ -39,7 +39,8 @@ class Initialize(Struct, frozen=True):
 def initialize(request: ClientRequest, params: Initialize) -> dict[str, Any]:
     if emacs := params.meta and params.meta.magent:
         if emacs.protocol != EDITOR_PROTOCOL:
-            older = "magent program" if emacs.protocol > EDITOR_PROTOCOL else "Emacs package"
+            is_ahead = emacs.protocol > EDITOR_PROTOCOL
+            older = "magent program" if is_ahead else "Emacs package (M-x magent-upgrade)"
             raise MagentError(
                 f"The Emacs package and the magent program ({VERSION}) do not match. "
                 f"Upgrade the {older}, run `magent stop`, and try again.",

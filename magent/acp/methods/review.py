@@ -21,14 +21,14 @@ from magent.permissions.grants import NOTE as GRANTS
 from magent.permissions.grants import Grant, Grants
 from magent.runtime.changes.comments import prompt_of, set_comment
 from magent.runtime.changes.listing import listing
-from magent.runtime.changes.survey import Survey
+from magent.runtime.changes.survey import ReviewSurvey
 from magent.runtime.changes.verdicts import Judge, Result, Target, stale
 from magent.runtime.runtime import Runtime
 from magent.runtime.turn.preparation import authority_of
 from magent.workspace.host import open_workspace
 from magent.workspace.protocol import Workspace
 from magent.workspace.undo.review.backlog import AWAITING
-from magent.workspace.undo.review.hearing import Report
+from magent.workspace.undo.review.hearing import OutsideChange
 
 _RECENT = 200
 
@@ -81,7 +81,7 @@ class _Review:
         agent = find_agent(name, self.chat.scope, runtime.paths)
         grants = _StoredGrants(runtime, self.chat)
         authority = authority_of(agent, settings, grants, self.origin, self.workspace.root)
-        self.survey = Survey(self.backlog, self.workspace, authority.may_show)
+        self.survey = ReviewSurvey(self.backlog, self.workspace, authority.may_show)
         self.buffers = [self.local(path) for path in params.buffers]
 
     def local(self, path: str) -> str:
@@ -156,7 +156,7 @@ async def reject(request: ClientRequest, params: Decide) -> Result:
     if review.header.kind == "child" and review.header.parent_id:  # or it would do the work again
         hearing = review.runtime.backlogs.of(review.header.parent_id).hearing
         for path in result.done:
-            hearing.report(Report(review.local(path), None, None, True, is_private=True))
+            hearing.report(OutsideChange(review.local(path), None, None, True, is_private=True))
         hearing.save()
     return result
 

@@ -14,7 +14,7 @@ _WIDTH = 120
 _SHELL_LINE = re.compile(r"(?<!\S)!`[^`\n]+`|^```!", re.M)
 
 
-class Command(Struct, frozen=True):
+class MarkdownCommand(Struct, frozen=True):
     description: str
     template: str
     agent: str  # the one that it asks for, or empty
@@ -28,11 +28,11 @@ class Command(Struct, frozen=True):
         return "\n\n".join(filter(None, (text, rest, note)))
 
 
-def read_command(path: str, data: bytes) -> Command:
+def read_command(path: str, data: bytes) -> MarkdownCommand:
     file = parse(data)
     if not file.body:
         raise DefinitionError("it holds no prompt; write one below the frontmatter")
     description = file.text("description") or file.body.partition("\n")[0].lstrip("# ")
     hint = file.text("argument-hint")
     summary = one_line(description, _WIDTH) + (f" ({one_line(hint, _WIDTH)})" if hint else "")
-    return Command(summary, file.body, file.word("agent"), path, data)
+    return MarkdownCommand(summary, file.body, file.word("agent"), path, data)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from magent.config import other_agents
 from magent.config.paths import Paths
 from magent.config.scope import Scope
-from magent.definitions.commands.command import Command, read_command
+from magent.definitions.commands.command import MarkdownCommand, read_command
 from magent.definitions.files.folders import ANY_MARKDOWN, Found, Problem, folder
 from magent.permissions import trust
 from magent.workspace.mirror.root import definitions_root
@@ -22,7 +22,7 @@ class NamedCommand(Struct, frozen=True):
     name: str
     standing: Standing
     folder: str
-    command: Command
+    command: MarkdownCommand
 
 
 class Commands(Struct, frozen=True):
@@ -54,7 +54,7 @@ def commands_changed_at(scope: Scope, paths: Paths) -> float:
 
 def _look(
     scope: Scope, paths: Paths, quick: bool = False
-) -> Iterator[tuple[str, str | None, Found[Command]]]:
+) -> Iterator[tuple[str, str | None, Found[MarkdownCommand]]]:
     """Each folder, the project's root if it is the project's, and its contents."""
     root = str(definitions_root(scope, paths) or "")
     personal = [f"{paths.config}/commands", *other_agents.personal("commands", paths)]

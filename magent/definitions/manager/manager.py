@@ -30,7 +30,7 @@ T = TypeVar("T")
 _CODE_SHOWN = 10
 
 
-class Plan(Struct, frozen=True):
+class InstallPlan(Struct, frozen=True):
     package: Package
     provenance: Provenance
     destination: str
@@ -64,7 +64,7 @@ class SkillManager:
                 with contextlib.suppress(MagentError):  # a link to the skills that tools share
                     self._folders.append(InstalledSkills(root))
 
-    async def plan(self, text: str, cwd: str, skill: str | None = None) -> Plan:
+    async def plan(self, text: str, cwd: str, skill: str | None = None) -> InstallPlan:
         """Fetch and check the skill that `text` names. Nothing changes yet."""
         source = parse_source(text, cwd)
         if isinstance(source, LocalSource):
@@ -81,9 +81,9 @@ class SkillManager:
         )
         folder = self._folder_for(provenance.name)
         replaces = await _off_the_loop(lambda: folder.would_replace(provenance))
-        return Plan(package, provenance, str(folder.root / provenance.name), replaces)
+        return InstallPlan(package, provenance, str(folder.root / provenance.name), replaces)
 
-    async def install(self, plan: Plan) -> None:
+    async def install(self, plan: InstallPlan) -> None:
         folder = self._folder_for(plan.provenance.name)
         await _off_the_loop(lambda: folder.install(plan.package, plan.provenance))
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from magent.content.credentials import Masker
 from magent.content.markdown import fenced
 from magent.content.text import printable, shorten
-from magent.runtime.changes.survey import ChangedFile, Survey
+from magent.runtime.changes.survey import ChangedFile, ReviewSurvey
 from magent.runtime.changes.verdicts import Target, stale
 from magent.workspace.undo.review.backlog import Comment
 from magent.workspace.undo.review.hunks import hunk_text, lines_of
@@ -30,7 +30,7 @@ def placed(comments: Iterable[Comment], files: Iterable[ChangedFile]) -> Iterato
 
 
 async def set_comment(
-    survey: Survey, target: Target, text: str, buffers: list[str], masker: Masker
+    survey: ReviewSurvey, target: Target, text: str, buffers: list[str], masker: Masker
 ) -> None:
     """A blank text removes the comment."""
     files, state = await survey.files([target.path], buffers), survey.backlog.state
@@ -46,7 +46,7 @@ async def set_comment(
     survey.backlog.announce([target.path])
 
 
-async def prompt_of(survey: Survey, buffers: list[str], whose: str) -> str:
+async def prompt_of(survey: ReviewSurvey, buffers: list[str], whose: str) -> str:
     comments = survey.backlog.state.comments
     files = await survey.files({comment.path for comment in comments}, buffers)
     parts = [f"My comments on {whose}. Please deal with each."]

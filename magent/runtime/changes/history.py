@@ -26,7 +26,7 @@ _NEVER_COVERED = (
 )
 
 
-class History:
+class ChangeHistory:
     def __init__(
         self, paths: Paths, thread: Thread, workspace: Workspace, backlog: Backlog
     ) -> None:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.runtime.changes.comments import placed
-from magent.runtime.changes.survey import ChangedFile, Hunk, Survey
+from magent.runtime.changes.survey import ChangedFile, Hunk, ReviewSurvey
 from magent.workspace.undo.review.backlog import Backlog, Pending
 from magent.workspace.undo.review.hunks import hunk_text
 
@@ -44,7 +44,7 @@ class CommentRow(Struct, frozen=True):
     text: str
 
 
-class Listing(Struct, frozen=True):
+class ReviewListing(Struct, frozen=True):
     directory: str
     files: list[FileRow]
     unlisted: int
@@ -53,8 +53,8 @@ class Listing(Struct, frozen=True):
 
 
 async def listing(
-    survey: Survey, only: Collection[str] | None, buffers: Collection[str]
-) -> Listing:
+    survey: ReviewSurvey, only: Collection[str] | None, buffers: Collection[str]
+) -> ReviewListing:
     backlog, remote, root = survey.backlog, survey.workspace.remote, survey.workspace.root
     entries, files = dict(backlog.state.files), await survey.files(only, buffers)
     on_disk = {p: e for p, e in entries.items() if p not in buffers and (only is None or p in only)}
@@ -65,7 +65,7 @@ async def listing(
         for c in placed(backlog.state.comments, files)
     ]
     is_cut = len(files) > len(rows) or any(_TOO_MUCH in row.notes for row in rows)
-    return Listing(remote + root, rows, len(files) - len(rows), comments, is_cut)
+    return ReviewListing(remote + root, rows, len(files) - len(rows), comments, is_cut)
 
 
 def _note_dormant(backlog: Backlog, entries: dict[str, Pending], files: list[ChangedFile]) -> None:

@@ -21,7 +21,7 @@ _MAX_PAIRS = 200  # of a deleted and a new file, to compare in search of a renam
 
 class Hunk(Struct, frozen=True):
     key: str  # of its lines, wherever they are
-    edits: list[hunks.Edit]
+    edits: list[hunks.LineEdit]
     is_edited: bool  # it holds someone else's edits too
 
     @property
@@ -38,7 +38,7 @@ class ChangedFile(Struct, dict=True):
     pending: Pending
     base: bytes | None = None  # what rejecting it all would leave
     now: bytes | None = None
-    foreign: list[hunks.Edit] = []  # someone else's edits, inside the agent's
+    foreign: list[hunks.LineEdit] = []  # someone else's edits, inside the agent's
     source: "ChangedFile | None" = None  # the deleted file that it was renamed from
     obstacle: str | None = None  # why it can be neither shown nor rejected
     secret: str | None = None  # why it is not shown
@@ -68,14 +68,14 @@ class ChangedFile(Struct, dict=True):
         edits = hunks.edits_between(*self.lines) if self.is_readable else []
         return [self._hunk(group) for group in hunks.grouped(edits)]
 
-    def _hunk(self, edits: list[hunks.Edit]) -> Hunk:
+    def _hunk(self, edits: list[hunks.LineEdit]) -> Hunk:
         (old, new), (start, end, new_start, new_end) = self.lines, hunks.extent(edits)
         key = revision_of(b"".join([*old[start:end], b"\0", *new[new_start:new_end]]))[:12]
         is_edited = any(e.new_start <= new_end and new_start <= e.new_end for e in self.foreign)
         return Hunk(key, edits, is_edited or key in self.pending.edited)
 
 
-class Survey:
+class ReviewSurvey:
     def __init__(
         self, backlog: Backlog, workspace: Workspace, may_show: Callable[[str], bool]
     ) -> None:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.ledger.saves import SaveLog
-from magent.runtime.changes.survey import ChangedFile, Survey
+from magent.runtime.changes.survey import ChangedFile, ReviewSurvey
 from magent.workspace.revisions import compute
 from magent.workspace.undo.checkpoints.statuses import folders_above
 from magent.workspace.undo.contents import Contents
@@ -19,8 +19,8 @@ from magent.workspace.undo.kept import KeptCopies
 from magent.workspace.undo.record import FileChange, Modes, TurnRecord
 from magent.workspace.undo.restore import restore
 from magent.workspace.undo.review import hunks
-from magent.workspace.undo.review.backlog import Pending, Verdict
-from magent.workspace.undo.review.hearing import Report
+from magent.workspace.undo.review.backlog import Judgement, Pending
+from magent.workspace.undo.review.hearing import OutsideChange
 from magent.workspace.undo.routes import routes_to
 
 
@@ -44,7 +44,7 @@ def stale(path: str) -> MagentError:
 
 
 class Judge:
-    def __init__(self, survey: Survey, paths: Paths, saves: SaveLog) -> None:
+    def __init__(self, survey: ReviewSurvey, paths: Paths, saves: SaveLog) -> None:
         self._survey, self._backlog, self._workspace = survey, survey.backlog, survey.workspace
         self._paths, self._saves = paths, saves
 
@@ -85,7 +85,9 @@ class Judge:
                     backlog.set(path, verdict.before[path])
                     if write := writes.get(path):
                         is_private = path in verdict.private
-                        report = Report(path, write.after, write.before, is_private=is_private)
+                        report = OutsideChange(
+                            path, write.after, write.before, is_private=is_private
+                        )
                         backlog.hearing.report(report)
                 backlog.verdicts.pop()
                 self._finish(verdict.before)
@@ -95,7 +97,7 @@ class Judge:
     async def _carry_out(self, plans: dict[str, _Plan], private: Collection[str]) -> dict[str, str]:
         backlog, state = self._backlog, self._backlog.state
         left = await self._write({p: c for plan in plans.values() for p, c in plan.writes.items()})
-        verdict = Verdict({}, {}, {}, list(private))
+        verdict = Judgement({}, {}, {}, list(private))
         for plan in plans.values():
             for path, entry in plan.entries.items():
                 if path in left:
@@ -106,7 +108,7 @@ class Judge:
                 if write := plan.writes.get(path):
                     verdict.writes[path] = write
                     backlog.hearing.report(
-                        Report(path, write.after, write.before, True, path in private)
+                        OutsideChange(path, write.after, write.before, True, path in private)
                     )
         if verdict.before:
             backlog.verdicts.append(verdict)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable
 import trio
 from msgspec import Struct
 
-from magent.runtime.overview.rows import Overview, Row
+from magent.runtime.overview.rows import BoardRow, Overview
 
 _ROWS_AT_A_TIME = 50  # a few milliseconds, for which no turn can run
 
 
 class Update(Struct, frozen=True):
-    rows: list[Row]
+    rows: list[BoardRow]
     gone: list[str] = []
     is_whole: bool = False  # it replaces all that the client has
     has_more: bool = False  # of a whole one: older sessions were left out
@@ -33,9 +33,9 @@ async def follow(overview: Overview, recent: int, send: Callable[[Update], None]
                 send(Update(rows, gone))
 
 
-async def rows_of(overview: Overview, session_ids: Iterable[str]) -> dict[str, Row | None]:
+async def rows_of(overview: Overview, session_ids: Iterable[str]) -> dict[str, BoardRow | None]:
     """The rows that hold these sessions, by the id of each row's own."""
-    rows: dict[str, Row | None] = {}
+    rows: dict[str, BoardRow | None] = {}
     for count, id in enumerate(dict.fromkeys(map(overview.top_of, session_ids)), 1):
         rows[id] = overview.row(id)
         if count % _ROWS_AT_A_TIME == 0:

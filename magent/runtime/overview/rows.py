@@ -26,7 +26,7 @@ _ENDED_JOBS_SHOWN = 20
 _MOST_UNREAD = 200
 
 
-class Row(Struct, frozen=True, omit_defaults=True):
+class BoardRow(Struct, frozen=True, omit_defaults=True):
     """A session or, below one, a job or an Action. `owner` and `job` together name a job."""
 
     kind: Literal["chat", "task", "child", "command", "action"]
@@ -44,7 +44,7 @@ class Row(Struct, frozen=True, omit_defaults=True):
     owner: str | None = None
     job: str | None = None
     ended: float | None = None
-    below: tuple["Row", ...] = ()
+    below: tuple["BoardRow", ...] = ()
 
 
 class Overview(Struct, frozen=True):
@@ -70,7 +70,7 @@ class Overview(Struct, frozen=True):
                 session_id = header.parent_id
         return session_id
 
-    def row(self, session_id: str) -> Row | None:
+    def row(self, session_id: str) -> BoardRow | None:
         """None if it has no place in the list: it is deleted or empty, or an Action that ended."""
         try:
             header = self.store.header(session_id)
@@ -79,14 +79,14 @@ class Overview(Struct, frozen=True):
         is_listed = header.kind == "chat" or session_id in self.board.statuses
         return self._session_row(header) if is_listed and header.last_event_seq else None
 
-    def _session_row(self, header: Header, job: Job | None = None) -> Row:
+    def _session_row(self, header: Header, job: Job | None = None) -> BoardRow:
         below = self._rows_below(header.id)
         news = self.store.note(header.id, unread.NOTE, unread.Unread)
         task = self.store.note(header.id, record.NOTE, record.BackgroundTask)
         state, activity = self._state_of(header, below, news)
         used = list(usage.rows(self.store, header))
         own = {model: tally.requests for user, model, tally in used if user.id == header.id}
-        return Row(
+        return BoardRow(
             "task" if task else header.kind,
             job.status if job and state == "idle" else state,
             _line(header.title),
@@ -106,7 +106,7 @@ class Overview(Struct, frozen=True):
         )
 
     def _state_of(
-        self, header: Header, below: tuple[Row, ...], news: unread.Unread | None
+        self, header: Header, below: tuple[BoardRow, ...], news: unread.Unread | None
     ) -> tuple[State, str]:
         status = self.board.statuses.get(header.id, Status())
         busy = {row.state: f"{row.title}: {row.activity}" for row in reversed(below)}
@@ -124,7 +124,7 @@ class Overview(Struct, frozen=True):
             return "idle", "Cut off"
         return ("unread", news.first_words) if news else ("idle", "")
 
-    def _rows_below(self, owner: str) -> tuple[Row, ...]:
+    def _rows_below(self, owner: str) -> tuple[BoardRow, ...]:
         jobs = self.board.statuses.get(owner, Status()).jobs or stored_jobs(self.store, owner)
         ended = [job.id for job in jobs if job.status != "running"][-_ENDED_JOBS_SHOWN:]
         rows = []
@@ -135,10 +135,10 @@ class Overview(Struct, frozen=True):
         others = [self.row(id) for id in self.board.open_below(owner) if id not in of_jobs]
         return (*rows, *filter(None, others))
 
-    def _job_row(self, job: Job) -> Row:
+    def _job_row(self, job: Job) -> BoardRow:
         if job.session_id:
             return self._session_row(self.store.header(job.session_id), job)
-        return Row(
+        return BoardRow(
             "command",
             job.status,
             _line(job.name),

@@ -13,7 +13,7 @@ from magent.ledger.model import Header
 from magent.runtime.link import Link
 from magent.runtime.services import Services
 from magent.tools.kit.tool import Tools
-from magent.tools.mcp.launch import Launch
+from magent.tools.mcp.launch import ServerLaunch
 from magent.tools.mcp.project_file import project_servers
 from magent.tools.mcp.sdk import load_sdk
 from magent.tools.mcp.server import Server
@@ -125,7 +125,7 @@ class McpServers:
 
     def _start(self, name: str, config: McpServer) -> Server:
         services, origin, scope = self._services, self._link.origin, self._header.scope
-        launch = Launch(
+        launch = ServerLaunch(
             name,
             config,
             project=None if scope.remote else scope.directory,

@@ -9,7 +9,7 @@ from magent.definitions.skills.library import Library, open_library
 from magent.ledger.thread import Thread
 from magent.permissions.authority import Authority
 from magent.permissions.grants import Grants
-from magent.runtime.changes.history import History
+from magent.runtime.changes.history import ChangeHistory
 from magent.runtime.changes.recording import Recordings
 from magent.runtime.jobs.children import JobSite
 from magent.runtime.jobs.work import OwnedWork
@@ -69,8 +69,8 @@ class SessionState:
     def library(self) -> Library:
         return open_library(self.scope, self.services.paths, self.settings, self.link.origin)
 
-    def history(self) -> History:
-        return History(
+    def history(self) -> ChangeHistory:
+        return ChangeHistory(
             self.services.paths,
             self.thread,
             open_workspace(self.workplace, self.link.editor),

@@ -14,7 +14,7 @@ from magent.config.errors import MagentError
 from magent.content.text import one_line, printable, valid_unicode
 from magent.runtime.turn.layout import layout
 from magent.tools.kit.context import TurnContext
-from magent.workspace.overview import Overview, look
+from magent.workspace.overview import GitOverview, look
 
 _LOCAL_SECONDS, _REMOTE_SECONDS = 0.3, 3  # what takes longer is left out
 _LAYOUT_ROOM, _CHANGES_ROOM, _MOST_CHANGES = 600, 300, 50
@@ -24,7 +24,7 @@ _PROJECT_BINS = (".venv/bin", "venv/bin", "node_modules/.bin")
 
 
 async def project_facts(context: TurnContext) -> str:
-    workspace, found = context.workspace, Overview()
+    workspace, found = context.workspace, GitOverview()
     top: list[str] = []
 
     def may_show(name: str) -> bool:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from magent.config.errors import MagentError
 from magent.content.blocks import Block, Text, as_text
 from magent.content.tools import ToolResult
-from magent.tools.mcp.launch import Launch
+from magent.tools.mcp.launch import ServerLaunch
 from magent.tools.mcp.listings import Listing
 from magent.tools.mcp.program import ServerProcess
 from magent.tools.mcp.prompts import ServerPrompt
@@ -31,7 +31,7 @@ _BEYOND_USE = (ConnectionClosedError, SessionNotFoundError)
 Page = TypeVar("Page", bound=types.PaginatedResult)
 
 
-class Listener(Protocol):
+class ServerListener(Protocol):
     def adopt_tools(self, listing: Listing) -> None: ...
 
     def adopt_prompts(self, prompts: dict[str, ServerPrompt]) -> None:
@@ -40,7 +40,11 @@ class Listener(Protocol):
 
 class McpConnection:
     def __init__(
-        self, launch: Launch, client: Client, tokens: "Tokens | None", listener: Listener
+        self,
+        launch: ServerLaunch,
+        client: Client,
+        tokens: "Tokens | None",
+        listener: ServerListener,
     ) -> None:
         self._launch, self._client = launch, client
         self._tokens, self._listener = tokens, listener
@@ -88,7 +92,10 @@ async def _pages(fetch: Callable[..., Awaitable[Page]]) -> list[Page]:
 
 @contextlib.asynccontextmanager
 async def connect(
-    launch: Launch, program: ServerProcess | None, tokens: "Tokens | None", listener: Listener
+    launch: ServerLaunch,
+    program: ServerProcess | None,
+    tokens: "Tokens | None",
+    listener: ServerListener,
 ) -> AsyncIterator[McpConnection]:
     """`listener` gets what the server offers before this yields, and whenever that changes."""
     announce_change, changes = trio.open_memory_channel[None](1)

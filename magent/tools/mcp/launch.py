@@ -19,7 +19,7 @@ class SignInNeeded(MagentError):
         self.refusal = refusal
 
 
-class Launch(Struct, frozen=True):
+class ServerLaunch(Struct, frozen=True):
     name: str
     config: McpServer
     project: str | None  # None unless it is on this host

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from magent.content.tools import ToolSpec
-from magent.tools.mcp.launch import Launch
+from magent.tools.mcp.launch import ServerLaunch
 from magent.version import VERSION
 
 Listing = dict[str, ToolSpec]  # by the server's own name for each tool
@@ -15,7 +15,7 @@ Listing = dict[str, ToolSpec]  # by the server's own name for each tool
 _MAX_KEPT = 200
 
 
-def recall(launch: Launch) -> Listing | None:
+def recall(launch: ServerLaunch) -> Listing | None:
     """Nothing for a server whose table or project differs in any way from last time."""
     try:
         return msgspec.json.decode(_place(launch).read_bytes(), type=Listing)
@@ -23,7 +23,7 @@ def recall(launch: Launch) -> Listing | None:
         return None
 
 
-def remember(launch: Launch, listing: Listing | None) -> None:
+def remember(launch: ServerLaunch, listing: Listing | None) -> None:
     """None forgets. To fail here only costs the next session a wait."""
     with contextlib.suppress(OSError):
         place = _place(launch)
@@ -36,6 +36,6 @@ def remember(launch: Launch, listing: Listing | None) -> None:
             old.unlink()
 
 
-def _place(launch: Launch) -> Path:
+def _place(launch: ServerLaunch) -> Path:
     identity = ascii((VERSION, launch.name, launch.config, launch.project))
     return launch.kept / "tools" / hashlib.sha256(identity.encode()).hexdigest()[:32]

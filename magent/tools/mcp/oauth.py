@@ -13,13 +13,13 @@ from mcp.client.oauth import (
 )
 
 from magent.config.errors import MagentError, first_cause
-from magent.tools.mcp.launch import Launch, SignInNeeded
+from magent.tools.mcp.launch import ServerLaunch, SignInNeeded
 
 
 class Tokens:
     """One server's, as a connection uses them."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: ServerLaunch) -> None:
         assert launch.config.url
         # With no handler, nothing but `sign_in` ever sends the user to a browser.
         app = OAuthApp("Magent", store=FileOAuthStore(launch.kept / "tokens", encryption_key=None))
@@ -42,7 +42,9 @@ class Tokens:
             raise
 
 
-async def sign_in(launch: Launch, refusal: Exception | None, tell: Callable[[str], None]) -> None:
+async def sign_in(
+    launch: ServerLaunch, refusal: Exception | None, tell: Callable[[str], None]
+) -> None:
     """`refusal` is the server's latest, which may name the scopes that it wants."""
 
     async def show(url: str) -> None:
@@ -56,14 +58,14 @@ async def sign_in(launch: Launch, refusal: Exception | None, tell: Callable[[str
         raise MagentError(f"Could not sign in to {launch.name}: {why}", "mcp_sign_in") from None
 
 
-async def sign_out(launch: Launch) -> None:
+async def sign_out(launch: ServerLaunch) -> None:
     try:
         await _required(launch).delete_tokens()
     except OAuthError as error:
         raise MagentError(f"Could not sign out of {launch.name}: {error}", "mcp_sign_in") from None
 
 
-def _required(launch: Launch) -> UserAuth:
+def _required(launch: ServerLaunch) -> UserAuth:
     if not launch.may_sign_in:
         message = f"{launch.name} takes no sign-in: it is a program, or its table gives it a key."
         raise MagentError(message, "invalid")

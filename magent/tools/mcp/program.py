@@ -8,7 +8,7 @@ import trio
 
 from magent.config.errors import MagentError
 from magent.content.text import plain_output
-from magent.tools.mcp.launch import Launch
+from magent.tools.mcp.launch import ServerLaunch
 from magent.workspace.processes.local import run_process
 from magent.workspace.protocol import Sink
 
@@ -19,7 +19,7 @@ _LAST_WORDS = 2000
 class ServerProcess:
     """Not the SDK's own, which outlives a killed Magent and leaves the server's children."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: ServerLaunch) -> None:
         self._launch = launch
         self._unfinished, self._last_words = bytearray(), b""
         self._attached = trio.Event()
@@ -63,7 +63,7 @@ class ServerProcess:
 
 
 @contextlib.asynccontextmanager
-async def start_program(launch: Launch) -> AsyncIterator[ServerProcess | None]:
+async def start_program(launch: ServerLaunch) -> AsyncIterator[ServerProcess | None]:
     """None for a server that is reached over HTTP."""
     async with trio.open_nursery() as nursery:
         if program := None if launch.config.url else ServerProcess(launch):

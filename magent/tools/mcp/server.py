@@ -16,7 +16,7 @@ from magent.content.blocks import Block
 from magent.content.events import Event, MenusChanged, Notice
 from magent.content.tools import ToolResult, ToolSpec
 from magent.tools.kit.tool import RawTool, Tools
-from magent.tools.mcp.launch import Launch, SignInNeeded
+from magent.tools.mcp.launch import ServerLaunch, SignInNeeded
 from magent.tools.mcp.listings import Listing, recall, remember
 from magent.tools.mcp.program import start_program
 from magent.tools.mcp.prompts import ServerPrompt
@@ -60,7 +60,7 @@ class Server:
     """Its tools outlast a crash, so that a restart does not change the model's prompt."""
 
     def __init__(
-        self, launch: Launch, nursery: trio.Nursery, show: Callable[[Event], None]
+        self, launch: ServerLaunch, nursery: trio.Nursery, show: Callable[[Event], None]
     ) -> None:
         self.launch, self._show = launch, show
         self._remembered = recall(launch)

@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
-from magent.tools.mcp.launch import Launch
+from magent.tools.mcp.launch import ServerLaunch
 from magent.tools.mcp.program import MAX_MESSAGE, ServerProcess, check_size
 
 _MAX_UNREAD = 4096
@@ -21,13 +21,13 @@ Streams = tuple[Any, Any]
 
 
 def open_transport(
-    launch: Launch, program: ServerProcess | None, auth: httpx2.Auth | None
+    launch: ServerLaunch, program: ServerProcess | None, auth: httpx2.Auth | None
 ) -> contextlib.AbstractAsyncContextManager[Streams]:
     return _over_stdio(program) if program else _over_http(launch, auth)
 
 
 @contextlib.asynccontextmanager
-async def _over_http(launch: Launch, auth: httpx2.Auth | None) -> AsyncIterator[Streams]:
+async def _over_http(launch: ServerLaunch, auth: httpx2.Auth | None) -> AsyncIterator[Streams]:
     url = launch.config.url or ""
     bearer = {"Authorization": f"Bearer {launch.key}"} if launch.key else {}
     headers = bearer | launch.config.headers

@@ -7,7 +7,7 @@ from magent.content.text import plain_output
 from magent.tools.files.definitions import Definition, Outline
 from magent.tools.files.parts import numbered, split_lines
 from magent.tools.search.backend import Hit
-from magent.tools.search.masking import Found
+from magent.tools.search.masking import MatchedFile
 
 _AROUND_MATCH = 120  # bytes of a long line
 _NEARBY = 3
@@ -19,7 +19,7 @@ _WITH_DEFINITIONS, _WITH_SURROUNDINGS = 10_000, 6_000
 class Excerpt:
     """Some of one file's hits, and the lines chosen to go with them."""
 
-    def __init__(self, found: Found, hits: Sequence[Hit]) -> None:
+    def __init__(self, found: MatchedFile, hits: Sequence[Hit]) -> None:
         self.hits = {hit.line: hit for hit in hits}
         self._lines = split_lines(found.text or b"")
         self._outline = Outline(self._lines)

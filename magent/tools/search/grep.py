@@ -17,7 +17,7 @@ from magent.tools.kit.tool import Arguments, tool
 from magent.tools.search.backend import open_backend
 from magent.tools.search.excerpts import Excerpt, widen
 from magent.tools.search.glob import IGNORED, MAX_FILES, name_matcher
-from magent.tools.search.masking import Found, masked_hits
+from magent.tools.search.masking import MatchedFile, masked_hits
 from magent.workspace.revisions import short
 
 
@@ -79,12 +79,12 @@ def _wanted(args: Grep, context: TurnContext) -> Callable[[str], bool]:
     return wanted
 
 
-def _names(found: Sequence[Found], context: TurnContext) -> list[str]:
+def _names(found: Sequence[MatchedFile], context: TurnContext) -> list[str]:
     lines = [f"{_name(file, context)} ({len(file.hits)})" for file in found[:MAX_FILES]]
     return lines + _left_out(found[MAX_FILES:])
 
 
-async def _excerpts(found: Sequence[Found], args: Grep, context: TurnContext) -> list[str]:
+async def _excerpts(found: Sequence[MatchedFile], args: Grep, context: TurnContext) -> list[str]:
     limit = context.settings.grep_max_matches
     files = found[:limit]
     shares = _fair_shares([len(file.hits) for file in files], limit)
@@ -120,10 +120,10 @@ def _fair_shares(counts: Sequence[int], limit: int) -> list[int]:
     return shares
 
 
-def _left_out(files: Sequence[Found]) -> list[str]:
+def _left_out(files: Sequence[MatchedFile]) -> list[str]:
     count = sum(len(file.hits) for file in files)
     return [f"[{count} more matches in {len(files)} more files. Narrow the search.]"] * bool(files)
 
 
-def _name(file: Found, context: TurnContext) -> str:
+def _name(file: MatchedFile, context: TurnContext) -> str:
     return file.path.removeprefix(f"{context.workspace.root}/")

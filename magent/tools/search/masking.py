@@ -23,7 +23,7 @@ _FETCH_EACH = f'for f; do head -c {_REMOTE_BYTES + 1} <"$f" | base64; echo .; do
 _RETESTED = 10_000  # bytes on each side of a match
 
 
-class Found(Struct, frozen=True):
+class MatchedFile(Struct, frozen=True):
     path: str
     hits: list[Hit]
     text: bytes | None = None  # the whole file, if it was fetched
@@ -32,7 +32,7 @@ class Found(Struct, frozen=True):
 
 async def masked_hits(
     raw: dict[str, list[Hit]], query: Sequence[str], backend: Backend, fetch: bool
-) -> list[Found]:
+) -> list[MatchedFile]:
     """By path. A line with a credential counts only if it still matches with its mask."""
     workspace, masker, paths = backend.context.workspace, backend.context.masker, sorted(raw)
     whole = await _contents(workspace, paths) if fetch and paths else {}
@@ -42,7 +42,7 @@ async def masked_hits(
         with contextlib.suppress(MagentError, OSError):
             whole[path] = await workspace.read(path) or b""
 
-    def mask_all() -> tuple[list[Found], dict[tuple[str, int], str]]:
+    def mask_all() -> tuple[list[MatchedFile], dict[tuple[str, int], str]]:
         files = [_masked(path, raw[path], whole.get(path), masker) for path in paths]
         unchanged = {(path, hit.line, hit.text) for path in paths for hit in raw[path]}
         return files, {
@@ -59,15 +59,15 @@ async def masked_hits(
     return [file for file in kept if file.hits]
 
 
-def _masked(path: str, hits: list[Hit], data: bytes | None, masker: Masker) -> Found:
+def _masked(path: str, hits: list[Hit], data: bytes | None, masker: Masker) -> MatchedFile:
     if data is None:
         texts = masker.mask(b"\n".join(hit.text for hit in hits)).split(b"\n")
-        return Found(path, [replace(hit, text=t) for hit, t in zip(hits, texts, strict=True)])
+        return MatchedFile(path, [replace(hit, text=t) for hit, t in zip(hits, texts, strict=True)])
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # ripgrep reads it
     text = masker.mask(data.decode("utf-16", "replace").encode() if is_utf16 else data)
     lines = text.removeprefix(codecs.BOM_UTF8).split(b"\n", hits[-1].line)
     hits = [replace(hit, text=lines[hit.line - 1]) for hit in hits if hit.line <= len(lines)]
-    return Found(path, hits, text if len(text) <= _LOCAL_BYTES else None, revision_of(data))
+    return MatchedFile(path, hits, text if len(text) <= _LOCAL_BYTES else None, revision_of(data))
 
 
 def _as_argument(hit: Hit) -> str:

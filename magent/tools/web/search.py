@@ -13,7 +13,7 @@ from magent.content.tools import ToolResult
 from magent.tools.kit.context import Call
 from magent.tools.kit.tool import Arguments, tool
 from magent.tools.web.pages import snapshots_of
-from magent.tools.web.search_formats import Hit, build_request, read_hits
+from magent.tools.web.search_formats import WebHit, build_request, read_hits
 from magent.tools.web.snapshots import StoredPages
 from magent.tools.web.transfer import check_status, exchange, read_body, time_limit
 from magent.workspace.processes.local import run_process
@@ -55,7 +55,7 @@ async def web_search(args: WebSearch, call: Call) -> ToolResult:
     except MagentError as error:
         raise MagentError(f"{shown(str(error), 400)} {_CURE}", error.code) from None
     hits = [
-        Hit(shown(h.url, 2000), shown(h.title, 200), shown(h.content, 400)) for h in hits[:count]
+        WebHit(shown(h.url, 2000), shown(h.title, 200), shown(h.content, 400)) for h in hits[:count]
     ]
     return ToolResult(await trio.to_thread.run_sync(_listing, hits, snapshots_of(call)))
 
@@ -92,6 +92,6 @@ def _text(body: bytes) -> str:
     return body.decode(errors="replace")
 
 
-def _listing(hits: list[Hit], snapshots: StoredPages) -> str:
+def _listing(hits: list[WebHit], snapshots: StoredPages) -> str:
     entries = (f"[{snapshots.add_result(h.url)}] {h.title}\n{h.url}\n{h.content}" for h in hits)
     return "\n\n".join(entry.strip() for entry in entries) or "No results."

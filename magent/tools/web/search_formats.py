@@ -12,14 +12,14 @@ from magent.content.text import decode_json
 from magent.tools.web.transfer import web_url
 
 
-class Hit(Struct, frozen=True):
+class WebHit(Struct, frozen=True):
     url: str
     title: str | None = None
     content: str | None = None
 
 
 class _Results(Struct, frozen=True):
-    results: list[Hit]
+    results: list[WebHit]
 
 
 def build_request(source: SearchSource, query: str, count: int, key: str) -> httpx.Request:
@@ -33,7 +33,7 @@ def build_request(source: SearchSource, query: str, count: int, key: str) -> htt
     return httpx.Request("GET", url.copy_merge_params(parameters), headers=headers)
 
 
-def read_hits(source: SearchSource, body: bytes) -> list[Hit] | None:
+def read_hits(source: SearchSource, body: bytes) -> list[WebHit] | None:
     """None if `body` is not a list of results at all, such as a page that asks for a CAPTCHA."""
     try:
         if source.api == "rss":
@@ -43,12 +43,12 @@ def read_hits(source: SearchSource, body: bytes) -> list[Hit] | None:
         return None
 
 
-def _read_feed(body: bytes) -> list[Hit] | None:
+def _read_feed(body: bytes) -> list[WebHit] | None:
     feed = ElementTree.fromstring(body)
     if feed.tag != "rss":
         return None
     return [
-        Hit(link, item.findtext("title"), html.unescape(item.findtext("description", "")))
+        WebHit(link, item.findtext("title"), html.unescape(item.findtext("description", "")))
         for item in feed.iterfind("channel/item")
         if (link := item.findtext("link", "").strip())
     ]

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from magent.config.errors import MagentError, first_cause
 from magent.workspace.undo.checkpoints.repository import PrivateRepository
-from magent.workspace.undo.checkpoints.statuses import Status, folders_above, statuses
+from magent.workspace.undo.checkpoints.statuses import FileStatus, folders_above, statuses
 from magent.workspace.undo.record import Modes
 
 MAX_FILES = 20_000
@@ -26,7 +26,7 @@ class Difference(Struct, frozen=True):
     before: bytes | None
     after: bytes | None
     modes: Modes
-    status: Status | None
+    status: FileStatus | None
     obstacle: str | None  # why the earlier file cannot be put back
 
 
@@ -34,7 +34,7 @@ class Baseline:
     def __init__(self, root: str, state: Path, environment: Mapping[str, str]) -> None:
         self._root = root
         self._git = PrivateRepository(root, state, environment)
-        self._before: dict[str, Status] = {}
+        self._before: dict[str, FileStatus] = {}
         self._unkept: set[str] = set()  # those of them that the index does not hold
         self._unseen: set[str] = set()  # files and whole folders that are not in the index
         self._untracked: list[str] = []
@@ -131,14 +131,14 @@ class Baseline:
     def _is_kept(self, name: str) -> bool:
         return name in self._before and self._before[name].can_be_kept and name not in self._unkept
 
-    def _is_new(self, name: str, old: Status | None, listed: Collection[str]) -> bool:
+    def _is_new(self, name: str, old: FileStatus | None, listed: Collection[str]) -> bool:
         """As opposed to having been there all along, ignored."""
         return not old and (name in listed or not self._is_in_unseen_folder(name))
 
     def _is_in_unseen_folder(self, name: str) -> bool:
         return not self._unseen.isdisjoint(folders_above(name))
 
-    def _note_folders(self, name: str, now: Mapping[str, Status]) -> None:
+    def _note_folders(self, name: str, now: Mapping[str, FileStatus]) -> None:
         for folder in folders_above(name):
             old, new = (
                 _permissions(status) if status and status.is_folder else None
@@ -147,7 +147,7 @@ class Baseline:
             if (old is None) != (new is None) and not self._is_in_unseen_folder(folder):
                 self.folders[f"{self._root}/{folder}"] = old, new
 
-    def _within_limits(self, names: Collection[str], found: Mapping[str, Status]) -> set[str]:
+    def _within_limits(self, names: Collection[str], found: Mapping[str, FileStatus]) -> set[str]:
         """Those of `names` whose contents can be kept."""
         if len(names) > MAX_FILES:
             raise MagentError(f"more than {MAX_FILES:,} files differ from git's index")
@@ -156,9 +156,9 @@ class Baseline:
             raise MagentError("more than 500 MB of files differ from git's index")
         return {name for name in files if os.access(f"{self._root}/{name}", os.R_OK)}
 
-    async def _statuses(self, names: Collection[str]) -> dict[str, Status]:
+    async def _statuses(self, names: Collection[str]) -> dict[str, FileStatus]:
         return await trio.to_thread.run_sync(statuses, self._root, names) if names else {}
 
 
-def _permissions(status: Status | None) -> int | None:
+def _permissions(status: FileStatus | None) -> int | None:
     return stat.S_IMODE(status.mode) if status else None

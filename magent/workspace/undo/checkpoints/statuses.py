@@ -10,7 +10,7 @@ from msgspec import Struct
 _MAX_FILE = 20 * 2**20
 
 
-class Status(Struct, frozen=True, gc=False):
+class FileStatus(Struct, frozen=True, gc=False):
     mode: int
     size: int
     written: float
@@ -25,9 +25,9 @@ class Status(Struct, frozen=True, gc=False):
         return stat.S_ISREG(self.mode) and self.size <= _MAX_FILE
 
 
-def statuses(root: str, names: Iterable[str]) -> dict[str, Status]:
+def statuses(root: str, names: Iterable[str]) -> dict[str, FileStatus]:
     """Those of `names` that exist, and the folders above them. Nothing exists beyond a link."""
-    found: dict[str, Status] = {}
+    found: dict[str, FileStatus] = {}
     folders = {"": True}
     top = os.open(root, os.O_RDONLY)  # shorter paths are quicker to look up
     try:
@@ -38,7 +38,7 @@ def statuses(root: str, names: Iterable[str]) -> dict[str, Status]:
     return found
 
 
-def _look(name: str, top: int, found: dict[str, Status], folders: dict[str, bool]) -> None:
+def _look(name: str, top: int, found: dict[str, FileStatus], folders: dict[str, bool]) -> None:
     if (parent := name.rpartition("/")[0]) not in folders:
         trio.from_thread.check_cancelled()
         _look(parent, top, found, folders)
@@ -48,7 +48,7 @@ def _look(name: str, top: int, found: dict[str, Status], folders: dict[str, bool
             s = os.lstat(name, dir_fd=top)
         except OSError:
             return
-        found[name] = Status(s.st_mode, s.st_size, s.st_mtime, s.st_ctime)
+        found[name] = FileStatus(s.st_mode, s.st_size, s.st_mtime, s.st_ctime)
 
 
 def folders_above(name: str) -> Iterator[str]:

@@ -46,7 +46,7 @@ class Comment(Struct, frozen=True):
     text: str
 
 
-class Verdict(Struct, frozen=True):
+class Judgement(Struct, frozen=True):
     """An acceptance or a rejection, with what it takes to take it back."""
 
     before: dict[str, Pending]
@@ -95,8 +95,8 @@ class Backlog:
         return self._store.note(self.id, _STATE, State) or self._from_records()
 
     @functools.cached_property
-    def verdicts(self) -> list[Verdict]:
-        return self._store.note(self.id, _VERDICTS, list[Verdict]) or []
+    def verdicts(self) -> list[Judgement]:
+        return self._store.note(self.id, _VERDICTS, list[Judgement]) or []
 
     @property
     def count(self) -> int:

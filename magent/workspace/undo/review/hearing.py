@@ -29,7 +29,7 @@ _FILE_CHARACTERS, _ALL_CHARACTERS, _NAMED_FILES = 1_500, 5_000, 30
 _CLOSING = "Keep these as they now are, unless the user asks otherwise."
 
 
-class Report(Struct, frozen=True, omit_defaults=True):
+class OutsideChange(Struct, frozen=True, omit_defaults=True):
     """A file went from `before` to `after`, and the model did not do it."""
 
     path: str
@@ -42,7 +42,7 @@ class Report(Struct, frozen=True, omit_defaults=True):
 
 class _State(Struct, omit_defaults=True):
     known: dict[str, str | None] = {}  # oldest first
-    reports: list[Report] = []
+    reports: list[OutsideChange] = []
 
 
 class Hearing:
@@ -81,11 +81,13 @@ class Hearing:
         if path in self._state.known:
             self.saw(path, revision)
 
-    def report(self, report: Report) -> None:
+    def report(self, report: OutsideChange) -> None:
         """One that cancels what the model has not heard yet leaves nothing to tell."""
         known, reports = self._state.known.get(report.path, report.before), self._state.reports
         if known != report.before:
-            self.report(Report(report.path, known, report.before, is_private=report.is_private))
+            self.report(
+                OutsideChange(report.path, known, report.before, is_private=report.is_private)
+            )
         is_about_more_than_text = report.before == report.after  # a mode, or a child's file
         untold = [each for each in reports if each.path == report.path and not each.told_in]
         if untold and untold[-1].after == report.before:
@@ -118,7 +120,7 @@ class Hearing:
         is_opaque = bool(now) and data is None
         now = now if data is None else revision_of(data)
         if is_news:
-            self.report(Report(path, self._state.known[path], now, is_private=is_opaque))
+            self.report(OutsideChange(path, self._state.known[path], now, is_private=is_opaque))
         self.saw(path, now, data)
         if is_opaque:
             del self._state.known[path]
@@ -160,7 +162,7 @@ class Hearing:
         for revision in texts:
             self._unstored.pop(revision, None)
 
-    def _words(self, due: list[Report], root: str, shown: set[str], masker: Masker) -> str:
+    def _words(self, due: list[OutsideChange], root: str, shown: set[str], masker: Masker) -> str:
         parts: list[str] = []
         for report in due[:_NAMED_FILES]:
             parts.append(_headline(report, report.path.removeprefix(f"{root}/")))
@@ -170,7 +172,7 @@ class Hearing:
         parts += _counted(due[_NAMED_FILES:])
         return printable("\n".join([*parts, _CLOSING]))
 
-    def _diff(self, report: Report, masker: Masker) -> str:
+    def _diff(self, report: OutsideChange, masker: Masker) -> str:
         if report.is_private or not (report.before and report.after):
             return ""
         try:
@@ -183,7 +185,7 @@ class Hearing:
         return self._unstored.get(revision) or self._contents.get(revision) or b""
 
 
-def _headline(report: Report, name: str) -> str:
+def _headline(report: OutsideChange, name: str) -> str:
     if not report.is_rejection:
         verb = "deleted" if not report.after else "changed" if report.before else "created"
         return f"The user or another program {verb} {name} since you last saw it."
@@ -194,7 +196,7 @@ def _headline(report: Report, name: str) -> str:
     return f"The user rejected changes of yours in {name}, and they were taken out."
 
 
-def _counted(reports: list[Report]) -> Iterable[str]:
+def _counted(reports: list[OutsideChange]) -> Iterable[str]:
     if rejected := sum(report.is_rejection for report in reports):
         yield f"The user rejected your changes in {rejected} more files."
     if changed := len(reports) - rejected:

@@ -12,7 +12,7 @@ _THOROUGH = 1_000**2
 Lines = list[bytes]
 
 
-class Edit(NamedTuple):
+class LineEdit(NamedTuple):
     """The lines `start:end` of one text became the lines `new_start:new_end` of another."""
 
     start: int
@@ -29,7 +29,7 @@ def lines_of(data: bytes | None) -> Lines:
     return io.BytesIO(data or b"").readlines()
 
 
-def edits_between(old: Lines, new: Lines) -> list[Edit]:
+def edits_between(old: Lines, new: Lines) -> list[LineEdit]:
     # difflib is slow on long texts, and most of a long text is as it was.
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
@@ -37,15 +37,15 @@ def edits_between(old: Lines, new: Lines) -> list[Edit]:
     # Passing over common lines is much quicker, but makes one change of a whole repetitive text.
     matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(old) * len(new) > _THOROUGH)
     return [
-        Edit(*(head + place for place in places))
+        LineEdit(*(head + place for place in places))
         for kind, *places in matcher.get_opcodes()
         if kind != "equal"
     ]
 
 
-def grouped(edits: Iterable[Edit], context: int = CONTEXT) -> list[list[Edit]]:
+def grouped(edits: Iterable[LineEdit], context: int = CONTEXT) -> list[list[LineEdit]]:
     """A hunk is a run of edits whose surroundings touch."""
-    hunks: list[list[Edit]] = []
+    hunks: list[list[LineEdit]] = []
     for edit in edits:
         if hunks and edit.start - hunks[-1][-1].end <= 2 * context:
             hunks[-1].append(edit)
@@ -54,12 +54,12 @@ def grouped(edits: Iterable[Edit], context: int = CONTEXT) -> list[list[Edit]]:
     return hunks
 
 
-def extent(hunk: Sequence[Edit]) -> Edit:
-    return Edit(hunk[0].start, hunk[-1].end, hunk[0].new_start, hunk[-1].new_end)
+def extent(hunk: Sequence[LineEdit]) -> LineEdit:
+    return LineEdit(hunk[0].start, hunk[-1].end, hunk[0].new_start, hunk[-1].new_end)
 
 
 def hunk_text(
-    hunk: Sequence[Edit], old: Lines, new: Lines, context: int = CONTEXT, exact: bool = False
+    hunk: Sequence[LineEdit], old: Lines, new: Lines, context: int = CONTEXT, exact: bool = False
 ) -> str:
     """As a unified diff has it, from its `@@` line on. Unless `exact`, CRLF throughout is LF."""
     whole = extent(hunk)
@@ -90,7 +90,7 @@ def diff_text(old: bytes | None, new: bytes | None, context: int = CONTEXT) -> s
 
 def carry(
     base: bytes | None, tip: bytes | None, now: bytes | None
-) -> tuple[bytes | None, list[Edit]]:
+) -> tuple[bytes | None, list[LineEdit]]:
     """The agent turned `base` into `tip`, and someone else then turned that into `now`.
 
     Returns `base` with their edits made in it too, and those of their edits that were left out
@@ -101,7 +101,7 @@ def carry(
     if base == tip:
         return now, []
     if None in (base, tip, now) or not is_text(base, tip, now):
-        return base, [Edit(0, 0, 0, len(now or b""))]
+        return base, [LineEdit(0, 0, 0, len(now or b""))]
     old, middle, new = lines_of(base), lines_of(tip), lines_of(now)
     ours = [(e.start, e.end, old[e.new_start : e.new_end]) for e in edits_between(middle, old)]
     theirs, inside = [], []
@@ -136,12 +136,12 @@ def _collide(one: tuple[int, int, Lines], other: tuple[int, int, Lines]) -> bool
     return any(line.strip() and line in lines for line in other_lines)
 
 
-def _line_by_line(edits: Iterable[Edit]) -> Iterable[Edit]:
+def _line_by_line(edits: Iterable[LineEdit]) -> Iterable[LineEdit]:
     """So that a line which was edited beside a change does not count as part of it."""
     for edit in edits:
         if edit.end - edit.start == edit.new_end - edit.new_start:
             places = enumerate(range(edit.start, edit.end), edit.new_start)
-            yield from (Edit(old, old + 1, new, new + 1) for new, old in places)
+            yield from (LineEdit(old, old + 1, new, new + 1) for new, old in places)
         else:
             yield edit
 

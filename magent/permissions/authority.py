@@ -197,7 +197,7 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
         return strictest(verdicts)
 
     def _on_line(self, line: Survey) -> Verdict:
-        verdicts = [self._on_part(part, is_alone=len(line.parts) == 1) for part in line.parts]
+        verdicts = [self._on_part(part, line) for part in line.parts]
         if line.unclear:
             denials = [verdict for verdict in verdicts if verdict.decision == "deny"]
             verdicts = [*denials, self._on_unclear(line.text, line.unclear)]
@@ -223,8 +223,8 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
             verdict = Verdict("ask", "unclear-command", why, is_once_only=may_hide, concerns=(why,))
         return self._unless_granted(verdict, Grant("bash", text))
 
-    def _on_part(self, part: Part, is_alone: bool) -> Verdict:
-        text = str(part.command)
+    def _on_part(self, part: Part, line: Survey) -> Verdict:
+        text, is_alone = str(part.command), len(line.parts) == 1
         verdicts = [self._on_command(text, part.kind)]
         disguises = (*part.command.disguises(), *part.written.disguises(), part.written)
         for other in {*map(str, disguises), *part.plainly} - {text}:
@@ -244,7 +244,9 @@ class Authority(Struct, frozen=True, eq=False, dict=True):
         )
         wider = (part.beginning, CHECKS if part.kind == CHECKS else None)
         grants = (Grant("bash", subject, any_arguments=True) for subject in wider if subject)
-        return self._unless_granted(verdict, Grant("bash", text), *grants)
+        # Commands that look run unasked, so a grant of `xargs rm` alone would delete anything.
+        exact = Grant("bash", line.text if part.depends_on_line else text)
+        return self._unless_granted(verdict, exact, *grants)
 
     def _on_command(self, text: str, kind: str | None = None) -> Verdict:
         def matches(pattern: str) -> bool:

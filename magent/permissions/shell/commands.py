@@ -30,6 +30,7 @@ DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
 class Command(Struct, frozen=True):
     words: tuple[str, ...]  # without their quotes, and with any leading assignments
     wildcards: tuple[int, ...] = ()  # the index of each word that the shell will expand
+    is_piped: bool = False  # it reads what another command prints
 
     def __str__(self) -> str:
         return " ".join(map(_quoted, self.words))

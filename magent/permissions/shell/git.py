@@ -73,8 +73,8 @@ class Repository(Struct, frozen=True):
             await self._check_commits(before)
             shown = await self._files_read(usage, operands)
         await self.site.check_shown(map(os.path.normpath, shown))
-        if self.site.masker and (query := _whole_files(usage)):
-            texts = await self._git(*query, *operands, ok=(0, 1))
+        if self.site.masker and quotes_files(usage):
+            texts = await self._git(*_whole_files(usage), *operands, ok=(0, 1))
             if await self.site.holds_credential(texts):
                 raise Unproven("it could show a credential", shows_withheld=True)
 
@@ -104,7 +104,7 @@ class Repository(Struct, frozen=True):
                 rows = (await self._git(*query, ok=(0, 1))).split("\0")
                 names = [*rows, *(row.partition(":")[2] for row in rows)]  # after a commit
             case command:
-                options = usage.options_without(_DISPLAY)
+                options = _options_without(usage, _DISPLAY)
                 query = (command, *options, "--name-status", "-z", "--format=", *operands)
                 rows = (await self._git("-c", "diff.relative=false", *query)).split("\0")
                 names = [*rows, *(row.lstrip("\n") for row in rows)]
@@ -114,8 +114,18 @@ class Repository(Struct, frozen=True):
         return await self.site.output(["git", *arguments], self.folder, ok)
 
 
-def _whole_files(usage: Usage) -> list[str] | None:
-    """A command that shows the whole of each file that this one quotes, if it quotes any."""
+def quotes_files(usage: Usage) -> bool:
+    """Whether it is a git command that shows what is in files, and not only their names."""
+    if usage.program.reads != "repository":
+        return False
+    is_summary = not _SUMMARIES.isdisjoint(name for name, _ in usage.options)
+    # `git show COMMIT:PATH` shows the file whatever the options are.
+    shows_all = not is_summary or any(":" in operand for operand in usage.operands)
+    return usage.is_deep or (usage.program.name in _ALWAYS_DEEP and shows_all)
+
+
+def _whole_files(usage: Usage) -> list[str]:
+    """A command that shows the whole of each file that this one quotes."""
     match usage.program.name.removeprefix("git "):
         case "blame":
             return ["blame", "--porcelain"]
@@ -133,11 +143,13 @@ def _whole_files(usage: Usage) -> list[str] | None:
                 *pattern,
             ]
         case command:
-            is_summary = not _SUMMARIES.isdisjoint(name for name, _ in usage.options)
-            # `git show COMMIT:PATH` shows the file whatever the options are.
-            if is_summary and not usage.is_deep and not any(":" in o for o in usage.operands):
-                return None
-            return [command, *usage.options_without(_RESHAPING), "--no-color", f"-U{_WHOLE_FILE}"]
+            return [command, *_options_without(usage, _RESHAPING), "--no-color", f"-U{_WHOLE_FILE}"]
+
+
+def _options_without(usage: Usage, unwanted: tuple[str, ...]) -> list[str]:
+    """A graph also changes which commits come first, and so which of them `-n` leaves."""
+    ordering = ["--topo-order", "--parents"] if usage.values_of("--graph") else []
+    return [*usage.options_without(unwanted), *ordering]
 
 
 async def _quiet_settings(site: Site, top: str) -> dict[str, str]:

@@ -1,8 +1,8 @@
 """Proves that a command only looks inside the project, at what `read_file` would show."""
 
-import contextlib
 import os
 import re
+import sys
 from collections.abc import Iterator
 
 import trio
@@ -15,6 +15,7 @@ _SECONDS = 10
 _MAX_ENTRIES = 200_000
 _SHELL_VARIABLES = ("BASHOPTS", "SHELLOPTS", "GLOBIGNORE", "POSIXLY_CORRECT")
 _DISPLAY = ("-c", "-L", "-q", "--color", "--count")  # they would change what `-l` prints
+_GIT_SETTINGS = re.compile(r"(.*/)?\.git/(modules/.+/)?config")
 # The rules for the tool that does the same job hold for the program too.
 _KEYS = {"names": "glob", "trees": "grep", "listed": "grep"}
 
@@ -83,22 +84,42 @@ class Prover:
         elif reads == "names":
             await self._check_names(usage, [path for path in paths if os.path.isdir(path)])
         else:
-            below = await self._files_below(usage, folder, paths)
-            await site.check_shown(below)
-            if not usage.values_of("--files"):
-                await self._check_credentials(usage, folder, [*paths, *below])
+            await self._check_contents(usage, folder, paths)
 
-    async def _check_credentials(self, usage: Usage, folder: str, files: list[str]) -> None:
-        if files and usage.program.reads != "files":
-            # A search shows nothing of a file in which it finds nothing.
-            pattern = [] if usage.script is None else ["-e", usage.script]
-            argv = [usage.words[0], "-l", "--null", *usage.options_without(_DISPLAY), *pattern]
-            with contextlib.suppress(Unproven):  # then all of them are checked
-                found = await self._site.output([*argv, "--", *usage.operands], folder, ok=(0, 1))
-                matching = [os.path.join(folder, name) for name in found.split("\0")[:-1]]
-                if bool(matching) == bool(found) and all(map(os.path.exists, matching)):
-                    files = matching
-        self._refuse(await self._site.with_credentials(files))
+    async def _check_contents(self, usage: Usage, folder: str, paths: list[str]) -> None:
+        site, below = self._site, await self._files_below(usage, folder, paths)
+        if usage.values_of("--files"):
+            await site.check_shown(below)
+            return
+        # Every `grep -r` from the top passes over git's settings, and seldom finds anything there.
+        # Other secret files always ask, or guesses could spell them out by which of them ask.
+        settings = {path for path in below if self._is_only_guarded_as_git_settings(path)}
+        await site.check_shown(path for path in below if path not in settings)
+        shown = await self._with_matches(usage, folder, [*paths, *below])
+        await site.check_shown(settings.intersection(shown))
+        self._refuse(await site.with_credentials([*shown, *settings]))
+
+    def _is_only_guarded_as_git_settings(self, path: str) -> bool:
+        site = self._site
+        is_settings = path.endswith("/config") and _GIT_SETTINGS.fullmatch(site.short(path))
+        return bool(is_settings and site.holds(path) and not (site.hides and site.hides(path)))
+
+    async def _with_matches(self, usage: Usage, folder: str, files: list[str]) -> list[str]:
+        """A search shows nothing of a file in which it finds nothing. In doubt, all of `files`."""
+        # To a BSD grep, the 3 of `-C 3` may be the pattern.
+        is_ambiguous = sys.platform != "linux" and set(usage.values_of("-C")) & set(usage.words)
+        if not files or usage.program.reads == "files" or is_ambiguous:
+            return files
+        pattern = [] if usage.script is None else ["-e", usage.script]
+        argv = [usage.words[0], "-l", "--null", *usage.options_without(_DISPLAY), *pattern]
+        try:
+            found = await self._site.output([*argv, "--", *usage.operands], folder, ok=(0, 1))
+        except Unproven:
+            return files
+        names = [os.path.join(folder, name) for name in found.split("\0")[:-1]]
+        matching = await trio.to_thread.run_sync(lambda: list(map(os.path.realpath, names)))
+        is_understood = bool(matching) == bool(found) and set(matching) <= set(files)
+        return matching if is_understood else files
 
     def _refuse(self, with_credentials: list[str]) -> None:
         if with_credentials:

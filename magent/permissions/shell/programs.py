@@ -13,7 +13,7 @@ from msgspec import Struct
 from magent.permissions.shell.launchers import Launch, find_launch
 
 _LONGEST_NAME = 3  # words
-_LISTS = ("options", "script_in", "deep", "selects", "variables")
+_LISTS = ("options", "script_in", "leading", "deep", "selects", "variables")
 
 
 class Unproven(Exception):
@@ -33,6 +33,7 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
     values: dict[str, str] = {}
     script: str | None = None
     script_in: frozenset[str] = frozenset()
+    leading: frozenset[str] = frozenset()
     operands: str = "(?s).*"
     at_most: int | None = None
     forbidden: str | None = None
@@ -81,11 +82,7 @@ class Usage(Struct, frozen=True):
 
 def find_usage(words: tuple[str, ...]) -> Usage | None:
     """None if the program is unknown. Raises Unproven if an argument may be harmful."""
-    folder, skipped = ".", 0
-    if words[:2] == ("git", "-C") and len(words) > 2:
-        folder, skipped = words[2], 2
-    if words[0] == "git" and words[skipped + 1 : skipped + 2] == ("--no-pager",):
-        skipped += 1
+    folder, skipped = git_prefix(words)
     launch, program = None, _named((words[0], *words[skipped + 1 :]))
     if program and skipped and program.does != "looks":
         return None
@@ -98,9 +95,21 @@ def find_usage(words: tuple[str, ...]) -> Usage | None:
     start = skipped + len(program.name.split())
     options, places = _split(program, words, start)
     files = _without_script(program, words, options, places)
+    if program.leading and places and not program.leading.issuperset(words[start : places[0]]):
+        raise Unproven(f"an option before {words[places[0]]} may change what runs")
     script, places = words[places[0]] if files != places else None, files
     _check_arguments(program, words[start:], options, [words[place] for place in places])
     return Usage(program, words, start, tuple(options), tuple(places), script, launch, folder)
+
+
+def git_prefix(words: tuple[str, ...]) -> tuple[str, int]:
+    """The folder of `git -C`, and how many words stand between `git` and its command."""
+    folder, skipped = ".", 0
+    if words[:2] == ("git", "-C") and len(words) > 2:
+        folder, skipped = words[2], 2
+    if words[0] == "git" and words[skipped + 1 : skipped + 2] == ("--no-pager",):
+        skipped += 1
+    return folder, skipped
 
 
 def _split(program: Program, words: Sequence[str], start: int) -> tuple[list[Option], list[int]]:

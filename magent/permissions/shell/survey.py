@@ -9,8 +9,10 @@ from msgspec import Struct
 from magent.config.permissions import CHECKS, LOOKS
 from magent.permissions.guards.places import Guard
 from magent.permissions.shell.commands import Command, CommandLine, names_in
+from magent.permissions.shell.git import quotes_files
+from magent.permissions.shell.launchers import find_launch
 from magent.permissions.shell.looking import Prover
-from magent.permissions.shell.programs import Unproven, Usage, find_usage
+from magent.permissions.shell.programs import Unproven, Usage, find_usage, git_prefix
 from magent.permissions.shell.site import Site
 from magent.permissions.shell.wildcards import expand
 
@@ -35,6 +37,7 @@ class Part(Struct, frozen=True):
     named: tuple[str, ...] = ()  # each real path that an argument could be, unless it only looks
     changed: tuple[tuple[str, Guard | None], ...] = ()  # with the guard on what runs later
     plainly: tuple[str, ...] = ()  # as a pattern would spell it: without `uv run` or `git -C`
+    depends_on_line: bool = False  # the rest of the line chooses its folder or its input
 
 
 class Survey(Struct, frozen=True):
@@ -69,6 +72,7 @@ class _Surveyor:
         self._line, self._site, self._prover = line, site, Prover(site, line.inputs)
         self._real: dict[str, str] = {}
         self._changed_by: str | None = None
+        self._has_changed_git = False
 
     async def next_part(self, written: Command) -> Part:
         command, usage, kind = written, None, None
@@ -84,6 +88,8 @@ class _Surveyor:
         if usage and usage.program.writes:  # with no operand it changes the folder that it is in
             changed += tuple(folder for folder in self.folders if folder != self._root)
         guarded = tuple([(path, await self._site.runs_later(path)) for path in changed])
+        has_input = written.is_piped or not set(self._line.inputs) <= {"/dev/null"}
+        depends_on_line = has_input or self.folders != [self._root]
         await self._follow(written, command, kind)
         return Part(
             written,
@@ -94,7 +100,8 @@ class _Surveyor:
             shows_withheld=problem.shows_withheld,
             named=named,
             changed=guarded,
-            plainly=_plain_spellings(usage) if usage else (),
+            plainly=_plain_spellings(command.words),
+            depends_on_line=depends_on_line,
         )
 
     async def real_paths(self, names: Iterable[str], folders: list[str]) -> tuple[str, ...]:
@@ -128,6 +135,8 @@ class _Surveyor:
         if usage.program.does == "looks":
             if self._changed_by:
                 raise Unproven(f"it follows `{self._changed_by}`, which may change what it does")
+            if self._has_changed_git and quotes_files(usage):
+                raise Unproven("it could show whatever git has just taken in", shows_withheld=True)
             await self._prover.prove(usage, self.folders)
             return LOOKS
         return None
@@ -148,8 +157,8 @@ class _Surveyor:
     async def _named_by(self, command: Command, usage: Usage | None) -> tuple[str, ...]:
         words = command.words[1:]
         if usage and usage.launch:
-            assignments = (word for word in command.words[: usage.start] if "=" in word)
-            words = (*assignments, *command.words[usage.start :])
+            values = (word.partition("=")[2] for word in command.words[: usage.start])
+            words = (*":".join(values).split(":"), *command.words[usage.start :])
         names = {name for word in words for name in names_in(word)}
         if command.words[0] in ("cd", "pushd") and not names:
             names = {"~"}
@@ -160,6 +169,7 @@ class _Surveyor:
         name = next((word for word in command.words if "=" not in word), "")
         if name in _CHANGES_THE_SHELL and not kind:
             self._changed_by = name
+        self._has_changed_git |= name == "git" and not kind
         if name in ("cd", "pushd"):
             entered = list(await self._named_by(command, None))
             is_first = written is self._line.commands[0] and self._line.begins_plainly
@@ -181,18 +191,24 @@ def _usage_of(command: Command, is_expanded: bool) -> Usage | None:
 
 
 def _beginning(usage: Usage) -> str | None:
-    """None for a search, since a grant of all searches would open every file."""
+    """None if it shows files that it does not name, since a grant of that would open them all."""
     is_search = usage.program.does == "looks" and (
         (usage.program.script_in and usage.is_deep) or usage.program.name == "diff"
     )
-    return None if is_search else " ".join(usage.words[: usage.start])
+    may_name_a_blob = usage.program.name == "git show" and usage.operands
+    is_too_wide = is_search or may_name_a_blob or quotes_files(usage)
+    return None if is_too_wide else " ".join(usage.words[: usage.start])
 
 
-def _plain_spellings(usage: Usage) -> tuple[str, ...]:
-    """A rule about `pytest *` or `git log *` must hold however the table lets that be spelled."""
-    plain = Command((*usage.program.name.split(), *usage.words[usage.start :]))
-    shortened = (Command(usage.words[index:]) for index in range(1, usage.start) if usage.launch)
-    return (str(plain), *(str(other) for each in shortened for other in each.disguises()))
+def _plain_spellings(words: tuple[str, ...]) -> tuple[str, ...]:
+    """A rule about `pytest *` or `git log *` must hold however that is spelled."""
+    launch = find_launch(words)
+    spellings = [
+        (words[0], *words[git_prefix(words)[1] + 1 :]),
+        (launch.name, *words[launch.start + 1 :]),
+        *(words[index:] for index in range(1, min(launch.start, len(words)))),
+    ]
+    return tuple(str(other) for each in spellings for other in Command(each).disguises())
 
 
 def _can_be_entered(folder: str) -> bool:

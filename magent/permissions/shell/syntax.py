@@ -79,16 +79,19 @@ class _Reader:
         root = syntax_tree(source)
         self._expect(not root.has_error)
         self._expect(not (source[: root.start_byte] + source[root.end_byte :]).strip(b" \t\n"))
-        pending = [(root, True)]
+        pending = [(root, True, False)]
         while pending:
-            node, is_statement = pending.pop()
+            node, is_statement, is_piped = pending.pop()
             if node.type == "command":
-                self._command(node)
+                self._command(node, is_piped)
             elif is_statement:
                 self._statement(node)
             elif node.type in _REASONS:
                 self.doubts.append(_REASONS[node.type])
-            pending += [(child, node.type in _GROUPS) for child in reversed(node.children)]
+            pending += [
+                (child, node.type in _GROUPS, is_piped or (node.type == "pipeline" and index > 0))
+                for index, child in reversed(list(enumerate(node.children)))
+            ]
 
     def _statement(self, node: Node) -> None:
         if node.type == "file_redirect":
@@ -103,7 +106,7 @@ class _Reader:
         elif node.type not in _OPERATORS:
             self.doubts.append(_REASONS.get(node.type, _UNREADABLE))
 
-    def _command(self, node: Node) -> None:
+    def _command(self, node: Node, is_piped: bool) -> None:
         self._check_gaps(node, _BETWEEN_WORDS)
         words: list[str] = []
         wildcards = []
@@ -123,7 +126,7 @@ class _Reader:
             self.begins_plainly = not before.strip() and bool(_SEQUENCE.match(after))
         if words:
             self._expect(words[0] not in KEYWORDS and words[:2] != ["cd", "-"])
-            self.commands.append(Command(tuple(words), tuple(wildcards)))
+            self.commands.append(Command(tuple(words), tuple(wildcards), is_piped))
 
     def _redirection(self, node: Node) -> None:
         if [child.type for child in node.children[:-1]] == ["<"]:

@@ -86,7 +86,7 @@ async def test_changing_what_runs_later_asks(chat, project, setup, name):
     [
         ("git diff", "git diff --stat -U5 -- a", "git diff --output=data.db"),
         ("git log", "git log -5 --oneline", "git log --outp x"),
-        ("git show", "git show -s", "git show --ext-diff"),
+        ("git show --stat", "git show -s", "git show --ext-diff"),
         ("git commit -m a", "git commit -am b", "git commit --amend"),
         ("pytest", "pytest -xq -k a tests", "pytest --basetemp=src"),
         ("pytest", "pytest --tb=short", "pytest @options"),

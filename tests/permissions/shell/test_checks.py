@@ -13,6 +13,8 @@ COVERED = [
     "source .venv/bin/activate && python3 -m unittest -v | tail",
     *("uv run pytest", "uv run --frozen python -m pytest", "make test", "make -j4", "npm test"),
     *("npm run lint", "npm test -- --runInBand", "go test ./...", "cargo test -- --nocapture"),
+    *("npm run -s test -- -t parses", "prettier --write 'src/**/*.{js,ts}'", "mocha tests/init.js"),
+    *("pytest -W error::DeprecationWarning", "eldev test tests/a.el", "tsc -p src"),
 ]
 NOT_COVERED = [
     *("pytest --basetemp=src", "pytest --baset src", "pytest -k --basetemp=src", "pytest @a"),
@@ -22,6 +24,9 @@ NOT_COVERED = [
     *("make install", "make test deploy", "make test CC=x", "make -f x", "npm run deploy"),
     *("npm install", "yarn", "pnpm add x", "npx jest", "cargo publish", "go test -exec rm"),
     *("source evil.sh", "pytest > x", "pytest; rm x", "mvn test deploy", "ruff format .venv"),
+    *("npm run -t deploy test", "yarn -t add lint", "mocha init src", "mocha inspect"),
+    *("prettier --write '{..,src}/*.js'", "tsc .husky/a.ts", "PYTHONPATH=src:..:docs pytest"),
+    *("pytest -W ignore::this.Warning", "eldev test '(satisfies (lambda (_) (kill-emacs)))'"),
 ]
 
 
@@ -64,6 +69,12 @@ async def test_a_rule_about_a_program_holds_for_each_spelling(sh, authority, on_
     rules = authority(permissions={"bash": {"pytest *": "deny", "@checks": "allow"}})
     lines = ("mypy", "uv run pytest", ".venv/bin/python -m pytest -q")
     assert [(await on_line(rules, line)).decision for line in lines] == ["allow", "deny", "deny"]
+
+
+@pytest.mark.parametrize("line", ["uv run pytest --basetemp=x", "git -C src --no-pager push"])
+async def test_a_denial_holds_for_what_the_table_does_not_know(sh, authority, on_line, line):
+    rules = authority(permissions={"bash": {"pytest *": "deny", "git push *": "deny"}})
+    assert (await on_line(rules, line)).decision == "deny"
 
 
 async def test_plan_asks_for_its_own(granted, authority, on_line):

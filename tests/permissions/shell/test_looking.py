@@ -76,6 +76,30 @@ async def test_a_credential_cannot_be_cut_out_of_its_mask(sh, authority, on_line
     assert await asking([*lines, *harmless], authority(), on_line) == lines
 
 
+async def test_a_graph_is_checked_in_its_own_order(sh, authority, on_line):
+    sh("""at() { GIT_COMMITTER_DATE="$1-01-01T00:00" git "${@:2}"; }
+        git checkout -qb side; echo KEY=MadeUpAside >side.env; git add side.env; at 2040 commit -m A
+        git checkout -q -; at 2041 commit -qam B; at 2042 merge -q side -m C""")
+    lines = ["git log -p -2 --graph", "git log -p -2", "git log -p -1 --graph"]
+    assert ["MadeUp" in sh(line) for line in lines] == [True, False, False]
+    assert await asking(lines, authority(), on_line) == lines[:1]
+
+
+async def test_a_search_may_pass_over_gits_settings(sh, authority, on_line):
+    sh("rm -r .env deploy conf; git config sendemail.smtpPass MadeUpWord")
+    passing = ["grep -rn value_1 .", "grep -rc value_1", "grep -rn nothing-has-this . | head"]
+    showing = ["grep -rn smtp .", "grep -rv value_1 .", "grep -rhoi --color=always madeup.. ."]
+    showing += ["grep -rL smtp .", "grep value_1 .git/config", "diff -rN docs .git"]
+    # The remote's address holds a password, which guesses must not be able to spell out.
+    assert await asking(passing, authority(), on_line) == passing
+    sh("git remote remove origin")
+    assert await asking([*passing, *showing], authority(), on_line) == showing
+    denying = authority(permissions={"read": {".git/config": "deny"}})
+    assert await asking(passing, denying, on_line) == passing
+    sh("echo KEY=MadeUp >.env")
+    assert await asking(passing, authority(), on_line) == passing
+
+
 NESTED = "cd docs; mkdir objects refs; echo 'ref: refs/heads/a' >HEAD; git config -f config"
 SUBMODULE = "git clone -q . sub; git add sub; git -C sub config"
 

@@ -4,6 +4,8 @@ import os
 from typing import Any
 
 from magent.content.text import valid_unicode
+from magent.permissions.guards.places import Guard
+from magent.permissions.verdict import Access
 from magent.tools.calls.consent import authorize, path_access
 from magent.tools.kit.context import Call
 from magent.tools.kit.jobs import Job
@@ -11,6 +13,7 @@ from magent.workspace.worktrees.merging import write_merge
 from magent.workspace.worktrees.worktree import Worktree
 
 _MAX_LISTED = 200
+_BEYOND_UNDO = Guard("ask", "undo does not cover a link or a submodule", None)
 
 
 async def describe(call: Call, job: Job) -> dict[str, Any]:
@@ -54,6 +57,11 @@ async def _apply(call: Call, worktree: Worktree, theirs: str) -> list[str]:
     accesses = [
         await path_access(key, os.path.join(worktree.top, name), call.context)
         for name, key in keys.items()
+    ]
+    accesses += [
+        Access(keys[name], os.path.join(worktree.top, name), runs_later=_BEYOND_UNDO)
+        for name, change in changes.items()
+        if not change.is_regular_file
     ]
     await authorize(call, accesses, valid_unicode(await worktree.diff(ours, merged)))
     await write_merge(worktree, ours, merged, workspace, call.context.changes)

@@ -237,3 +237,17 @@ async def test_what_the_repositorys_settings_ignore_is_not_merged(chat, model, p
     cast(model, root=[spawn("a", worktree=True), WAIT, apply(1)], a=run("touch built new"))
     await chat.ask("root")
     assert report(model)["applied"] == ["new"]
+
+
+async def test_applying_asks_only_about_what_undo_cannot_take_back(chat, model, project):
+    root = [spawn("a", "b", worktree=True), WAIT, "Ready.", apply(1), "Ok.", apply(2)]
+    cast(model, root=root, a=run("rm link"), b=run("rm a.txt"))
+    sh(project, "ln -s a.txt link")
+    await chat.ask("root")
+    chat.approvals.clear()
+    await chat.ask()
+    assert not (project / "link").is_symlink() and "undo does not" in chat.approvals.pop().detail
+    await chat.ask()
+    assert not (project / "a.txt").exists() and not chat.approvals
+    await chat.ask("/undo")
+    assert (project / "a.txt").read_text() == TEXT

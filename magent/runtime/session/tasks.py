@@ -33,6 +33,10 @@ async def conclude(state: SessionState, turn: int, chore: ApplyTask | DiscardTas
         raise MagentError(f"Its worktree is in use. Stop {running} first.", "busy")
     worktree = await _worktree(state)
     mark_read(state.thread, save=False)
+    backlog = state.services.backlogs.of(state.thread.id)
+    await state.recordings.finished()
+    written = {path for record in backlog.records() for path in record.files}
+    ignored = await worktree.keep_ignored(sorted(written), state.services.paths)
     match chore:
         case ApplyTask():
             state.link.status.doing("Applying")
@@ -44,8 +48,8 @@ async def conclude(state: SessionState, turn: int, chore: ApplyTask | DiscardTas
         case _:
             assert_never(chore)
     await state.recordings.finished()
-    state.services.backlogs.of(state.thread.id).clear()  # that was the verdict on all of it
-    return said
+    backlog.clear()  # that was the verdict on all of it
+    return said + ignored
 
 
 async def _worktree(state: SessionState) -> TaskWorktree:

@@ -1,7 +1,7 @@
 """A background task's worktree: making it ready, applying it, and discarding it."""
 
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Self
 
 import trio
@@ -15,6 +15,7 @@ from magent.content.credentials import Masker
 from magent.content.text import printable
 from magent.editor.protocol import Editor
 from magent.ledger.thread import Thread
+from magent.permissions.guards.places import is_within
 from magent.permissions.guards.secret_names import holds_secrets
 from magent.runtime.tasks.record import NOTE, BackgroundTask, Stage, task_of, workplace
 from magent.tools.kit.output import LiveOutput
@@ -92,6 +93,19 @@ class TaskWorktree(Struct, frozen=True):
         if blobs:
             said += f" Copies are kept for {KEPT_DAYS} days in `{kept.folder}`."
         return said + await self._remove(theirs)
+
+    async def keep_ignored(self, written: Collection[str], paths: Paths) -> str:
+        """Copy the git-ignored files among `written`, which no snapshot has. Says where to."""
+        top, kept = f"{self.worktree.path}/", KeptCopies(paths, self.worktree.path)
+        if not written or not await self.worktree.exists():
+            return ""
+        ignored = [top + name.rstrip("/") for name in await self.worktree.ignored()]
+        place, names = open_workspace(workplace(self.thread), self.project.editor), []
+        for path in (p for p in written if any(is_within(p, entry) for entry in ignored)):
+            if (data := await place.read(path)) is not None:
+                await trio.to_thread.run_sync(kept.keep, path, data)
+                names.append(path.removeprefix(top))
+        return f" Git ignores {_listed(names)}, kept in `{kept.folder}`." if names else ""
 
     async def _snapshot(self) -> str:
         if not await self.worktree.exists():

@@ -93,6 +93,15 @@ async def test_what_is_discarded_is_kept(tasks, home, project):
     assert (project / "a.txt").read_text().startswith("one")
 
 
+@pytest.mark.parametrize("verb", ["apply", "discard"])
+async def test_an_ignored_file_that_the_agent_wrote_is_kept(tasks, home, model, verb):
+    await tasks.run("touch built.local")
+    model.will(call("write_file", path="cache/notes", content="kept", expected_revision="absent"))
+    await tasks.tell("Write notes.")
+    assert "`cache/notes`" in await tasks.do(verb)
+    assert [file.read_text() for file in home.glob("kept/*/cache/*")] == ["kept"]
+
+
 async def test_nothing_is_discarded_if_it_cannot_be_kept(tasks, home):
     worktree = Path((await tasks.run("echo new >b.txt"))["worktree"])
     (home / "kept").write_text("in the way")

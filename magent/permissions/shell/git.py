@@ -7,7 +7,7 @@ from typing import Self
 from msgspec import Struct
 
 from magent.permissions.guards.places import is_within
-from magent.permissions.shell.programs import Unproven, Usage
+from magent.permissions.shell.programs import KnownUse, Unproven
 from magent.permissions.shell.site import Site
 
 # Settings with which even `git status` or `git log` may run a program, fetch, or read a submodule.
@@ -57,7 +57,7 @@ class Repository(Struct, frozen=True):
             raise Unproven("it would use another repository than the project's")
         return cls(site, folder, top, await _quiet_settings(site, top))
 
-    async def prove(self, usage: Usage) -> None:
+    async def prove(self, usage: KnownUse) -> None:
         name = usage.program.name
         if not (usage.is_deep or name in _ALWAYS_DEEP):
             return
@@ -95,7 +95,7 @@ class Repository(Struct, frozen=True):
         if operands:
             await self._git("rev-parse", *(f"{name.lstrip('^')}^{{commit}}" for name in operands))
 
-    async def _files_read(self, usage: Usage, operands: list[str]) -> list[str]:
+    async def _files_read(self, usage: KnownUse, operands: list[str]) -> list[str]:
         match usage.program.name.removeprefix("git "):
             case "blame":
                 return [os.path.join(self.folder, name) for name in usage.operands]
@@ -114,7 +114,7 @@ class Repository(Struct, frozen=True):
         return await self.site.output(["git", *arguments], self.folder, ok)
 
 
-def quotes_files(usage: Usage) -> bool:
+def quotes_files(usage: KnownUse) -> bool:
     """Whether it is a git command that shows what is in files, and not only their names."""
     if usage.program.reads != "repository":
         return False
@@ -124,7 +124,7 @@ def quotes_files(usage: Usage) -> bool:
     return usage.is_deep or (usage.program.name in _ALWAYS_DEEP and shows_all)
 
 
-def _whole_files(usage: Usage) -> list[str]:
+def _whole_files(usage: KnownUse) -> list[str]:
     """A command that shows the whole of each file that this one quotes."""
     match usage.program.name.removeprefix("git "):
         case "blame":
@@ -146,7 +146,7 @@ def _whole_files(usage: Usage) -> list[str]:
             return [command, *_options_without(usage, _RESHAPING), "--no-color", f"-U{_WHOLE_FILE}"]
 
 
-def _options_without(usage: Usage, unwanted: tuple[str, ...]) -> list[str]:
+def _options_without(usage: KnownUse, unwanted: tuple[str, ...]) -> list[str]:
     """A graph also changes which commits come first, and so which of them `-n` leaves."""
     ordering = ["--topo-order", "--parents"] if usage.values_of("--graph") else []
     return [*usage.options_without(unwanted), *ordering]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import trio
 
 from magent.permissions.shell.git import Repository
-from magent.permissions.shell.programs import Unproven, Usage
+from magent.permissions.shell.programs import KnownUse, Unproven
 from magent.permissions.shell.site import MAX_FILES, TOO_MANY, Site
 
 _SECONDS = 10
@@ -28,7 +28,7 @@ class Prover:
         self._inputs = [name for name in inputs if name != "/dev/null"]
         self._repositories: dict[str, Repository] = {}
 
-    async def prove(self, usage: Usage, folders: list[str]) -> None:
+    async def prove(self, usage: KnownUse, folders: list[str]) -> None:
         """Raise Unproven unless it only looks, in whichever of `folders` it runs."""
         if self._site.workspace.remote:
             raise Unproven("Magent cannot check it on another host")
@@ -45,7 +45,7 @@ class Prover:
         if limit.cancelled_caught:
             raise Unproven(TOO_MANY)
 
-    def _check_environment(self, usage: Usage) -> None:
+    def _check_environment(self, usage: KnownUse) -> None:
         site, name = self._site, usage.words[0]
         for variable, value in site.environment.items():
             is_function = variable.startswith("BASH_FUNC_") and variable[10:].strip("%()") == name
@@ -58,7 +58,7 @@ class Prover:
             if value and (is_function or loads_code or is_setting):
                 raise Unproven(f"{variable} is set, which changes what it does")
 
-    async def _prove_in(self, usage: Usage, folder: str) -> None:
+    async def _prove_in(self, usage: KnownUse, folder: str) -> None:
         site, reads = self._site, usage.program.reads
         if reads == "nothing":
             return
@@ -86,7 +86,7 @@ class Prover:
         else:
             await self._check_contents(usage, folder, paths)
 
-    async def _check_contents(self, usage: Usage, folder: str, paths: list[str]) -> None:
+    async def _check_contents(self, usage: KnownUse, folder: str, paths: list[str]) -> None:
         site, below = self._site, await self._files_below(usage, folder, paths)
         if usage.values_of("--files"):
             await site.check_shown(below)
@@ -104,7 +104,7 @@ class Prover:
         is_settings = path.endswith("/config") and _GIT_SETTINGS.fullmatch(site.short(path))
         return bool(is_settings and site.holds(path) and not (site.hides and site.hides(path)))
 
-    async def _with_matches(self, usage: Usage, folder: str, files: list[str]) -> list[str]:
+    async def _with_matches(self, usage: KnownUse, folder: str, files: list[str]) -> list[str]:
         """A search shows nothing of a file in which it finds nothing. In doubt, all of `files`."""
         # To a BSD grep, the 3 of `-C 3` may be the pattern.
         is_ambiguous = sys.platform != "linux" and set(usage.values_of("-C")) & set(usage.words)
@@ -126,7 +126,7 @@ class Prover:
             name = self._site.short(os.path.normpath(with_credentials[0]))
             raise Unproven(f"it could show a credential in {name}", shows_withheld=True)
 
-    async def _check_names(self, usage: Usage, tops: list[str]) -> None:
+    async def _check_names(self, usage: KnownUse, tops: list[str]) -> None:
         """The name of a guarded file is no secret. One that the user's own pattern hides may be."""
         if not (hides := self._site.hides):
             return
@@ -136,7 +136,7 @@ class Prover:
             below = [os.path.join(top, name) for top in tops for name in os.listdir(top)]
         await self._site.check_each(below, hides)
 
-    def _check_cd(self, usage: Usage, folder: str) -> None:
+    def _check_cd(self, usage: KnownUse, folder: str) -> None:
         if not usage.operands:
             raise Unproven("it leaves the project")
         (name,) = usage.operands
@@ -155,7 +155,7 @@ class Prover:
             raise Unproven(f"{name} is outside the project")
         return real
 
-    async def _files_below(self, usage: Usage, folder: str, paths: list[str]) -> list[str]:
+    async def _files_below(self, usage: KnownUse, folder: str, paths: list[str]) -> list[str]:
         """Of the operands that are folders. Those are checked whether or not it would recurse."""
         if any(os.path.exists(p) and not (os.path.isfile(p) or os.path.isdir(p)) for p in paths):
             raise Unproven("it reads a pipe or a device")
@@ -165,7 +165,7 @@ class Prover:
             return await self._listed_by_ripgrep(usage, folder)
         return await trio.to_thread.run_sync(lambda: list(_walk(usage, tops, self._site)))
 
-    async def _listed_by_ripgrep(self, usage: Usage, folder: str) -> list[str]:
+    async def _listed_by_ripgrep(self, usage: KnownUse, folder: str) -> list[str]:
         """Only ripgrep knows what its ignore files, which the model can write, now leave in."""
         others = {name for name, _ in usage.options} - usage.program.selects
         argv = ["rg", "--files", "--null", *usage.options_without(others)]
@@ -177,7 +177,7 @@ class Prover:
         return await trio.to_thread.run_sync(lambda: list(map(os.path.realpath, files)))
 
 
-def _walk(usage: Usage, tops: list[str], site: Site) -> Iterator[str]:
+def _walk(usage: KnownUse, tops: list[str], site: Site) -> Iterator[str]:
     """Each file that grep or diff could read. Links are followed, as some of them do that."""
     endings, skipped = _included_endings(usage), set(usage.values_of("--exclude-dir"))
     waiting, seen, count = list(tops), set(tops), 0
@@ -203,7 +203,7 @@ def _is_skipped(entry: os.DirEntry[str], skipped: set[str]) -> bool:
     return entry.name in skipped and bool(re.fullmatch(r"[\w.-]+", entry.name))
 
 
-def _included_endings(usage: Usage) -> tuple[str, ...]:
+def _included_endings(usage: KnownUse) -> tuple[str, ...]:
     """Greps agree on `--include=*.py`, but not on other patterns, nor on mixing in `--exclude`."""
     patterns = usage.values_of("--include")
     are_plain = patterns and all(re.fullmatch(r"\*[\w.]+", pattern) for pattern in patterns)

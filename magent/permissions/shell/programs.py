@@ -47,7 +47,7 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
 Option = tuple[str, str | None]  # with its value
 
 
-class Usage(Struct, frozen=True):
+class KnownUse(Struct, frozen=True):
     """A command of a known program, with only harmless options."""
 
     program: Program
@@ -80,7 +80,7 @@ class Usage(Struct, frozen=True):
         return [value or "" for name, value in self.options if name == option]
 
 
-def find_usage(words: tuple[str, ...]) -> Usage | None:
+def find_usage(words: tuple[str, ...]) -> KnownUse | None:
     """None if the program is unknown. Raises Unproven if an argument may be harmful."""
     folder, skipped = git_prefix(words)
     launch, program = None, _named((words[0], *words[skipped + 1 :]))
@@ -99,7 +99,7 @@ def find_usage(words: tuple[str, ...]) -> Usage | None:
         raise Unproven(f"an option before {words[places[0]]} may change what runs")
     script, places = words[places[0]] if files != places else None, files
     _check_arguments(program, words[start:], options, [words[place] for place in places])
-    return Usage(program, words, start, tuple(options), tuple(places), script, launch, folder)
+    return KnownUse(program, words, start, tuple(options), tuple(places), script, launch, folder)
 
 
 def git_prefix(words: tuple[str, ...]) -> tuple[str, int]:

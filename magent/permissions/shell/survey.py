@@ -12,7 +12,7 @@ from magent.permissions.shell.commands import Command, CommandLine, names_in
 from magent.permissions.shell.git import quotes_files
 from magent.permissions.shell.launchers import find_launch
 from magent.permissions.shell.looking import Prover
-from magent.permissions.shell.programs import Unproven, Usage, find_usage, git_prefix
+from magent.permissions.shell.programs import KnownUse, Unproven, find_usage, git_prefix
 from magent.permissions.shell.site import Site
 from magent.permissions.shell.wildcards import expand
 
@@ -128,7 +128,7 @@ class _Surveyor:
             raise Unproven("Magent cannot check a wildcard on another host")
         return await trio.to_thread.run_sync(expand, command, self.folders, self._root)
 
-    async def _kind(self, usage: Usage) -> str | None:
+    async def _kind(self, usage: KnownUse) -> str | None:
         if usage.program.does == "checks":
             await self._check_installed(usage)
             return CHECKS
@@ -141,7 +141,7 @@ class _Surveyor:
             return LOOKS
         return None
 
-    async def _check_installed(self, usage: Usage) -> None:
+    async def _check_installed(self, usage: KnownUse) -> None:
         """A program that is named by its path must be the project's own."""
         if not (launch := usage.launch) or not launch.installed_in:
             return
@@ -154,7 +154,7 @@ class _Surveyor:
                 except OSError:
                     raise Unproven(f"npx would fetch {launch.installed_as}") from None
 
-    async def _named_by(self, command: Command, usage: Usage | None) -> tuple[str, ...]:
+    async def _named_by(self, command: Command, usage: KnownUse | None) -> tuple[str, ...]:
         words = command.words[1:]
         if usage and usage.launch:
             values = (word.partition("=")[2] for word in command.words[: usage.start])
@@ -179,7 +179,7 @@ class _Surveyor:
             self.folders = entered if is_certain else list(dict.fromkeys(self.folders + entered))
 
 
-def _usage_of(command: Command, is_expanded: bool) -> Usage | None:
+def _usage_of(command: Command, is_expanded: bool) -> KnownUse | None:
     usage = find_usage(command.words)
     if usage and is_expanded:
         # Bash sorts by the locale, so it must not matter which match comes first.
@@ -190,7 +190,7 @@ def _usage_of(command: Command, is_expanded: bool) -> Usage | None:
     return usage
 
 
-def _beginning(usage: Usage) -> str | None:
+def _beginning(usage: KnownUse) -> str | None:
     """None if it shows files that it does not name, since a grant of that would open them all."""
     is_search = usage.program.does == "looks" and (
         (usage.program.script_in and usage.is_deep) or usage.program.name == "diff"

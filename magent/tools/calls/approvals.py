@@ -9,7 +9,7 @@ from magent.content.text import one_line
 from magent.permissions.audit import AuditEvent
 from magent.permissions.grants import Grant
 from magent.tools.calls.auditing import audit_use
-from magent.tools.calls.questions import Question, together
+from magent.tools.calls.questions import PendingApproval, together
 from magent.tools.kit.context import Call, TurnContext
 
 _LABEL_WIDTH = 120  # the question itself shows all of a longer command
@@ -30,12 +30,12 @@ async def confirm(
     """
     authority = call.context.authority
     if not grant or not (authority.is_bypassed or authority.grants.holds(grant)):
-        asked = Question(call.use, question, grants=(grant,) if grant else ())
+        asked = PendingApproval(call.use, question, grants=(grant,) if grant else ())
         require_yes(await ask(call.context, [asked], allow_label))
 
 
 async def ask(
-    context: TurnContext, questions: Sequence[Question], allow_label: str = "Allow"
+    context: TurnContext, questions: Sequence[PendingApproval], allow_label: str = "Allow"
 ) -> Answer:
     """Put all of `questions` as one, and add the grants that the answer gives."""
     is_several, grants, request_id = len(questions) > 1, context.authority.grants, new_id()

@@ -22,7 +22,7 @@ from magent.permissions.verdict import GRANTED, Access, Verdict, of_all_parts
 from magent.tools.calls.approvals import ask, require_yes
 from magent.tools.calls.auditing import audit_call, without_content
 from magent.tools.calls.hooks import TurnHooks
-from magent.tools.calls.questions import Question, about, in_full
+from magent.tools.calls.questions import PendingApproval, about, in_full
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.tool import RawArguments, Tool
 from magent.workspace.protocol import Workspace
@@ -96,7 +96,7 @@ class Consent:
 
     def __init__(self, hooks: TurnHooks) -> None:
         self._hooks = hooks
-        self._answered: dict[str, tuple[Question, Answer]] = {}  # by call id
+        self._answered: dict[str, tuple[PendingApproval, Answer]] = {}  # by call id
         self._asks_singly = hooks.has("before_tool")  # nobody is asked about a vetoed call
 
     async def authorize(self, pending: Pending, later: Iterable[Pending]) -> Permit:
@@ -125,7 +125,7 @@ class Consent:
         return Permit(arguments, call, bool(access.line and access.line.only_looks))
 
     async def _answer(
-        self, question: Question, context: TurnContext, later: Iterable[Pending]
+        self, question: PendingApproval, context: TurnContext, later: Iterable[Pending]
     ) -> Answer:
         if earlier := self._answered.get(question.use.call.id):
             asked, answer = earlier
@@ -140,7 +140,7 @@ class Consent:
         return await ask(context, [question])
 
 
-async def _questions_about(calls: Iterable[Pending]) -> list[Question]:
+async def _questions_about(calls: Iterable[Pending]) -> list[PendingApproval]:
     """As things stand now. What must be asked every time is asked by itself."""
     questions = []
     for tool, given, call in itertools.islice(calls, _MAX_LOOK_AHEAD):
@@ -152,7 +152,9 @@ async def _questions_about(calls: Iterable[Pending]) -> list[Question]:
     return questions
 
 
-async def _question(tool: Tool[Any], arguments: Any, call: Call, verdict: Verdict) -> Question:
+async def _question(
+    tool: Tool[Any], arguments: Any, call: Call, verdict: Verdict
+) -> PendingApproval:
     diffs = await tool.preview(arguments, call) if tool.preview else ()
     action = f"{tool.name} {arguments.path}" if diffs else in_full(tool, arguments)
     return about(call.use, action, diffs, verdict)

@@ -17,7 +17,7 @@ from magent.tools.kit.tool import RawArguments, Tool
 _TITLE_WIDTH = 100
 
 
-class Question(Struct, frozen=True):
+class PendingApproval(Struct, frozen=True):
     use: ToolUse
     action: str  # the whole of what would be done, but for the diffs
     diffs: tuple[Diff, ...] = ()
@@ -30,18 +30,18 @@ class Question(Struct, frozen=True):
             return "\n- ".join([f"{self.action}\n\nWhy Magent asks:", *self.concerns])
         return "\n\nWhy Magent asks: ".join([self.action, *(f"{c}." for c in self.concerns)])
 
-    def covers(self, other: "Question") -> bool:
+    def covers(self, other: "PendingApproval") -> bool:
         """Whether a yes to this is a yes to `other`: the same act, and no new reason to ask."""
         is_same = (self.action, self.diffs) == (other.action, other.diffs)
         return is_same and set(other.concerns) <= set(self.concerns)
 
 
-def about(use: ToolUse, action: str, diffs: tuple[Diff, ...], verdict: Verdict) -> Question:
+def about(use: ToolUse, action: str, diffs: tuple[Diff, ...], verdict: Verdict) -> PendingApproval:
     concerns = verdict.concerns or ((verdict.reason,) if verdict.is_specific else ())
-    return Question(use, action, diffs, concerns, verdict.grants)
+    return PendingApproval(use, action, diffs, concerns, verdict.grants)
 
 
-def together(questions: Sequence[Question]) -> Question:
+def together(questions: Sequence[PendingApproval]) -> PendingApproval:
     """It has a call of its own, so that no client takes it for a question about the first."""
     titles = "; ".join(question.use.title for question in questions)
     title = one_line(f"{len(questions)} calls: {titles}", _TITLE_WIDTH)
@@ -50,7 +50,7 @@ def together(questions: Sequence[Question]) -> Question:
         f"{number}. " + question.detail.replace("\n", "\n   ")
         for number, question in enumerate(questions, 1)
     )
-    return Question(
+    return PendingApproval(
         ToolUse(ToolCall(new_id(), "several_calls", "{}"), title),
         "\n\n".join(entries),
         tuple(diff for question in questions for diff in question.diffs),

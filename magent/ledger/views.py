@@ -16,7 +16,6 @@ from magent.content.events import (
 from magent.content.messages import (
     AssistantMessage,
     LocalReply,
-    Message,
     ToolUse,
     UserMessage,
 )
@@ -26,13 +25,8 @@ from magent.ledger.model import ITEM_MOVES, KEPT_PROMPT, TURN_MOVES, Item, Journ
 from magent.ledger.thread import Thread
 
 
-def provider_view(thread: Thread, current: Turn) -> list[Message]:
-    """The history to send for `current`: every call has one result, and nothing is empty."""
-    return [message for _, message in compaction_view(thread, current)]
-
-
 def compaction_view(thread: Thread, current: Turn) -> list[Placed]:
-    """The provider view with item ids, by which a Summary names what it keeps."""
+    """The history to send for `current`, with item ids, by which a Summary names what it keeps."""
     return history_view(thread, current).messages
 
 

@@ -60,10 +60,11 @@ class Outline:
         if not outer:
             return found
         owner = outer.rpartition(".")[2]
+        parents = self.named(owner)
         return [
             each
             for each in found
-            if any(parent.name == owner for parent in self.around(each.heading))
+            if any(parent.heading < each.heading <= parent.last for parent in parents)
             or re.search(rf"\b{re.escape(owner)}\b.*{re.escape(own)}", self._line(each.heading))
         ]
 

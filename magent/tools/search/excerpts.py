@@ -24,9 +24,16 @@ class Excerpt:
         self._lines = split_lines(found.text or b"")
         self._outline = Outline(self._lines)
         self._rows = {hit.line: f"{hit.line}:{_shown(hit)}" for hit in hits}
+        self._cuts: dict[int, str] = {}
 
     def rows(self) -> list[str]:
-        return [self._rows[number] for number in sorted(self._rows)]
+        return [self._rows[number] + self._cuts.get(number, "") for number in sorted(self._rows)]
+
+    def beginning_of(self, definition: Definition) -> range:
+        """Its first few lines. The last of them will say that it goes on."""
+        lines = range(definition.heading, definition.heading + _NEARBY + 1)
+        self._cuts[lines[-1]] = f"\n[{definition.name} goes on to line {definition.last}]"
+        return lines
 
     def rows_for(self, numbers: Iterable[int]) -> dict[int, str]:
         """Those that are not shown yet."""
@@ -101,7 +108,7 @@ def _named_by(pattern: str) -> Choice:
             name = rf"(?<![\w-]){re.escape(definition.name)}(?![\w-])"
             if definition.heading == line and re.search(name, words):
                 is_short = len(definition.lines) <= _LONG_DEFINITION
-                return definition.lines if is_short else range(line, line + _NEARBY + 1)
+                return definition.lines if is_short else excerpt.beginning_of(definition)
         return ()
 
     return choose

@@ -45,3 +45,8 @@ def test_a_qualified_name_picks_one_of_several():
     outline = Outline(["class A:", "  def f(): ...", "class B:", "  def f(): ..."])
     assert [each.heading for each in outline.named("f")] == [2, 4]
     assert [each.heading for each in outline.named("B.f")] == [4]
+
+
+def test_a_method_is_found_by_its_class_however_far_down_it_lies():
+    lines = ["class Command {", *["  field = 1;"] * 3_000, "  parse(argv) {", "  }", "}"]
+    assert [each.heading for each in Outline(lines).named("Command.parse")] == [3_002]

@@ -59,3 +59,9 @@ async def test_no_way_of_searching_shows_a_key(chat, project, margin, padding, e
 async def test_a_pattern_may_span_a_masked_password(chat, project):
     (project / "a").write_text('url = "postgres://app:MadeUpWord@db"\n')
     assert '1:url = "postgres://app:<masked:' in await grep(chat, "postgres://.*@db")
+
+
+async def test_a_definition_too_long_to_show_says_where_it_ends(chat, project):
+    (project / "a.py").write_text("def long():\n" + "    pass\n" * 200)
+    result = await chat.use("grep", pattern="long")
+    assert result.text.endswith("4\t    pass\n[long goes on to line 201]")

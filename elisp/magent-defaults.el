@@ -15,7 +15,7 @@
     (magent-max-sampling-requests . 1000)
     (magent-generate-titles . t)
     (magent-bypass-permission . nil)
-    (magent-enable-tools . (read grep glob edit write bash emacs_eval emacs_eval_live agent update_plan web_search mcp))
+    (magent-enable-tools . (read grep glob edit write bash emacs_eval emacs_eval_live agent update_plan ask_user web_search mcp))
     (magent-enable-audit-log . t)
     (magent-bash-timeout . 300)
     (magent-grep-max-matches . 100)

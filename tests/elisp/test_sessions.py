@@ -162,7 +162,7 @@ def test_a_hidden_chats_question_is_announced_and_answered_with_y(
     emacs.press("C-c m w")
     allow(emacs)
     emacs.see("All made")
-    emacs.see(r" Magent[ )].*--$")
+    emacs.see(r"\(Text Magent\)")
     emacs.press("C-c m w")
     emacs.see("No Magent session waits")
     assert (project / "made").exists()

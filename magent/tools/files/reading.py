@@ -69,7 +69,7 @@ async def read_file(args: ReadFile, call: Call) -> ToolResult:
         raise MagentError(problem, "binary")
     text, revision = await reader.show(page)
     if args.source == "live-buffer":
-        await note_buffer_read(context, args.path, revision, reader.seen, args.start_line)
+        await note_buffer_read(context, args.path, reader.seen, args.start_line)
     else:
         note_read(context, args.path, revision, reader.seen, args.start_line)
     metadata = {"revision": revision, BOUNDED: True}

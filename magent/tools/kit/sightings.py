@@ -1,9 +1,11 @@
 """What the file tools say of each file that the model gets to know."""
 
+import contextlib
+
+from magent.config.errors import MagentError
 from magent.tools.kit.context import TurnContext
 from magent.workspace.protocol import Sink
-from magent.workspace.revisions import difference
-from magent.workspace.undo.review.current import current_revisions
+from magent.workspace.revisions import difference, find_revision
 from magent.workspace.undo.review.hunks import MAX_COMPARED
 
 
@@ -27,12 +29,12 @@ def note_read(
     context.backlog.visited(context.workspace.remote + path, line)
 
 
-async def note_buffer_read(
-    context: TurnContext, path: str, revision: str, data: bytes | None, line: int
-) -> None:
+async def note_buffer_read(context: TurnContext, path: str, text: bytes | None, line: int) -> None:
     """It is the file that is watched, and a buffer may be unsaved, out of date or decompressed."""
-    if on_disk := (await current_revisions(context.workspace, [path])).get(path):
-        note_read(context, path, on_disk, data if on_disk == revision else None, line)
+    with contextlib.suppress(MagentError, OSError):
+        if (data := await context.workspace.read(path)) is not None:
+            seen = data if data == text else None
+            note_read(context, path, await find_revision(data), seen, line)
 
 
 def note_written(

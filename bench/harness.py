@@ -51,6 +51,12 @@ def scratch(script, settings="", api="openai-chat"):
             server.join()
 
 
+def commit_all(project):
+    settings = "-c user.name=bench -c user.email=bench@example.org -c core.compression=0"
+    for command in ("add .", "commit -qm files --allow-empty"):
+        subprocess.run(["git", *settings.split(), *command.split()], cwd=project, check=True)
+
+
 def median_ms(work, runs=5):
     times = []
     for _ in range(runs):

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import subprocess
 import time
 import tomllib
@@ -14,19 +13,21 @@ from urllib.parse import urlsplit
 import trio
 
 from bench.interfaces.stage import Stage
-from bench.interfaces.works import EARLIER_PROMPT, GREETING, PROMPT, Work
+from bench.interfaces.work import GREETING, PROMPT, Work
+from bench.screen import on_a_screen
 from magent.api import allow_all, open_magent
 from tests.support.acp import MAGENT
-from tests.support.emacs import BATCH
+from tests.support.driven_emacs import lisp
 from tests.support.sshd import Sshd
 
 _SECONDS = 300
 
 
 class Timing(NamedTuple):
-    ms: float
     shown: str
+    ms: float
     pause: float | None = None  # the longest for which Emacs could not have taken a key
+    busy: float | None = None  # the most CPU time that Emacs used in one pause
 
 
 class Interface(NamedTuple):
@@ -42,32 +43,39 @@ def by_m_x(stage):
 def in_terminal(stage):
     work, session = stage.work, ("--session", stage.session) if stage.session else ()
 
+    consent = ("--yes",) if work.may_ask else ()
+
     def magent(*arguments, input=""):
         options = {"cwd": stage.project, "input": input, "text": True, "timeout": _SECONDS}
         return subprocess.run([MAGENT, *arguments], capture_output=True, check=True, **options)
 
-    if work.earlier:
-        magent("run", "--yes", EARLIER_PROMPT)
+    for prompt in work.earlier_prompts:
+        magent("run", "--yes", *session, prompt)
         session = ("--continue",)
     argv = [stage.session if word == "ID" else word for word in work.argv or ()]
     began = time.perf_counter()
-    ended = magent(*argv or ("run", "--yes", *session, "-"), input=work.prompt)
-    return Timing(_since(began), ended.stdout)
+    ended = magent(*argv or ("run", *consent, *session, "-"), input=work.prompt)
+    return Timing(ended.stdout, _since(began))
 
 
 def from_python(stage):
     async def work():
-        options = {"approve": allow_all, "resume": stage.session}
+        options = {"resume": stage.session} | ({"approve": allow_all} if stage.work.may_ask else {})
         async with open_magent() as magent:
             async with magent.session(stage.project) as session:
                 await session.ask(GREETING)
             began = time.perf_counter()
             async with magent.session(stage.project, **options) as session:
-                if stage.work.earlier:
-                    await session.ask(EARLIER_PROMPT)
+                for prompt in stage.work.earlier_prompts:
+                    await session.ask(prompt)
                     began = time.perf_counter()
-                text = await session.ask(stage.work.prompt)
-                return Timing(_since(began), text)
+                if not stage.work.meanwhile:
+                    return Timing(await session.ask(stage.work.prompt), _since(began))
+                running = session.submit(stage.work.meanwhile)
+                await trio.sleep(0.2)
+                began = time.perf_counter()
+                assert await session.steer(stage.work.prompt)
+                return Timing(await running.text(), _since(began))
 
     return trio.run(work)
 
@@ -76,13 +84,14 @@ def in_emacs(stage, command=None):
     work = stage.work
     settings = tomllib.loads((stage.home / "config.toml").read_text())
     job = {
-        "program": MAGENT,
         "prompt": work.prompt,
         "command": command,
         "shows": work.shows,
-        "earlier": EARLIER_PROMPT if work.earlier else GREETING,
+        "earlier": work.earlier_prompts or [GREETING],
+        "meanwhile": work.meanwhile,
         "session": stage.session,
         "opens": work.is_cold or (work.prompt == PROMPT and bool(stage.session)),
+        "may_ask": work.may_ask,
         "visits": work.visits,
         "lisp": work.lisp,
     }
@@ -94,17 +103,12 @@ def in_emacs(stage, command=None):
         if work.is_remote:
             sshd = stack.enter_context(contextlib.closing(Sshd(stage.home / "ssh")))
             job |= {"ssh": str(sshd.client_config), "root": f"{sshd.prefix}{stage.project}/"}
-        ended = subprocess.run(
-            [*BATCH, "-l", Path(__file__).with_name("magent-bench.el"), "-f", "magent-bench-run"],
-            input=json.dumps(job) + "\n",
-            cwd=stage.project,
-            env=os.environ | environment,
-            capture_output=True,
-            text=True,
-            timeout=_SECONDS,
+        (file := stage.home / "job.json").write_text(json.dumps(job))
+        form, driver = (
+            f"(magent-bench-run {lisp(file)})",
+            Path(__file__).with_name("magent-bench.el"),
         )
-    assert ended.returncode == 0, ended.stderr[-3000:]
-    return Timing(*json.loads(ended.stdout))
+        return Timing(*on_a_screen(driver, form, stage.home, stage.project, **environment))
 
 
 def _since(began):
@@ -112,11 +116,13 @@ def _since(began):
 
 
 INTERFACES = {
-    "agent-shell": Interface(in_emacs, lambda work: work.prompt),
-    "`M-x`": Interface(
+    "agent-shell": Interface(in_emacs, lambda work: work.prompt and not work.meanwhile),
+    "M-x": Interface(
         by_m_x,
         lambda w: w.command or (w.prompt.startswith(PROMPT) and not (w.stored_turns or w.is_cold)),
     ),
-    "Terminal": Interface(in_terminal, lambda w: (w.argv or w.prompt) and not w.needs_emacs),
+    "Terminal": Interface(
+        in_terminal, lambda w: (w.argv or w.prompt) and not (w.needs_emacs or w.meanwhile)
+    ),
     "Python": Interface(from_python, lambda work: work.prompt and not work.needs_emacs),
 }

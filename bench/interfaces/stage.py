@@ -3,12 +3,13 @@
 import contextlib
 import functools
 import json
-import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.harness import scratch
-from bench.interfaces.works import EARLIER_PROMPT, END, GREETING, PROMPT, Work, prose
+from bench.harness import commit_all, scratch
+from bench.interfaces.inputs import prose
+from bench.interfaces.work import EARLIER_PROMPT, END, GREETING, LONG_PROMPT, PROMPT, Work
 from bench.ledger import add_session
 from magent.config.paths import find_paths
 from magent.content.messages import ToolUse
@@ -31,12 +32,14 @@ def play(work, site, body):
     if work.answer.raw:
         return work.answer
     roles = [message["role"] for message in body["messages"]]
-    # A user message right after a result only carries that result's image.
-    asked = max(n for n, role in enumerate(roles) if role == "user" and roles[n - 1] != "tool")
+    asked = max(n for n, message in enumerate(body["messages"]) if _is_prompt(message))
     prompt, done = str(body["messages"][asked]["content"]), roles[asked:].count("assistant")
     if PROMPT in prompt:
         reply = [*work.replies, work.answer][done]
-    elif prompt.startswith((GREETING, EARLIER_PROMPT)):  # untimed, so it must not show END
+    elif LONG_PROMPT in prompt:
+        time.sleep(0.02)
+        reply = Reply("Still here.", [("glob", {"pattern": f"{done}.py"})])
+    elif GREETING in prompt or EARLIER_PROMPT in prompt:  # untimed, so it must not show END
         reply = [*(work.earlier if EARLIER_PROMPT in prompt else ()), Reply("Ready.")][done]
     else:  # a child agent's, or a command's own request
         reply = Reply(END)
@@ -44,6 +47,11 @@ def play(work, site, body):
         (name, json.dumps(values).replace("SITE/", f"{site}/")) for name, values in reply.calls
     ]
     return Reply(reply.text, calls, reply.reasoning)
+
+
+def _is_prompt(message):
+    """A tool's image is sent in a user message too."""
+    return message["role"] == "user" and "'image_url'" not in str(message["content"])
 
 
 @contextlib.contextmanager
@@ -57,9 +65,7 @@ def staged(work, tree):
         ):
             for name, text in work.files.items():
                 write(project / name, text)
-            identity = "-c user.name=bench -c user.email=bench@example.org -c core.compression=0"
-            commit = f"git {identity} add . && git {identity} commit -qm files --allow-empty"
-            subprocess.run(commit, shell=True, cwd=project, check=True)
+            commit_all(project)
             for number in range(work.skills):
                 write_skill(home / "skills", f"skill-{number}", _instructions())
             with contextlib.closing(Store(find_paths(home).ledger)) as store:

@@ -1,49 +1,21 @@
-"""Each feature as a piece of work, in a small and a large size.
+"""Each feature as a piece of work, in a small and a large size."""
 
-The inputs are the Python library's own source and Magent's manual, so none was made for the timing.
-"""
-
-import argparse
 import html
 import itertools
 import json
 import sys
-import sysconfig
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
+from bench.interfaces.inputs import chunks, modules, pdf, prose, source
+from bench.interfaces.work import END, LONG_PROMPT, PROMPT, Work
 from magent.workspace.revisions import revision_of
 from tests.support import wires
 from tests.support.data import ROOT
 from tests.support.model import Reply, call
 
-GREETING, EARLIER_PROMPT, PROMPT, END = "Hello.", "First this.", "Go on.", "All done."
 KB, MB = 10**3, 10**6
 FEATURES = {}
-
-
-@dataclass
-class Work:
-    prompt: str = PROMPT
-    replies: list[Reply] = field(default_factory=list)  # what the model does before it answers
-    answer: Reply = field(default_factory=lambda: Reply(END))
-    shows: str = END  # proof that the user got the result
-    files: dict[str, str | bytes] = field(default_factory=dict)  # committed in the project
-    skills: int = 0
-    pages: dict[str, str] = field(default_factory=dict)  # served at SITE
-    settings: str = ""
-    api: str = "openai-chat"
-    in_tree: bool = False
-    earlier: list[Reply] | None = None  # a turn before the timed one
-    stored_turns: int = 0
-    forks: int = 0  # copies of those turns that the ledger must hold afterwards
-    needs_emacs: bool = False
-    command: str | None = None  # what M-x runs, in place of an Action that sends the prompt
-    argv: tuple[str, ...] | None = None  # the same for the terminal, in place of `magent run`
-    visits: str | None = None
-    lisp: str = "nil"  # evaluated in that buffer, before the chat opens
-    is_remote: bool = False
-    is_cold: bool = False  # nothing runs or is loaded yet
 
 
 def feature(name, **sizes):
@@ -55,29 +27,6 @@ def feature(name, **sizes):
         return make
 
     return register
-
-
-def text_of(files, size):
-    """Whole lines of `files`, over and over, up to `size` characters."""
-    text = "".join(file.read_text(errors="replace") for file in sorted(files))
-    return (text * (size // len(text) + 1))[:size].rpartition("\n")[0] + "\n"
-
-
-def source(size):
-    return text_of(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"), size)
-
-
-def prose(size):
-    return text_of((ROOT / "docs").glob("*.md"), size)
-
-
-def modules(count):
-    text = Path(argparse.__file__).read_text()[:3000]
-    return {f"m{n}.py": f"number = {n}\n{text}\n" for n in range(count)}
-
-
-def chunks(text):
-    return [text[start : start + 16] for start in range(0, len(text), 16)]
 
 
 def read(path, **more):
@@ -132,6 +81,28 @@ def an_edit(size, **traits):
     return Work(files={"a.py": text}, replies=[edit], **traits)
 
 
+@feature("One edit of several files", _2=2, _50=50)
+def _(count):
+    edits = [{"old_text": "number = ", "new_text": "count = "}]
+    first, *others = (
+        {"path": name, "expected_revision": revision_of(text.encode()), "edits": edits}
+        for name, text in modules(count).items()
+    )
+    return Work(files=modules(count), replies=[call("edit_file", **first, more_files=others)])
+
+
+@feature("A rewrite, accepted", _1_KB=KB, _90_KB=90 * KB)
+def _(size):
+    text = source(size)
+    return Work(
+        "",
+        answer=Reply(chunks(f"````\n# {END}\n{text.replace('self', 'this')}````")),
+        files={"a.py": text},
+        visits="a.py",
+        command=f'(magent-bench-rewrite "{PROMPT}")',
+    )
+
+
 @feature("`edit_file` in a buffer", _10_KB=10 * KB, _2_MB=2 * MB)
 def _(size):
     return an_edit(size, visits="a.py", needs_emacs=True)
@@ -163,6 +134,11 @@ def _(count):
     return Work(files=images, replies=[read(name) for name in images])
 
 
+@feature("A PDF", _1_page=1, _100_pages=100)
+def _(pages):
+    return Work(files={"a.pdf": pdf(pages)}, replies=[read("a.pdf")])
+
+
 @feature("Both kinds of eval", a_number=1, _1_MB=MB)
 def _(size):
     replies = [call(t, sexp=f"(make-string {size} ?x)") for t in ("emacs_eval", "emacs_eval_live")]
@@ -190,6 +166,42 @@ def _(in_tree):
     return Work(files=modules(20), in_tree=in_tree, replies=[call("bash", command="sleep 0")])
 
 
+@feature("A look that runs unasked", _20_files=False, TREE=True)
+def _(in_tree):
+    look = call("bash", command="git log --oneline | head -5 && git status --short && ls | wc -l")
+    return Work(files=modules(20), in_tree=in_tree, replies=[look], may_ask=False)
+
+
+@feature("A background task, applied", _20_files=20, _2000_files=2000)
+def _(count):
+    return Work(
+        "",
+        files=modules(count),
+        replies=[call("bash", command="sed -i s/number/count/ m*0.py")],
+        settings='permissions.bash = "allow"',
+        command=f'(magent-bench-task "{PROMPT}")',
+        shows="Applied to the project",
+    )
+
+
+@feature("Steering", _1_KB=KB, _100_KB=100 * KB)
+def _(size):
+    steer = "(magent-steer (alist-get 'prompt magent-bench--job))"
+    return Work(f"{PROMPT}\n{prose(size)}", meanwhile=LONG_PROMPT, command=steer)
+
+
+@feature("`ask_user`, answered", _1_question=1, _5_questions=5)
+def _(count):
+    choices = [line for line in prose(20 * KB).splitlines() if len(line) > 80][: count + 4]
+    questions = [{"question": prose(count * 350), "choices": choices}] * count
+    return Work(replies=[call("ask_user", questions=questions)], needs_emacs=True)
+
+
+@feature("`/plan`", _1_KB=KB, _30_KB=30 * KB)
+def _(size):
+    return Work(f"/plan {PROMPT}", answer=an_answer(size).answer)
+
+
 @feature("Background commands", _1=1, _10=10)
 def _(count):
     start = ("bash", {"command": "cat m0.py", "background": True})
@@ -203,7 +215,7 @@ def _(count):
     return Work(replies=replies, settings=f"max_live_children = {count}")
 
 
-@feature("A plan", _3_steps=3, _50_steps=50)
+@feature("A list of steps", _3_steps=3, _50_steps=50)
 def _(count):
     lines = itertools.islice(filter(None, prose(20 * KB).splitlines()), count)
     return Work(
@@ -255,6 +267,20 @@ def _(count):
     return Work("/skills", skills=count, shows="skill-0", **ways)
 
 
+@feature("A Markdown command", among_1=1, among_500=500)
+def _(count):
+    text = f"---\ndescription: Explain\n---\n$ARGUMENTS\n\n{prose(3 * KB)}"
+    return Work(f"/c0 {PROMPT}", files={f".magent/commands/c{n}.md": text for n in range(count)})
+
+
+@feature("`/trust`", _1_file=1, _200_files=200)
+def _(count):
+    text = f"---\ndescription: Explains\n---\n{prose(2 * KB)}"
+    files = {f".magent/agent/a{n}.md": text for n in range(count)}
+    ways = {"command": "(magent-bench-trust)", "argv": ("trust", "--yes")}
+    return Work("/trust", files=files, shows="Trusted until", **ways)
+
+
 def after_changing(count, prompt, **traits):
     earlier = [call("bash", command="sed -i s/number/count/ m*.py")]
     return Work(prompt, files=modules(count), earlier=earlier, **traits)
@@ -270,11 +296,17 @@ def _(count):
     return after_changing(count, "/undo", shows="m0.py")
 
 
+@feature("`/redo`", _1_file=1, _500_files=500)
+def _(count):
+    return after_changing(count, "/redo", shows="m0.py", after_that=("/undo",))
+
+
 @feature("`/commit-message`", _1_file=1, _500_files=500)
 def _(count):
     staging = [call("bash", command="sed -i s/number/count/ m*.py; git add .")]
     command = '(progn (pop-to-buffer "commit") (log-edit-mode) (magent-action-run-commit-message))'
-    return Work("/commit-message", files=modules(count), earlier=staging, command=command)
+    traits = {"command": command, "lisp": "(require 'log-edit)"}
+    return Work("/commit-message", files=modules(count), earlier=staging, **traits)
 
 
 @feature("`/doctor`", _20_files=False, TREE=True)

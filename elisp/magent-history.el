@@ -8,6 +8,9 @@
 
 (require 'diff-mode)
 (require 'magent-agent-shell)
+(require 'magent-gradually)
+
+(defconst magent-history--slice 200000 "How many characters are inserted in one step.")
 
 (defun magent-history--call (method params on-result)
   "Call METHOD with PARAMS for the chat of this project, then ON-RESULT."
@@ -16,16 +19,35 @@
                             (lambda (result) (funcall on-result result session)))))
 
 (defun magent-history--show (name text mode directory)
-  "Show TEXT in the buffer NAME, in MODE, with DIRECTORY as its folder."
-  (with-current-buffer (get-buffer-create name)
-    (let ((inhibit-read-only t))
-      (erase-buffer)
-      (insert text))
-    (goto-char (point-min))
-    (funcall mode)
-    (setq default-directory directory)
-    (set-buffer-modified-p nil)
-    (pop-to-buffer (current-buffer))))
+  "Show TEXT in the buffer NAME, in MODE, with DIRECTORY as its folder.
+A mode may read all of its buffer, so it starts when only a slice is there."
+  (let* ((buffer (generate-new-buffer "*Magent, unfinished*"))
+         (slices (mapcar (lambda (start)
+                           (lambda ()
+                             (with-current-buffer buffer
+                               (let ((end (min (length text) (+ start magent-history--slice)))
+                                     (inhibit-read-only t))
+                                 (save-excursion
+                                   (goto-char (point-max))
+                                   (insert (substring text start end)))))))
+                         (number-sequence 0 (length text) magent-history--slice))))
+    (magent-gradually
+     `(,(car slices)
+       ,(lambda () (with-current-buffer buffer (funcall mode)))
+       ,@(cdr slices)
+       ,(lambda () (magent-history--reveal buffer name directory))))))
+
+(defun magent-history--reveal (buffer name directory)
+  "Show the finished BUFFER in place of any that has NAME, with DIRECTORY as its folder."
+  (when-let* ((old (get-buffer name)))
+    (dolist (window (get-buffer-window-list old nil t)) (set-window-buffer window buffer))
+    (kill-buffer old))
+  (with-current-buffer buffer
+    (rename-buffer name t)
+    (setq default-directory directory
+          buffer-undo-list nil)
+    (set-buffer-modified-p nil))
+  (pop-to-buffer buffer))
 
 (defun magent-history-show-patch ()
   "Show what every turn of this project's chat changed, in `diff-mode'."
@@ -47,14 +69,14 @@
   (magent-history--call
    "_magent/session/export" `((format . ,format))
    (lambda (result session)
-     (magent-history--show
-      (format "*Magent %s.%s*" (magent-session-id session) format)
-      (alist-get 'text result)
-      (pcase format
-        ("org" #'org-mode)
-        ("json" #'js-json-mode)
-        (_ (if (fboundp 'markdown-mode) 'markdown-mode #'text-mode)))
-      (magent-session-directory session)))))
+     (let ((show (apply-partially #'magent-history--show
+                                  (format "*Magent %s.%s*" (magent-session-id session) format)
+                                  (alist-get 'text result)))
+           (directory (magent-session-directory session)))
+       (pcase format
+         ("org" (magent-gradually-with-org (lambda () (funcall show #'org-mode directory))))
+         ("json" (funcall show #'js-json-mode directory))
+         (_ (funcall show (if (fboundp 'markdown-mode) 'markdown-mode #'text-mode) directory)))))))
 
 ;;;###autoload
 (defun magent-fork-session (&optional last-turn)

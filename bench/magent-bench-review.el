@@ -2,27 +2,13 @@
 
 ;;; Code:
 
+(require 'magent-bench-screen)
 (require 'magent-test)
 
 (defun magent-bench-review--time (name work done)
-  "Call WORK, and redraw until DONE.  Return NAME and the times.
-Emacs's own processor time in its longest pause holds on a busy machine too."
+  "Call WORK, and redraw until DONE.  Return NAME and the times."
   (sit-for 0.5)
-  (let* ((began (float-time))
-         (last began)
-         (used (car (current-cpu-time)))
-         (longest 0)
-         (most-used 0))
-    (funcall work)
-    (while (progn (redisplay t)
-                  (setq longest (max longest (- (float-time) last))
-                        last (float-time)
-                        most-used (max most-used (- (car (current-cpu-time)) used))
-                        used (car (current-cpu-time)))
-                  (not (funcall done)))
-      (when (> (- last began) 60) (error "%s did not end" name))
-      (accept-process-output nil 0.002))
-    (vector name (* 1000 (- last began)) (* 1000 longest) (/ most-used 1000.0))))
+  (vconcat (list name) (magent-bench-time (lambda () (funcall work) (magent-bench-wait done)))))
 
 (defun magent-bench-review--keys (name keys &optional text)
   "Time KEYS under NAME, until the selected window holds TEXT."
@@ -34,8 +20,8 @@ Emacs's own processor time in its longest pause holds on a busy machine too."
           (with-current-buffer (window-buffer)
             (save-excursion (goto-char 1) (search-forward (or text "") nil t)))))))
 
-(defun magent-bench-review (file)
-  "Have the model change the project, review that, and write the times to FILE."
+(defun magent-bench-review ()
+  "Have the model change the project, review that, and return the times."
   (let ((session (magent-test-session)))
     (magent-test-prompt session "Change them.")
     (magent-test-prompt session "/diff") ; which waits until the turn's record is made
@@ -57,7 +43,6 @@ Emacs's own processor time in its longest pause holds on a busy machine too."
                                        (lambda (_) (setq ended t))))
              (lambda () ended))
             (cdr (last rows)))
-      (write-region (json-serialize (vconcat rows)) nil file))
-    (kill-emacs 0)))
+      (vconcat rows))))
 
 ;;; magent-bench-review.el ends here

@@ -12,6 +12,7 @@
 (require 'cl-lib)
 (require 'magent-action-registry)
 (require 'magent-chat-display)
+(require 'magent-gradually)
 (require 'magent-session)
 (require 'magent-verbatim)
 (require 'map)
@@ -100,7 +101,7 @@ stops for seconds to draw hundreds of turns."
 
 (defun magent-agent-shell--require ()
   "Load agent-shell, or say how to get it."
-  (unless (require 'agent-shell nil t)
+  (unless (magent-gradually-step #'require 'agent-shell nil t)
     (user-error "Magent chats in agent-shell.  Install that package from MELPA")))
 
 (defun magent-agent-shell--make-client (buffer)

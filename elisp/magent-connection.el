@@ -11,6 +11,7 @@
 
 (require 'let-alist)
 (require 'magent-daemon)
+(require 'magent-gradually)
 (require 'magent-json)
 (require 'magent-serve)
 
@@ -164,7 +165,9 @@ every 3 MB.  A mask protects proxies, and there is none on the way."
                  :on-message (magent-connection--queued #'magent-connection--receive)
                  :on-close (magent-connection--queued #'magent-connection-close)
                  :on-error #'ignore)))
-        (set-process-query-on-exit-flag (websocket-conn magent-connection--socket) nil))
+        (let ((process (websocket-conn magent-connection--socket)))
+          (add-function :around (process-filter process) #'magent-gradually-step)
+          (set-process-query-on-exit-flag process nil)))
     (error (magent-connection-close
             (format "Cannot reach the daemon (%s).  Run `magent stop', then try again"
                     (error-message-string failure))))))
@@ -240,7 +243,7 @@ every 3 MB.  A mask protects proxies, and there is none on the way."
           (setq magent-connection--due (nreverse magent-connection--inbox)
                 magent-connection--inbox nil))
         (condition-case failure
-            (funcall (pop magent-connection--due))
+            (magent-gradually-step (pop magent-connection--due))
           ((error quit) (message "Magent: %s" (error-message-string failure))))))
     (when (magent-connection--behind-p)
       (magent-connection--drain-soon))))

@@ -9,6 +9,7 @@
 
 (require 'let-alist)
 (require 'magent-chat)
+(require 'magent-gradually)
 (require 'magent-verbatim)
 
 (defvar agent-shell-session-strategy)
@@ -93,13 +94,6 @@
                 (buffer-list))
       (generate-new-buffer "*Magent plan*")))
 
-(defun magent-plan--set-modes (buffer)
-  "Turn on the modes of the plan in BUFFER."
-  (with-current-buffer buffer
-    (org-mode)
-    (visual-line-mode)
-    (magent-plan-mode)))
-
 (defun magent-plan--show (params)
   "Open the plan in PARAMS.  It takes the focus only from its own chat."
   (let-alist params
@@ -115,17 +109,15 @@
               buffer-undo-list nil
               magent-plan--session .session
               magent-plan--proposed (magent-plan--text))
-        ;; Org takes a while to load, which must not stop someone who is typing elsewhere.
-        (if (or (featurep 'org) (eq chat (window-buffer)))
-            (magent-plan--set-modes buffer)
-          (add-hook 'window-buffer-change-functions
-                    (lambda (_window) (magent-plan--set-modes buffer)) nil t)))
+        (org-mode)
+        (visual-line-mode)
+        (magent-plan-mode))
       (if (eq chat (window-buffer))
           (pop-to-buffer buffer '(nil (inhibit-same-window . t)))
-        (message "Magent's plan is ready in %s" (buffer-name buffer)))
-      nil)))
+        (message "Magent's plan is ready in %s" (buffer-name buffer))))))
 
-(magent-serve "_magent/plan/show" #'magent-plan--show)
+(magent-serve "_magent/plan/show"
+              (lambda (params) (ignore (magent-gradually-with-org (lambda () (magent-plan--show params))))))
 
 (provide 'magent-plan)
 ;;; magent-plan.el ends here

@@ -5,9 +5,12 @@ start itself. Agents mostly run short commands, so this uses `subprocess` direct
 """
 
 import contextlib
+import fcntl
 import os
 import signal
 import subprocess
+import sys
+import termios
 from collections.abc import AsyncIterable, Mapping, Sequence
 from typing import IO
 
@@ -54,6 +57,8 @@ async def run_process(
                     nursery.start_soon(_send, process.stdin, stdin)
                 await _exit_of(process)
                 nursery.cancel_scope.relative_deadline = _DRAIN_SECONDS
+            for pipe, sink in pipes:
+                _take_what_waits(pipe, sink)
         finally:
             left_running = await _stop_group(process, pipes)
     return Exit(process.returncode, left_running)
@@ -82,6 +87,14 @@ async def _pump(pipe: IO[bytes], sink: Sink) -> None:
             sink(piece)
         else:
             pipe.close()
+
+
+def _take_what_waits(pipe: IO[bytes], sink: Sink) -> None:
+    """On a busy event loop, the time to drain can pass before the pump has had a turn."""
+    if not pipe.closed:
+        size = int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
+        if size:
+            sink(pipe.read(size))
 
 
 async def _send(pipe: IO[bytes], data: bytes | AsyncIterable[bytes]) -> None:

@@ -1,5 +1,7 @@
 import os
+import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -61,3 +63,27 @@ async def test_a_command_dies_with_a_magent_that_had_no_time_to_name_it(tmp_path
     assert ended.returncode == -9
     pid = await pid_in(tmp_path / "pid")
     await until(lambda: is_dead(pid))
+
+
+async def test_output_is_whole_however_busy_the_event_loop_is(tmp_path, monkeypatch):
+    class EndsAtOnce(subprocess.Popen):
+        """As on a busy machine, where a short command can end before we run again."""
+
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            self.wait()
+
+    monkeypatch.setattr(subprocess, "Popen", EndsAtOnce)
+
+    async def hog():
+        while True:
+            time.sleep(0.06)
+            await trio.lowlevel.checkpoint()
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(hog)
+        for _ in range(8):
+            output = bytearray()
+            await run_process(["echo", "all of it"], str(tmp_path), os.environ, output.extend)
+            assert output == b"all of it\n"
+        nursery.cancel_scope.cancel()

@@ -138,7 +138,8 @@ def main():
             "over the disk bound": checks.too_much_disk(disk, items),
             "left running": checks.left_running(project),
             "never tried": [kind for kind in KINDS_OF_WORK if not record.counts[kind]],
-            "bugs": checks.bugs_logged(home),
+            "bugs": checks.bugs_logged(home)
+            + [name for name in record.counts if name.endswith(": internal")],
         }
     figures = {
         "items acknowledged": len(record.acknowledged),

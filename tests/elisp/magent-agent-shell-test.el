@@ -44,6 +44,15 @@
   (magent-test-shell-send "Are you there?")
   (magent-test-shell-see "Still here."))
 
+(ert-deftest a-long-question-is-drawn-whole ()
+  (magent-test-shell-open)
+  (magent-test-shell-send "Write.")
+  (magent-test-shell-see "Tool Permission")
+  (goto-char (point-min))
+  (should (<= 3000 (how-many "^一二三四五$" (search-forward "Tool Permission"))))
+  (magent-test-shell-press "Allow")
+  (magent-test-shell-see "Written."))
+
 (ert-deftest a-question-is-drawn-exactly ()
   (magent-test-shell-open)
   (magent-test-shell-send "Look.")

@@ -1,3 +1,4 @@
+import json
 import re
 import sys
 
@@ -79,3 +80,11 @@ def test_a_question_shows_its_command_once_and_its_grant_exactly(home, model, pr
     model.will(call("bash", command="sleep 0; ls"), call("bash", command="echo `id` _a_ '\\*'"))
     ert(FILE, "a-question-is-drawn-exactly", project)
     assert len(model.requests) == 2  # none between the interrupt's answer and its cancel
+
+
+def test_a_question_of_over_32_kb_is_drawn_whole(home, model, project):
+    text = "一二三四五\n" * 3000
+    arguments = json.dumps({"command": f"cat >a.txt <<'END'\n{text}END"}, ensure_ascii=False)
+    model.will(Reply(calls=[("bash", arguments)]), "Written.")
+    ert(FILE, "a-long-question-is-drawn-whole", project)
+    assert (project / "a.txt").read_text() == text

@@ -20,6 +20,7 @@ from magent.tools.catalog import catalog
 # Emacs takes quadratic time to receive a message, and draws long lines slowly.
 _SHOWN_RESULT = 4_000
 _SHOWN_DIFFS = 16_000
+_DRAWN_DIFFS = 8  # agent-shell stops Emacs to run `diff` twice for each
 _FOLLOWED_CALLS = 64  # a child agent reports to its call long after that call has ended
 
 _STATUSES = {"in-progress": "in_progress", "cancelled": "failed"}
@@ -56,7 +57,8 @@ class CallView:
             sent.append({"sessionUpdate": kind, **self.identity(use), "status": status})
         if result := use.result:
             self._output.pop(id, None)
-            sent.append(_update(id, status=status, content=_result_blocks(use, result)))
+            blocks = _result_blocks(use, result, _DRAWN_DIFFS if self._is_agent_shell else None)
+            sent.append(_update(id, status=status, content=blocks))
             if result.error and use.kind != "execute":  # a command's title is the command
                 ending = _ENDINGS.get(result.error, "failed")
                 sent[-1]["title"] = f"{self.identity(use)['title']} ({ending})"
@@ -91,17 +93,21 @@ def _update(call_id: str, **fields: Any) -> Json:
     return {"sessionUpdate": "tool_call_update", "toolCallId": call_id, **fields}
 
 
-def _result_blocks(use: ToolUse, result: ToolResult) -> list[Json]:
-    budget = _SHOWN_DIFFS // max(2 * len(result.diffs), 1)
+def _result_blocks(use: ToolUse, result: ToolResult, most_diffs: int | None) -> list[Json]:
+    drawn = result.diffs[:most_diffs]
+    budget = _SHOWN_DIFFS // max(2 * len(drawn), 1)
     shown = printable(shorten(result.text, _SHOWN_RESULT // 2, _SHOWN_RESULT // 2))
     # Clients draw content as Markdown. agent-shell fences a read's by itself.
     text = [content_block(shown if use.kind == "read" else shown and fenced(shown))]
-    diffs = [diff_block(diff, budget) for diff in result.diffs]
+    diffs = [diff_block(diff, budget) for diff in drawn]
+    if others := "\n".join(dict.fromkeys(diff.path for diff in result.diffs[len(drawn) :])):
+        names = fenced(printable(shorten(others, _SHOWN_RESULT)))
+        diffs.append(content_block(f"More changes, not drawn here, are in:\n\n{names}"))
     return text + diffs if result.error else diffs or text
 
 
 def _raw_input(call: ToolCall) -> Json | None:
-    if len(call.arguments) > SHOWN_INPUT:
+    if len(call.arguments.encode(errors="replace")) > SHOWN_INPUT:
         return None
     try:
         arguments = msgspec.json.decode(call.arguments, type=Json)

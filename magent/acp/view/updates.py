@@ -1,5 +1,6 @@
 """Session events as ACP updates. No I/O."""
 
+import re
 from typing import Any
 
 from magent.acp.blocks import text_block
@@ -15,6 +16,8 @@ from magent.runtime.mail.answers import Menu
 Json = dict[str, Any]
 
 SHOWN_INPUT = 20_000  # Emacs takes quadratic time to receive a message
+# agent-shell makes a regular expression of each text in a question, and Emacs refuses one of 32 KB.
+_PART = re.compile(r".{1,7000}(?:\n|\Z)|.{7000}", re.S)
 
 
 def chunk(kind: str, text: str, message_id: str) -> Json:
@@ -53,8 +56,16 @@ def permission_request(approval: Approval, call: Json) -> Json:
         call["content"].append(content_block(fenced(command, "console")))
         detail = detail.removeprefix(command).lstrip("\n")
     if detail := f"{detail}\n\n{permission_options.what_they_grant(approval)}".strip("\n"):
-        call["content"].append(content_block(fenced(detail)))
+        call["content"] += map(content_block, _in_parts(detail))
     return {"toolCall": call, "options": permission_options.options(approval)}
+
+
+def _in_parts(detail: str) -> list[str]:
+    """They are numbered, or agent-shell would leave out one that repeats another."""
+    parts = [fenced(part) for part in _PART.findall(detail)]
+    if len(parts) == 1:
+        return parts
+    return [f"Part {number} of {len(parts)}\n\n{part}" for number, part in enumerate(parts, 1)]
 
 
 def session_menus(menus: list[Menu]) -> Json:

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from magent.acp.view.calls import CallView
+from magent.content.events import ToolChanged
 from magent.content.messages import ToolUse
-from magent.content.tools import ToolCall
+from magent.content.tools import Diff, ToolCall, ToolResult
 from tests.support.model import Reply, call, delta, sse
 from tests.support.waiting import until
 
@@ -80,3 +81,13 @@ def test_an_edit_of_several_files_says_so():
     edit = ToolCall("1", "edit_file", json.dumps({"path": "a.py", "more_files": [{}, {}]}))
     identity = CallView(is_agent_shell=True).identity(ToolUse(edit, "edit_file a.py", "edit"))
     assert identity["title"] == "Edit a.py and 2 more"
+
+
+def test_agent_shell_gets_the_first_diffs_of_a_large_edit_and_the_names_of_the_rest():
+    diffs = tuple(Diff(f"/p/{number}.py", "a\n", "b\n") for number in range(10))
+    use = ToolUse(ToolCall("c", "edit_file", "{}"), "", "edit", ToolResult("Done", diffs=diffs))
+    event = ToolChanged(use=use, status="completed", is_new=False)
+    *shown, rest = CallView(True).changed(event)[0]["content"]
+    assert [block["path"] for block in shown] == [diff.path for diff in diffs[:8]]
+    assert "/p/8.py\n/p/9.py" in rest["content"]["text"]
+    assert len(CallView(False).changed(event)[0]["content"]) == 10

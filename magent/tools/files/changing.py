@@ -21,7 +21,7 @@ from magent.tools.files.edits.planning import Basis, Plan, plan
 from magent.tools.files.lookalikes import lookalike_name
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.sightings import note_written
-from magent.tools.kit.tool import UNLISTED, Arguments, tool
+from magent.tools.kit.tool import AS_ABOVE, UNLISTED, Arguments, tool
 from magent.workspace.guarded import UnsavedBuffer
 from magent.workspace.revisions import compute, find_revision, is_revision, short
 
@@ -41,7 +41,7 @@ class WriteFile(Arguments, frozen=True):
 class OtherFile(Struct, frozen=True, forbid_unknown_fields=True):
     path: str
     expected_revision: str
-    edits: tuple[Edit, ...]
+    edits: Annotated[tuple[Edit, ...], AS_ABOVE]
 
 
 class EditFile(Arguments, frozen=True):

@@ -11,7 +11,7 @@ from magent.content.text import one_line, printable
 from magent.content.tools import ToolResult
 from magent.tools.jobs.reports import chosen, close, report, wait
 from magent.tools.kit.context import Call
-from magent.tools.kit.tool import Arguments, tool
+from magent.tools.kit.tool import UNLISTED, Arguments, tool
 
 _Message = Annotated[str, Meta(min_length=1)]
 _PATIENT_SECONDS = 10  # a wait this long does not count towards the limit on repeats
@@ -53,7 +53,7 @@ async def send_agent_message(args: SendAgentMessage, call: Call) -> ToolResult:
 
 class WaitAgent(Arguments, frozen=True):
     job_id: str | None = None
-    job_ids: tuple[str, ...] = ()
+    job_ids: Annotated[tuple[str, ...], UNLISTED] = ()
     timeout: Annotated[float, Meta(ge=0)] | None = None
     until: str | None = None
 
@@ -73,7 +73,7 @@ async def wait_agent(args: WaitAgent, call: Call) -> ToolResult:
 
 
 class ListAgents(Arguments, frozen=True):
-    include_closed: bool = False
+    include_closed: Annotated[bool, UNLISTED] = False
 
 
 @tool("agent", "other", "local", read_only=True)
@@ -86,7 +86,7 @@ async def list_agents(args: ListAgents, call: Call) -> ToolResult:
 
 class CloseAgent(Arguments, frozen=True):
     job_id: str
-    close_reason: str | None = None
+    close_reason: Annotated[str | None, UNLISTED] = None
     apply: bool = False
 
 

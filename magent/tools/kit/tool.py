@@ -15,6 +15,8 @@ from magent.content.text import decode_json
 from magent.content.tools import Diff, ToolKind, ToolResult, ToolSpec
 from magent.tools.kit.context import Call
 
+# For a list of objects whose fields the model has just been told.
+AS_ABOVE = Meta(description="As above", extra_json_schema={"repeated": True})
 UNLISTED = Meta(extra_json_schema={"unlisted": True})  # it is taken, but not worth its bytes
 
 
@@ -130,8 +132,8 @@ def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any
         return _plain(first | {k: v for k, v in schema.items() if k != "anyOf"}, definitions)
     plain = {"type": schema.get("type", "string")}
     plain |= {key: schema[key] for key in ("description", "enum", "required") if schema.get(key)}
-    if "items" in schema:
-        plain["items"] = _plain(schema["items"], definitions)
+    if items := schema.get("items"):
+        plain["items"] = {"type": "object"} if "repeated" in schema else _plain(items, definitions)
     if "properties" in schema:
         fields = (pair for pair in schema["properties"].items() if "unlisted" not in pair[1])
         plain["properties"] = {name: _plain(field, definitions) for name, field in fields}

@@ -9,7 +9,7 @@ from magent.config.errors import MagentError
 from magent.content.tools import ToolResult
 from magent.tools.kit.context import Call
 from magent.tools.kit.spill import read_page
-from magent.tools.kit.tool import Arguments, tool
+from magent.tools.kit.tool import UNLISTED, Arguments, tool
 
 PAGE = 8_000
 
@@ -17,7 +17,7 @@ PAGE = 8_000
 class ReadToolOutput(Arguments, frozen=True):
     result_id: str
     start_character: Annotated[int, Meta(ge=1)] = 1
-    character_count: Annotated[int, Meta(ge=1)] = PAGE
+    character_count: Annotated[int, Meta(ge=1), UNLISTED] = PAGE
 
 
 @tool("read", "read", "local", subject="result_id", read_only=True)

@@ -13,7 +13,7 @@ _AROUND_MATCH = 120  # bytes of a long line
 _NEARBY = 3
 _LONG_DEFINITION, _SHORT_DEFINITION = 120, 30  # lines
 # How large a result may grow by what nobody asked for. Another round would cost about as much.
-_WITH_DEFINITIONS, _WITH_SURROUNDINGS = 10_000, 6_000
+_WITH_DEFINITIONS, _WITH_SURROUNDINGS = 10_000, 4_000
 
 
 class Excerpt:
@@ -72,8 +72,11 @@ def widen(
         return True
 
     if whole or context is not None:
-        choose = _enclosing(room) if whole else _nearby(context or 0)
-        return sum(add(choose, [place], room) for place in places) == len(places)
+        choose = _enclosing(_LONG_DEFINITION) if whole else _nearby(context or 0)
+        fits = sum(add(choose, [place], room) for place in places) == len(places)
+        if whole:
+            add(_headings, places, room)  # of those that were too long to show
+        return fits
     for place in places:
         add(_named_by(pattern), [place], _WITH_DEFINITIONS)
     add(_headings, places, _WITH_DEFINITIONS)

@@ -28,7 +28,7 @@ class Grep(Arguments, frozen=True):
     context: Annotated[
         Annotated[int, Meta(ge=0, le=2_000)] | None, Meta(description="Lines on each side")
     ] = None
-    whole: Annotated[bool, Meta(description="The definition around every match")] = False
+    whole: Annotated[bool, Meta(description="Each match's definition, to 120 lines")] = False
     names_only: bool = False
     case_sensitive: bool = False
 

@@ -1,6 +1,7 @@
 """Running shell commands."""
 
 import math
+import re
 from typing import Annotated
 
 import trio
@@ -19,6 +20,8 @@ from magent.workspace.protocol import Sink
 
 MAX_BACKGROUND = 32
 MAX_OUTPUT = 20_000
+# A test runner's progress bar, but for its last line and those that show a failure.
+_PASSED_TESTS = re.compile(r"^[.sx]+ +\[ *\d\d?%\]\n", re.M)
 
 
 class Bash(Arguments, frozen=True):
@@ -38,7 +41,8 @@ async def bash(args: Bash, call: Call) -> ToolResult:
     viewed = await viewed_files(args.command, call.context)
     ending = await _run(args.command, seconds, call.context, call.output.write)
     call.output.end()
-    text = call.output.text() + ending.text + await unchanged_revisions(viewed, call.context)
+    output = call.output.text() if viewed else _PASSED_TESTS.sub("", call.output.text())
+    text = output + ending.text + await unchanged_revisions(viewed, call.context)
     return ToolResult(text, ending.error, metadata={BOUNDED: True})
 
 

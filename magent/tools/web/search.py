@@ -11,7 +11,7 @@ from magent.config.web import BUILT_IN_SOURCES, SearchSource
 from magent.content.text import one_line, printable
 from magent.content.tools import ToolResult
 from magent.tools.kit.context import Call
-from magent.tools.kit.tool import Arguments, tool
+from magent.tools.kit.tool import UNLISTED, Arguments, tool
 from magent.tools.web.pages import snapshots_of
 from magent.tools.web.search_formats import WebHit, build_request, read_hits
 from magent.tools.web.snapshots import StoredPages
@@ -24,7 +24,7 @@ _CURE = "The user can choose another source with web_search_source."
 
 class WebSearch(Arguments, frozen=True):
     query: Annotated[str, Meta(max_length=2000)]
-    max_results: Annotated[int, Meta(ge=1, le=20)] = 5
+    max_results: Annotated[int, Meta(ge=1, le=20), UNLISTED] = 5
 
 
 @tool("web_search", "search", "local", subject="query", read_only=True)

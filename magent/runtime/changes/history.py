@@ -1,5 +1,6 @@
 """Showing, taking back and restoring whole turns."""
 
+import contextlib
 from collections.abc import Callable, Collection
 
 import trio
@@ -14,11 +15,13 @@ from magent.ledger.model import Turn
 from magent.ledger.thread import Thread
 from magent.runtime.mail.answers import Patch
 from magent.workspace.protocol import Workspace
+from magent.workspace.revisions import find_revision
 from magent.workspace.undo.kept import KEPT_DAYS, KeptCopies
 from magent.workspace.undo.patch import gaps, unified_patch
 from magent.workspace.undo.record import NOTE_PREFIX, FileChange, TurnRecord
 from magent.workspace.undo.restore import restore
 from magent.workspace.undo.review.backlog import Backlog
+from magent.workspace.undo.review.rejections import remainder
 
 _NEVER_COVERED = (
     "- Not covered: git's commits, branch, index and stash, and what commands did to ignored files"
@@ -59,6 +62,8 @@ class ChangeHistory:
         record, inside = _record(self._thread, turn), f"{self._workspace.root}/"
         kept = KeptCopies(self._paths, self._workspace.root)
         async with self._backlog.lock:
+            if not forward:
+                await self._drop_rejected(record)
             restored = await restore(self._workspace, self._contents, kept, record, forward)
             self._update_backlog(record, restored.done, forward)
             self._thread.set_undone(turn, not forward)
@@ -80,6 +85,19 @@ class ChangeHistory:
             place = f"{KEPT_DAYS} days in `{kept.folder}`"
             lines += "", f"What this removed or overwrote is kept for {place}"
         return printable("\n".join(lines))  # a file's name may hold anything
+
+    async def _drop_rejected(self, record: TurnRecord) -> None:
+        """A rejection is no edit of the user's to protect, and /redo must not bring it back."""
+        verdicts = self._backlog.verdicts
+        for path in record.files.keys() & {path for each in verdicts for path in each.writes}:
+            rest = await trio.to_thread.run_sync(
+                remainder, path, record.files[path], verdicts, self._contents
+            )
+            with contextlib.suppress(MagentError, OSError):  # restoring it will say what is wrong
+                now = await self._workspace.read(path)
+                if rest.after == (None if now is None else await find_revision(now)):
+                    record.files[path] = rest
+                    self._thread.set_note(f"{NOTE_PREFIX}{record.turn}", record, save=False)
 
     def _update_backlog(self, record: TurnRecord, moved: Collection[str], forward: bool) -> None:
         backlog = self._backlog

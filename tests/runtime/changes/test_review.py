@@ -197,6 +197,31 @@ async def test_undoing_an_accepted_turn_leaves_nothing_to_review(chat, review, f
     assert file.read_text() == TEXT and await review.lines() == {}
 
 
+async def test_undo_takes_back_what_a_rejection_left_and_redo_only_that(chat, review, file):
+    await run(chat, write(file, TWO))
+    await review.decide("reject", "a.txt", 1)
+    await chat.ask("/undo")
+    assert file.read_text() == TEXT and await review.lines() == {}
+    await chat.ask("/redo")
+    assert file.read_text() == changed(n5="five") and await review.lines() == {"a.txt": FIVE}
+
+
+@pytest.mark.parametrize("second", [TWO, changed(n5="FIVE", n30="thirty")])
+async def test_undo_never_brings_back_an_earlier_turns_rejected_hunk(chat, review, file, second):
+    await run(chat, write(file, changed(n5="five")))
+    await run(chat, write(file, second))
+    await review.decide("reject", "a.txt", 0)
+    await chat.ask("/undo")
+    assert file.read_text() == (TEXT if second == TWO else changed(n30="thirty"))
+
+
+async def test_undo_leaves_a_file_that_was_edited_after_a_rejection(chat, review, file):
+    await run(chat, write(file, TWO))
+    await review.decide("reject", "a.txt", 1)
+    file.write_text(mine := changed(n5="five", n20="mine"))
+    assert "changed since" in (await chat.ask("/undo")).text and file.read_text() == mine
+
+
 async def test_what_awaits_review_never_expires(chat, review, project, file):
     await run(chat, write(file, TWO))
     await run(chat, write(project / "b.txt", "b\n"))

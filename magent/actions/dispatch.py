@@ -29,6 +29,7 @@ from magent.runtime.mail.questions import Describe, ListMcpPrompts, ListSkillCom
 from magent.runtime.mail.requests import TurnRequest
 from magent.runtime.runtime import Runtime
 from magent.tools.catalog import is_from_server
+from magent.tools.plan.proposal import AWAITS, says_go_ahead
 
 
 def parse(text: str) -> tuple[str, str] | None:
@@ -50,6 +51,8 @@ class Dispatcher:
     def dispatch(self, session: SessionHandle, request: TurnRequest) -> Ticket:
         """Slash input that resembles no command is an ordinary prompt."""
         text = typed_text(request.blocks)
+        if says_go_ahead(text) and self.runtime.store.note(session.id, AWAITS, bool):
+            text = "/go-ahead"
         if skill := _skill_called(text):
             return session.submit(replace(request, skills=(*request.skills, skill)))
         if not (parsed := parse(text)):

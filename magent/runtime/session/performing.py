@@ -22,7 +22,7 @@ from magent.runtime.session.titles import name_later
 from magent.runtime.turn.loop import run_turn
 from magent.runtime.turn.preparation import PreparedTurn, prepare
 from magent.tools import report
-from magent.tools.plan.proposal import propose
+from magent.tools.plan.proposal import propose, stop_waiting
 
 
 async def perform(state: SessionState, queued: QueuedTurn) -> Outcome:
@@ -32,6 +32,7 @@ async def perform(state: SessionState, queued: QueuedTurn) -> Outcome:
     await state.recordings.finished()
     if not (chore := queued.request.chore):
         async with _prepared(state, queued) as turn:
+            stop_waiting(turn.toolbox.context, turn.agent.name)
             outcome = await run_turn(turn)
             propose(turn.toolbox.context, turn.agent.name, outcome.text)
         name_later(state.nursery, turn.requester, queued, outcome.text)

@@ -7,6 +7,10 @@ from magent.tools.kit.context import TurnContext
 
 AGENT = "plan"
 NOTE = "proposed-plan"
+AWAITS = "plan-awaits"  # a note: whether no other agent has had a turn since the plan
+_GO_AHEAD = re.compile(
+    r"((ok|okay|yes|please|looks good)[,.! ]+)*go[ -]ahead(,? please)?[.!]*", re.I
+)
 _STEP_OR_HEADING = re.compile(r"^(?:#{1,6}|\d+[.)]|[-*]) +\S", re.M)
 
 
@@ -17,4 +21,16 @@ def propose(context: TurnContext, agent: str, answer: str) -> None:
         return
     if turn.metadata.get("action") == "plan" or _STEP_OR_HEADING.search(answer):
         context.thread.set_note(NOTE, answer, False)
+        context.thread.set_note(AWAITS, True)
         context.user.show(PlanProposed(answer))
+
+
+def stop_waiting(context: TurnContext, agent: str) -> None:
+    """Once another agent has the chat, "go ahead" is said to it."""
+    if agent != AGENT and context.turn.in_context and context.thread.note(AWAITS, bool):
+        context.thread.set_note(AWAITS, False)
+
+
+def says_go_ahead(text: str) -> bool:
+    """Only the bare words count. With any more, they may be a condition or a question."""
+    return bool(_GO_AHEAD.fullmatch(text.strip()))

@@ -20,7 +20,7 @@ _WORDS = {
     "web_find": ("Search {} in a web page", "Search a web page"),
     "web_open": ("Fetch {}", "Fetch a web page"),
     "update_plan": ("Update the plan",) * 2,
-    "ask_user": ("Ask you",) * 2,
+    "ask_user": ("Ask you: {}", "Ask you"),
     "spawn_agent": ("Start the agent {}", "Start an agent"),
     "send_agent_message": ("Send a message to {}", "Send a message to an agent"),
     "wait_agent": ("Wait for {}", "Wait for the agents"),

@@ -19,8 +19,12 @@ _QUESTION_LENGTH, _CHOICE_WIDTH, _TITLE_WIDTH = 2_000, 300, 100
 class AskUser(Arguments, frozen=True):
     questions: Annotated[tuple[UserQuestion, ...], Meta(min_length=1, max_length=_MAX_QUESTIONS)]
 
+    @property
+    def first_question(self) -> str:
+        return self.questions[0].question
 
-@tool("ask_user", "think", "local")
+
+@tool("ask_user", "think", "local", subject="first_question")
 async def ask_user(args: AskUser, call: Call) -> ToolResult:
     """Ask what only the user can decide. They pick a choice or type an answer."""
     questions = tuple(map(_checked, args.questions))

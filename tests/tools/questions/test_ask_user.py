@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from magent.content.events import ToolChanged
+from magent.content.titles import in_words
 from magent.tools.catalog import catalog
 from tests.support.acp import MAGENT
 from tests.support.chat import Chat
@@ -74,3 +76,9 @@ def test_a_terminal_answers_by_number_or_in_words(home, model, project):
     assert model.results() == ["Q: Colour?\nA: Blue\nQ: Colour?\nA: Green"]
     subprocess.run([MAGENT, "run", "Go."], cwd=project, stdin=subprocess.DEVNULL, timeout=60)
     assert not offered(model)
+
+
+async def test_the_calls_line_in_the_chat_shows_the_question(user):
+    await user.use("ask_user", questions=[COLOUR])
+    titles = {in_words(event.use) for event in user.events if isinstance(event, ToolChanged)}
+    assert titles == {"Ask you: Colour?"}

@@ -22,9 +22,18 @@
 (defun magent-chat-display-set-up ()
   "Adjust how the current chat is drawn."
   (setq-local comint-scroll-to-bottom-on-input 'this) ; typing over old text goes to the prompt
+  (advice-add 'agent-shell-chat--upsert-overlay :filter-return #'magent-chat-display--mend-label)
   (when (boundp 'agent-shell-activity-group-header-label-function)
     (add-function :around (local 'agent-shell-activity-group-header-label-function)
                   #'magent-chat-display--group-label)))
+
+(defun magent-chat-display--mend-label (overlay)
+  "Return OVERLAY, without the number that it may have for a face.
+Agent-shell names a label's category after a face, so the overlay inherits that
+face's id, and each redisplay logs \"Invalid face reference\"."
+  (when (and (overlayp overlay) (integerp (overlay-get overlay 'face)))
+    (overlay-put overlay 'face nil))
+  overlay)
 
 (defun magent-chat-display--group-label (usual group)
   "Return the label that the function USUAL gives GROUP, with a count of failures.

@@ -182,7 +182,10 @@ Call ON-SUCCESS or ON-FAILURE in BUFFER."
               (let ((target (or buffer (magent-session-buffer session))))
                 (when (and function (buffer-live-p target))
                   (magent-chat-display-following
-                   target (lambda () (with-current-buffer target (apply function arguments))))))))
+                   target (lambda () (with-current-buffer target (apply function arguments))))
+                  (when (and (equal (map-elt request :method) "session/prompt")
+                             (buffer-live-p target))
+                    (with-current-buffer target (magent-chat-display-fill-windows)))))))
     (let* ((method (map-elt request :method))
            (succeed (lambda (result)
                       ;; The session picker must not hold up other shells' messages.

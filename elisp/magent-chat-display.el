@@ -49,14 +49,22 @@ Otherwise a failed edit would be folded away under \"Edited a file\"."
         (concat (propertize (format "✗ %d failed" failed) 'font-lock-face 'error) "  " label)
       label)))
 
+(defun magent-chat-display--at-end-p (chat position)
+  "Return non-nil if POSITION is at the end of CHAT.
+Sending a prompt can leave point just before the hidden mark that ends it."
+  (with-current-buffer chat
+    (save-excursion
+      (goto-char position)
+      (looking-at-p "\\(?:<shell-maker-end-of-prompt>\n*\\)?\\'"))))
+
 (defun magent-chat-display-following (chat draw)
   "Call DRAW, and keep at the end of CHAT each point that was there.
 Agent-shell lets go of a point that is out of sight, as it is whenever two
 updates come between redisplays.  A point that DRAW puts on a button stays."
-  (let* ((end (with-current-buffer chat (point-max)))
-         (follows (with-current-buffer chat (eobp)))
-         (windows (seq-filter (lambda (window) (= (window-point window) end))
-                              (get-buffer-window-list chat 'no-minibuffer t))))
+  (let ((follows (magent-chat-display--at-end-p chat (with-current-buffer chat (point))))
+        (windows (seq-filter (lambda (window)
+                               (magent-chat-display--at-end-p chat (window-point window)))
+                             (get-buffer-window-list chat 'no-minibuffer t))))
     (funcall draw)
     (when (buffer-live-p chat)
       (with-current-buffer chat
@@ -94,6 +102,13 @@ Agent-shell searches all that it can see for each call, which slows a long chat.
              (push .toolCallId (cddr magent-chat-display--run))
              start)
             ((member .toolCallId ids) start)))))
+
+(defun magent-chat-display-fill-windows ()
+  "Scroll each window that is at the end of the current chat, so that it is full.
+Folding the calls of a turn would leave it mostly blank."
+  (dolist (window (get-buffer-window-list nil 'no-minibuffer t))
+    (when (= (window-point window) (point-max))
+      (with-selected-window window (recenter -3)))))
 
 (defun magent-chat-display-go-to-end ()
   "Put point at the end of the current chat, in each window that shows it."

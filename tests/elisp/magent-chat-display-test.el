@@ -27,6 +27,17 @@
   (should (magent-test-shows "OUT_2"))
   (should (string-search "+brand new" (buffer-string))))
 
+(ert-deftest a-turn-ends-with-the-window-full ()
+  (magent-test-shell-open)
+  (delete-other-windows)
+  (magent-test-submit "Go.")
+  (magent-test-until (file-exists-p "started"))
+  (set-window-start nil (point-max))
+  (write-region "" nil "go-on")
+  (magent-test-until (not (magent-agent-shell-processing-p)))
+  (should (eobp))
+  (should (string-search "Go." (buffer-substring (window-start) (point-max)))))
+
 (ert-deftest point-follows-in-a-window-that-is-not-selected ()
   (magent-mode)
   (magent-test-shell-open)

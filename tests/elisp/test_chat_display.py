@@ -44,6 +44,11 @@ def test_steering_shows_and_point_follows_to_the_prompt(play, model):
     play("point-follows-in-a-window-that-is-not-selected")
 
 
+def test_a_turn_ends_with_the_window_full(play, model):
+    model.will(call("bash", command="touch started; until [ -e go-on ]; do sleep 0.05; done"))
+    play("a-turn-ends-with-the-window-full")
+
+
 def test_dwim_keeps_the_problem_with_the_users_words(play, model):
     play("dwim-on-a-problem")
     assert asked(model).startswith("Why?") and "error: 100% wrong" in asked(model)

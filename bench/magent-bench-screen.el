@@ -17,6 +17,8 @@
   "Call WORK.  Return its time, the longest pause, and the most CPU time in one, in ms.
 A pause is the gap between two calls of a timer.  The last figure holds on a
 busy machine too."
+  (custom-reevaluate-setting 'gc-cons-threshold)
+  (garbage-collect)
   (let* ((began (float-time))
          (last began)
          (used (float-time (current-cpu-time)))

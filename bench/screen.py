@@ -15,7 +15,8 @@ from tests.support.driven_emacs import lisp
 from tests.support.emacs import BATCH, EMACS
 
 _LIBRARIES = ("websocket", "acp", "shell-maker", "agent-shell")
-_NO_COMPILING = "(setq native-comp-jit-compilation nil)"  # which would run beside the work
+# Nothing compiles beside the work. Garbage is left until the timing starts, to save time.
+_SETTINGS = "(setq native-comp-jit-compilation nil gc-cons-threshold most-positive-fixnum)"
 _SECONDS = 300
 
 
@@ -28,7 +29,7 @@ def on_a_screen(file, form, home, project, **variables):
     threading.Thread(target=_drain, args=(ours,), daemon=True).start()
     with open(theirs, "rb") as terminal:
         subprocess.run(
-            [EMACS, "-Q", "-nw", "--eval", _NO_COMPILING, *places, "-l", file, "--eval", start],
+            [EMACS, "-Q", "-nw", "--eval", _SETTINGS, *places, "-l", file, "--eval", start],
             cwd=project,
             env=os.environ | {"TERM": "vt100", "LINES": "50", "COLUMNS": "160"} | variables,
             stdin=terminal,

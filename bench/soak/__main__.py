@@ -35,7 +35,7 @@ SETTINGS = "request_timeout = 1\nmax_retries = 1\nbash_timeout = 3"
 class Soak:
     def __init__(self, home, project, seed):
         self.home, self.project, self.chance = home, project, random.Random(seed)
-        self.record, self.peak_memory = Record(), 0
+        self.record, self.peak_memory, self.emacs_failed = Record(), 0, False
 
     async def start_daemon(self):
         with trio.CancelScope(shield=True):
@@ -72,7 +72,7 @@ class Soak:
         await self.start_daemon()
         stop = self.home / "stop"
         form = f"""(progn (setq magent-program '({lisp(MAGENT)}))
-                          (magent-soak-run {lisp(IN_EMACS)} {lisp(stop)}))"""
+                          (magent-soak-run {lisp(IN_EMACS)} {lisp(stop)} {PATIENCE}))"""
         command = [*BATCH, "-l", Path(__file__).with_name("magent-soak.el"), "--eval", form]
         with (
             open(turns := self.home / "emacs-turns", "w") as output,
@@ -89,7 +89,7 @@ class Soak:
                 await self.start_daemon()  # the time may have run out just after a kill
             finally:
                 stop.touch()
-        assert emacs.returncode == 0, "a request from Emacs went unanswered"
+        self.emacs_failed = emacs.returncode != 0
         self.count_emacs(map(json.loads, turns.read_text().splitlines()))
         await self.discard_tasks()
         daemon.stop(find_paths(self.home))
@@ -108,10 +108,9 @@ class Soak:
         """Those that a dropped client or a killed daemon left, in whatever state."""
         async with connect(self.home) as client:
             for worktree in list(self.project.glob(".git/magent/worktrees/*")):
-                with trio.fail_after(PATIENCE):
-                    await client.call("_magent/board/interrupt", sessionId=worktree.name)
-                discard = client.call("_magent/task/discard", sessionId=worktree.name)
-                await self.new_user().outcome("tasks, discarded at the end", discard)
+                for method in ("board/interrupt", "task/discard"):
+                    request = client.call(f"_magent/{method}", sessionId=worktree.name)
+                    await self.new_user().outcome(f"at the end, {method}", request)
 
 
 def main():
@@ -132,6 +131,7 @@ def main():
         )
         faults = {
             "lost": checks.lost(record.acknowledged, items),
+            "unanswered": ["A request from Emacs."] if soak.emacs_failed else [],
             "destroyed": checks.destroyed(items, home, project),
             "changed in git": git_before ^ checks.git_state(project),
             "over the memory bound": checks.too_much_memory(soak.peak_memory, arguments.sessions),

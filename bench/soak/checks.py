@@ -47,9 +47,9 @@ def destroyed(items, home, project):
 
 def git_state(project):
     """The user's index, refs and worktrees, which must end as they began."""
-    command = "git ls-files --stage; git for-each-ref; git worktree list; ls .git/magent/worktrees"
+    command = "git ls-files --stage; git for-each-ref; git worktree list --porcelain"
     ended = subprocess.run(command, shell=True, cwd=project, capture_output=True, text=True)
-    return set(ended.stdout.splitlines())
+    return {*ended.stdout.splitlines(), *project.glob(".git/magent/worktrees/*")}
 
 
 def too_much_memory(peak, users):

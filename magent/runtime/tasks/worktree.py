@@ -109,6 +109,7 @@ class TaskWorktree(Struct, frozen=True):
 
     async def _snapshot(self) -> str:
         if not await self.worktree.exists():
+            await self.worktree.clear_unfinished()
             self._reach("none")
             raise MagentError("This task has no worktree. Its next prompt makes one.", "not_found")
         return await self.worktree.snapshot()

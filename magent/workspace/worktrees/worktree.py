@@ -36,6 +36,14 @@ make_private() (
   [ ! -e "$store/exclude" ] || mv "$store/exclude" "$store/info"
 )
 privately_in() { export GIT_DIR=$(git_path magent) GIT_WORK_TREE=$1; cd "$1"; }
+unfinished=${tree%/*/*}/unfinished-${tree##*/}  # is there while it is being made or removed
+remove() {
+  : >"$unfinished"
+  rm -rf "$tree"
+  git worktree remove --force --force "$tree" 2>/dev/null || :  # git may not list it
+  git update-ref -d "refs/magent/worktrees/${tree##*/}"
+  rm "$unfinished"
+}
 scratch_index() {
   export GIT_INDEX_FILE=$(mktemp -d)/index
   trap 'rm -rf "${GIT_INDEX_FILE%/*}"' EXIT
@@ -46,6 +54,7 @@ _CREATE = """
 head=$(git rev-parse --quiet --verify HEAD) || head=$(git -c user.name=Magent \
   -c user.email=magent@localhost commit-tree --no-gpg-sign -m Empty "$(git mktree </dev/null)")
 mkdir -p -m 700 "${tree%/*}"
+: >"$unfinished"
 git worktree add --quiet --detach --no-checkout --force "$tree" "$head"  # git may still list it
 cp "$(git rev-parse --git-dir)"/{index,sharedindex.*} "$(git_path .)" 2>/dev/null || :
 make_private
@@ -54,10 +63,11 @@ privately_in "$tree"
 git update-ref refs/base "$(git write-tree)"
 git checkout-index --all --index
 mkdir -p "$1"
+rm "$unfinished"
 """
 # A worktree from format 1 has no private repository, and its base is a ref of the project's.
 _EXISTS = """
-[ -d "$tree" ] || exit 0
+[ -d "$tree" ] && [ ! -e "$unfinished" ] || exit 0
 if [ ! -d "$(git_path magent)" ]; then
   base=$(git rev-parse --verify "refs/magent/worktrees/${tree##*/}^{tree}")
   make_private; privately_in "$tree"; git update-ref refs/base "$base"
@@ -93,10 +103,7 @@ git --glob-pathspecs ls-files -z --others --ignored --exclude-standard -- "${@:2
   tar --null -T - -cf - | tar -C "$1" -xpf -
 """
 _HOLDS_REPOSITORY = 'find "$tree" -mindepth 2 -name .git -prune'
-_REMOVE = """
-[ ! -d "$tree" ] || git worktree remove --force --force "$tree"
-git update-ref -d "refs/magent/worktrees/${tree##*/}"
-"""
+_REMOVE = '[ ! -d "${tree%/*}" ] || remove'
 _NO_FILE, _PLAIN, _EXECUTABLE = "000000", "100644", "100755"
 
 
@@ -150,12 +157,17 @@ class Worktree:
     async def create(self, is_secret: Callable[[str], bool]) -> None:
         """Untracked secrets stay behind, or a commit in the worktree might take them along."""
         secrets = filter(is_secret, (await self._run(_UNTRACKED)).split("\0")[:-1])
+        await self.clear_unfinished()
         try:
             await self._run(_CREATE, self.root, *(f":(exclude,literal){name}" for name in secrets))
         except BaseException:
             with trio.move_on_after(_CLEANUP_SECONDS, shield=True):
                 await self._run(_REMOVE)
             raise
+
+    async def clear_unfinished(self) -> None:
+        """Remove what a killed Magent left half made or half removed, which holds no work."""
+        await self._run('[ ! -e "$unfinished" ] || remove')
 
     async def snapshot(self) -> str:
         """The id of a git tree that holds the worktree's files."""

@@ -38,7 +38,7 @@ A mode may read all of its buffer, so it starts when only a slice is there."
        ,(lambda () (magent-history--reveal buffer name directory))))))
 
 (defun magent-history--reveal (buffer name directory)
-  "Show the finished BUFFER in place of any that has NAME, with DIRECTORY as its folder."
+  "Show the finished BUFFER in place of any named NAME, working in DIRECTORY."
   (when-let* ((old (get-buffer name)))
     (dolist (window (get-buffer-window-list old nil t)) (set-window-buffer window buffer))
     (kill-buffer old))

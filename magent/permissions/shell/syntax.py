@@ -32,6 +32,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _QUOTED = re.compile(r"""\\([^\n])|'([^']*)'|"((?:[^"\\$`]|\\[^\n]|\$(?="))*+)\"""")
 _LITERAL = re.compile(rf"""(?!#)(?:[^\s'"\\$`*?\[\]{{}}()<>|&;!]|{_QUOTED.pattern})++""")
 _WILDCARD = re.compile(r"[*?]")
+_BRACES = re.compile(r"([\w./-]*)\{([\w./-]*(?:,[\w./-]*)+)\}([\w./-]*)", re.A)  # a/{b,c}.py
 _EXIT_STATUS = re.compile(r"(?<![\\$])\$(\?|\{PIPESTATUS\[\d\]\})")
 _OTHER_FOLDER = re.compile(r"~[-+\d]")  # such as ~-, the one before the last `cd`
 _ESCAPED_IN_QUOTES = re.compile(r'\\([$`"\\])')
@@ -116,6 +117,9 @@ class _Reader:
                 self._redirection(child)
             elif words[:1] == ["echo"] and _LITERAL.fullmatch(_EXIT_STATUS.sub("0", text)):
                 words.append(_QUOTED.sub(_unquoted, text))
+            elif words and (braces := _BRACES.fullmatch(text)):
+                choices = (braces[1] + choice + braces[3] for choice in braces[2].split(","))
+                words += filter(None, choices)
             elif words and _is_plain_wildcard(text):
                 wildcards.append(len(words))
                 words.append(_QUOTED.sub(_unquoted, text))

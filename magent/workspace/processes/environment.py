@@ -19,7 +19,6 @@ _UNATTENDED = {
     "SUDO_ASKPASS": "false",
     "DEBIAN_FRONTEND": "noninteractive",
     "TERM": "dumb",
-    "NO_COLOR": "1",
 }
 
 

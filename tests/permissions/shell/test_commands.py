@@ -29,7 +29,7 @@ async def test_a_line_of_allowed_commands_is_allowed(authority, on_line, line):
         *(f"git status{join}touch x" for join in (" && ", " || ", ";", " & ", " | ", "\n")),
         *(f"git log {rest}" for rest in ("$(touch x)", "`touch x`", "<(touch x)", '"$(git log)"')),
         *(f"git log {rest}" for rest in ("> x", ">>x", "&>x", ">&x", "2>/dev/null2", "<<A\nb\nA")),
-        *(f"git log {rest}" for rest in ("'", "$X", "${X:=a}", "[a]", "{a,b}", "$((1))", "\rx")),
+        *(f"git log {rest}" for rest in ("'", "$X", "${X:=a}", "[a]", "{1..3}", "$((1))", "\rx")),
         *("git\\\nx", "git log\n\\touch x", "git log\n\\\ntouch x", "git log >/dev/null .env"),
         *("GIT_PAGER=x git log", "PATH=.; git log", "git() { x; }; git", "time git", "./git"),
         *(

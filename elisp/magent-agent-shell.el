@@ -28,7 +28,7 @@
 (defvar diff-refine)
 (defvar shell-maker-prompt-before-killing-buffer)
 
-(defcustom magent-restore-verbosity 100
+(defcustom magent-restore-verbosity 40
   "How much of its history a reopened chat shows.
 A number stands for that many of the latest messages and calls.  The symbols
 are those of `agent-shell-session-restore-verbosity'.  With `full', Emacs

@@ -9,15 +9,24 @@ from collections.abc import Callable
 import trio
 
 from actors.tree import Name
-from magent.acp.serving import serve_connection
+from magent.acp.serving import routes, serve_connection
 from magent.acp.transport.peer import Transport
 from magent.acp.transport.stdio import StdioTransport
 from magent.acp.transport.websocket import PATH, serve_websocket
 from magent.api.lifetime import outlived, tidy_up
 from magent.config.paths import Paths
+from magent.definitions.skills.library import bundled_skills
 from magent.runtime.runtime import open_runtime
+from magent.tools.catalog import catalog
 
 Announce = Callable[[str, str], contextlib.AbstractContextManager[None]]
+
+
+def load_bundled() -> None:
+    """What every session needs. Emacs is busy loading agent-shell while the daemon starts."""
+    routes()
+    catalog()
+    bundled_skills()
 
 
 def serve_daemon(paths: Paths, announce: Announce, detached: bool) -> None:

@@ -18,7 +18,8 @@
   (magent-test-shell-see "I fixed add."))
 
 (ert-deftest a-reopened-chat-draws-its-end-or-if-asked-all ()
-  (setq agent-shell-session-strategy 'latest)
+  (setq agent-shell-session-strategy 'latest
+        magent-restore-verbosity 100)
   (magent-test-shell-open)
   (magent-test-shell-see "The last answer.")
   (should (string-search "22 earlier messages and calls are not drawn" (buffer-string)))

@@ -39,7 +39,9 @@ def main(arguments: argparse.Namespace) -> int:
 def _serve(paths: Paths, detached: bool) -> None:
     # Not at the top: Emacs runs `serve --detach` to connect, and mostly finds a daemon running.
     with loading_modules():
-        from magent.api.hosting import serve_daemon  # noqa: PLC0415
+        from magent.api.hosting import load_bundled, serve_daemon  # noqa: PLC0415
+
+        load_bundled()
 
     log_to_file(paths)
     serve_daemon(paths, functools.partial(daemon.announced, paths), detached)

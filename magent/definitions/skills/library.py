@@ -95,7 +95,7 @@ def open_library(
         *reversed(other_agents.personal("skills", paths)),
         *user_folders("skills", settings.skill_directories, paths, origin),
     ]
-    skills = [_bundled_skills()]
+    skills = [bundled_skills()]
     skills += [folder(each, "SKILL.md", read_skill, None).look(quick) for each in personal]
     capabilities = [
         folder(each, "CAPABILITY.md", read_capability, None).look()
@@ -139,5 +139,5 @@ def _bundled_folder() -> str:
 
 
 @functools.cache
-def _bundled_skills() -> Found[Skill]:
+def bundled_skills() -> Found[Skill]:
     return folder(_bundled_folder(), "SKILL.md", read_skill, None).look()

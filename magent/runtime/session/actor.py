@@ -23,7 +23,7 @@ _LAST_SAVE_SECONDS = 30
 async def serve_session(
     setup: SessionSetup, thread: Thread, mailbox: Mailbox[messages.SessionMessage]
 ) -> None:
-    thread.announce, crash = setup.link.show, None
+    thread.announce, actor, crash = setup.link.show, None, None
     try:
         async with trio.open_nursery() as nursery:
             actor = _SessionActor(SessionState(setup, thread, nursery))
@@ -36,7 +36,8 @@ async def serve_session(
         crash = MagentError(f"The session crashed. {explain(crashes)}", "crashed")
         raise
     finally:
-        actor.intake.end(crash)
+        if actor:
+            actor.intake.end(crash)
         with trio.move_on_after(_LAST_SAVE_SECONDS, shield=True), contextlib.suppress(MagentError):
             await thread.stored()
 

@@ -61,8 +61,9 @@ async def test_an_approval_shows_the_whole_command(client, model, project):
     command = "echo start\n" + ": '*padding* ```'\n" * 3000 + "echo finish"
     model.will(call("bash", command=command))
     await client.prompt(await client.new_session(project), "Go.")
-    (content,) = client.asked[0]["params"]["toolCall"]["content"]
-    assert content["content"]["text"].startswith(f"````\n{command}\n")
+    parts = [each["content"]["text"] for each in client.asked[0]["params"]["toolCall"]["content"]]
+    inside = [part.partition("````\n")[2].removesuffix("````") for part in parts]
+    assert len(parts) > 1 and "".join(inside).startswith(f"{command}\n")
 
 
 @pytest.mark.parametrize("path", ["docs/new.txt", "src/../../outside/new.txt"])

@@ -10,6 +10,7 @@ import trio
 from msgspec import Struct
 from msgspec.structs import replace
 
+from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.config.scope import Scope
 from magent.content.text import valid_unicode
@@ -154,8 +155,9 @@ class Backlog:
 
     def remind(self) -> None:
         """Tell a client that has just opened the session what awaits review."""
-        if self._store.note(self.id, AWAITING, int):
-            self.announce(self.state.files)
+        with contextlib.suppress(MagentError):  # its first turn will say what ails the ledger
+            if self._store.note(self.id, AWAITING, int):
+                self.announce(self.state.files)
 
     async def pin(self, *also: TurnRecord) -> None:
         """Keep from expiring all that awaits review, the last verdict, and the latest changes."""

@@ -35,6 +35,8 @@ _TOKENS = {
     b"AGE-SECRET-KEY-1": rb"[A-Z0-9]{58}",
     b"eyJ": rb"[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]{20,}",
 }
+_AS_WORDS = re.sub(rb"[\w.-]", b"a", bytes(range(256)))  # a table for `translate`
+_LONG_RUN = re.compile(b"a" * 20 + b"a*")  # no token is shorter, and `re` finds a literal quickly
 # A password may hold `/`, `?` and `#` too, unless it then reads as a port and a path.
 _USER_AND_PASSWORD = re.compile(
     rb""":\\?/\\?/([^\s:/?#"'<>]{0,200}):(?!(?:\d+|(?i:port))[/?#,])"""
@@ -115,8 +117,8 @@ class Masker:
     def _spans(self, data: bytes) -> Iterator[Span]:
         for value in self._known:
             yield from ((*found.span(), "value") for found in re.finditer(re.escape(value), data))
-        # Not `filter`, which would keep other threads waiting through all the searches.
-        for start in (start for start in _TOKENS if start in data):
+        long_words = _long_words(data)  # far less to search, once for each kind of token
+        for start in (start for start in _TOKENS if start in long_words):
             yield from ((*found.span(), "token") for found in _token_shape(start).finditer(data))
         yield from _url_credentials(data)
         for edge in _KEY_EDGE.finditer(data):
@@ -141,6 +143,11 @@ class MaskingStream:
     def rest(self) -> bytes:
         """What is held back, as it would be if nothing more came."""
         return self._masker.mask(self._held)
+
+
+def _long_words(data: bytes) -> bytes:
+    runs = _LONG_RUN.finditer(data.translate(_AS_WORDS))
+    return b" ".join(data[run.start() : run.end()] for run in runs)
 
 
 @functools.cache

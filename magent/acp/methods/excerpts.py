@@ -3,10 +3,9 @@
 from magent.acp.routing import ClientRequest, Params, method
 from magent.config.scope import find_scope
 from magent.content.credentials import Masker
-from magent.definitions.agents.roster import find_agent
 from magent.editor.origin import Origin
 from magent.permissions.grants import Grants
-from magent.runtime.turn.preparation import authority_of
+from magent.runtime.turn.preparation import authority_outside_turn
 from magent.workspace.host import open_workspace
 
 
@@ -21,9 +20,9 @@ def screen(request: ClientRequest, params: ExcerptParams) -> dict[str, str | Non
     runtime, origin = request.connection.runtime, params.origin or Origin()
     if params.file:
         scope, settings = find_scope(params.cwd, origin.is_project), runtime.settings_for(origin)
-        agent = find_agent(settings.default_agent, scope, runtime.paths)
+        grants = Grants(runtime.paths, scope)
         root = open_workspace(scope, request.connection.editor).root
-        authority = authority_of(agent, settings, Grants(runtime.paths, scope), origin, root)
+        authority = authority_outside_turn(None, scope, settings, grants, origin, root)
         if not authority.may_show(params.file):
             return {"text": None}
     return {"text": Masker(runtime.environment_for(origin)).text(params.text)}

@@ -11,7 +11,6 @@ from magent.config.errors import MagentError
 from magent.config.scope import Scope, find_scope
 from magent.content.credentials import Masker
 from magent.content.text import one_line
-from magent.definitions.agents.roster import find_agent
 from magent.editor.origin import Origin
 from magent.ledger.lock import writer_lock
 from magent.ledger.model import Header
@@ -24,7 +23,7 @@ from magent.runtime.changes.listing import listing
 from magent.runtime.changes.survey import ReviewSurvey
 from magent.runtime.changes.verdicts import Judge, Result, Target, stale
 from magent.runtime.runtime import Runtime
-from magent.runtime.turn.preparation import authority_of
+from magent.runtime.turn.preparation import authority_outside_turn
 from magent.workspace.host import open_workspace
 from magent.workspace.protocol import Workspace
 from magent.workspace.undo.review.backlog import AWAITING
@@ -77,10 +76,15 @@ class _Review:
         scope = self.backlog.state.scope = self.backlog.state.scope or self.header.scope
         self.workspace = open_workspace(scope, request.connection.editor)
         settings = runtime.settings_for(self.origin)
-        name = self.chat.options.agent or settings.default_agent
-        agent = find_agent(name, self.chat.scope, runtime.paths)
         grants = _StoredGrants(runtime, self.chat)
-        authority = authority_of(agent, settings, grants, self.origin, self.workspace.root)
+        authority = authority_outside_turn(
+            self.chat.options.agent,
+            self.chat.scope,
+            settings,
+            grants,
+            self.origin,
+            self.workspace.root,
+        )
         self.survey = ReviewSurvey(self.backlog, self.workspace, authority.may_show)
         self.buffers = [self.local(path) for path in params.buffers]
 

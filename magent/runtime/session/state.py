@@ -4,7 +4,6 @@ import trio
 
 from magent.config.scope import Scope
 from magent.config.settings import Settings
-from magent.definitions.agents.roster import find_agent
 from magent.definitions.skills.library import Library, open_library
 from magent.ledger.thread import Thread
 from magent.permissions.authority import Authority
@@ -20,7 +19,7 @@ from magent.runtime.model.requester import Requester
 from magent.runtime.session.mcp_servers import McpServers
 from magent.runtime.session.setup import SessionSetup
 from magent.runtime.tasks.record import workplace
-from magent.runtime.turn.preparation import Supplies, authority_of
+from magent.runtime.turn.preparation import Supplies, authority_outside_turn
 from magent.tools.kit.jobs import Jobs
 from magent.tools.kit.tool import Tools
 from magent.workspace.host import open_workspace
@@ -80,9 +79,8 @@ class SessionState:
     def authority(self) -> Authority:
         """That of the session's own agent, outside any turn."""
         settings, root = self.settings, self.workplace.directory.removeprefix(self.scope.remote)
-        name = self.thread.header.options.agent or settings.default_agent
-        agent = find_agent(name, self.scope, self.services.paths)
-        return authority_of(agent, settings, self.grants, self.link.origin, root)
+        name, origin = self.thread.header.options.agent, self.link.origin
+        return authority_outside_turn(name, self.scope, settings, self.grants, origin, root)
 
     async def mcp_tools(self) -> Tools:
         if self._works_for and not self._works_for.closed.is_set():

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from magent.config.scope import Scope
 from magent.config.settings import Settings
 from magent.content.credentials import Masker
 from magent.definitions.agents.agent import Agent
@@ -74,6 +75,19 @@ async def prepare(supplies: Supplies, queued: QueuedTurn, changes: Recorder) -> 
     toolbox = Toolbox(tools, context)
     toolbox.specs = specs_to_send(tools, thread)
     return PreparedTurn(queued, agent, options, prompt, toolbox, requester)
+
+
+def authority_outside_turn(
+    agent_name: str | None,
+    scope: Scope,
+    settings: Settings,
+    grants: Grants,
+    origin: Origin,
+    root: str,
+) -> Authority:
+    """That of the named agent, or else of the default one."""
+    agent = find_agent(agent_name or settings.default_agent, scope, grants.paths)
+    return authority_of(agent, settings, grants, origin, root)
 
 
 def authority_of(

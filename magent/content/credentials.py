@@ -45,7 +45,7 @@ _USER_AND_PASSWORD = re.compile(
 )
 _TOKEN_AS_USER = re.compile(rb"://(?=[A-Za-z_]{0,200}\d)(\w{32,200})(?::[\w-]{0,20})?@")
 _QUERY_PASSWORD = re.compile(rb"""password=(?<=[?&]password=)([^\s&#"'<>`\\]{1,300})""")
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = (
     rb"\$\w+|%(?:\(\w+\))?[sdv]|%\w+%|(?:\$?\(|[\[:]).*|.*[{}].*|[xX*.]+"
     rb"|[A-Z_]*(?:PASS|TOKEN|SECRET|KEY)[A-Z_]*"
     rb"|(?i:(?:my|your|the|some|db|example|test)?[-_]?"
@@ -160,12 +160,12 @@ def _token_shape(start: bytes) -> re.Pattern[bytes]:
 
 def _url_credentials(data: bytes) -> Iterator[Span]:
     for url in _USER_AND_PASSWORD.finditer(data):
-        if url[2] != url[1] and not _PLACEHOLDER.fullmatch(url[2]):
+        if url[2] != url[1] and not re.fullmatch(_PLACEHOLDER, url[2]):
             yield *url.span(2), "password"
     for url in _TOKEN_AS_USER.finditer(data):
         yield *url.span(1), "token"
     for query in _QUERY_PASSWORD.finditer(data):
-        if not _PLACEHOLDER.fullmatch(query[1]):
+        if not re.fullmatch(_PLACEHOLDER, query[1]):
             yield *query.span(1), "password"
 
 

@@ -17,28 +17,26 @@ _LABEL = (
     r"|(?:api|access|private)[-_ ]?key)s?(?:(?![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"
 )
 _MENTION = re.compile(_LABEL, re.I)
-_ASSIGNMENT = re.compile(
-    rf"""({_LABEL}[\w-]{{0,40}}["']?[ \t]{{0,8}}[=:](?![=:])[ \t]{{0,8}})"""
-    r"""(?!<redacted|\.\.\.)(?:(?:bearer|basic) )?(?:"[^"\n]*"|'[^'\n]*'|\S+)""",
-    re.I,
+_ASSIGNMENT = (
+    rf"""(?i)({_LABEL}[\w-]{{0,40}}["']?[ \t]{{0,8}}[=:](?![=:])[ \t]{{0,8}})"""
+    r"""(?!<redacted|\.\.\.)(?:(?:bearer|basic) )?(?:"[^"\n]*"|'[^'\n]*'|\S+)"""
 )
 _SHAPES = {
-    "pem": re.compile(
-        r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)"
-        r"|\A[\w+/=\n]*-----END [A-Z ]*-----",  # a log's tail may start inside one
-        re.S,
+    "pem": (
+        r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)"
+        r"|\A[\w+/=\n]*-----END [A-Z ]*-----"  # a log's tail may start inside one
     ),
-    "jwt": re.compile(r"(?<![\w-])eyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*"),
-    "key": re.compile(
+    "jwt": r"(?<![\w-])eyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*",
+    "key": (
         r"\b(?:[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xai-|gsk_|hf_|npm_|tvly-|AIza)"
         r"[\w-]{12,}|\bA[KS]IA[0-9A-Z]{16}\b"
     ),
-    "bearer": re.compile(r"(?<=[Bb]earer )[\w.~+/=-]{8,}"),
-    "userinfo": re.compile(r"(?<=://)[^\s/@]+(?=@)"),
+    "bearer": r"(?<=[Bb]earer )[\w.~+/=-]{8,}",
+    "userinfo": r"(?<=://)[^\s/@]+(?=@)",
 }
-_LONG_WORD = re.compile(r"[\w+=-]{32,}", re.A)
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}={0,2}")
-_HARMLESS = re.compile(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+_LONG_WORD = r"(?a)[\w+=-]{32,}"
+_BASE64 = r"[A-Za-z0-9+/]{32,}={0,2}"
+_HARMLESS = r"(?i)[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
 class UnsafeData(MagentError):
@@ -61,8 +59,8 @@ def mask_secrets(text: str, known: Iterable[str] = ()) -> str:
         if len(value) >= _MIN_KNOWN:
             text = text.replace(value, "<redacted:known>")
     for kind, shape in _SHAPES.items():
-        text = shape.sub(f"<redacted:{kind}>", text)
-    return _ASSIGNMENT.sub(r"\1<redacted:value>", text)
+        text = re.sub(shape, f"<redacted:{kind}>", text)
+    return re.sub(_ASSIGNMENT, r"\1<redacted:value>", text)
 
 
 class Redactor:
@@ -84,7 +82,7 @@ class Redactor:
         text = mask_secrets(self._first(plain_output(text)), self._known)
         for folder, name in self._roots:
             text = re.sub(rf"(?<![\w.-]){re.escape(folder)}(?![\w-])", name, text)
-        text = _LONG_WORD.sub(_mask_if_random, _BASE64.sub(_mask_if_base64, text))
+        text = re.sub(_LONG_WORD, _mask_if_random, re.sub(_BASE64, _mask_if_base64, text))
         if not whole_lines:
             return text
         lines = text.split("\n")
@@ -115,7 +113,7 @@ class Redactor:
 def _mask_if_random(match: re.Match[str]) -> str:
     word = match[0]
     mixed = any(c.isdigit() for c in word) and any(c.isalpha() for c in word)
-    return "<redacted:random>" if mixed and not _HARMLESS.fullmatch(word) else word
+    return "<redacted:random>" if mixed and not re.fullmatch(_HARMLESS, word) else word
 
 
 def _mask_if_base64(match: re.Match[str]) -> str:

@@ -19,18 +19,15 @@ _KEYWORD = (
     r"|type|module|mod|object|record|macro_rules!|impl(?:<.*?>)?(?: .* for)?)"
 )
 _STATEMENT = r"(?:if|else|for|foreach|while|do|switch|catch|try|return|match|with|new|await)\b"
-_HEADINGS = [
-    re.compile(pattern)
-    for pattern in (
-        rf"\s*(?:{_MODIFIER})*{_KEYWORD}\s+(?:\(.*?\)\s*)?(?:\w+[.:])?(?!(?:in|is|of)\b)([\w$]+)"
-        r"(?:\s*(?:[^\w\s.,]|$)|\s+(?:struct|interface|extends|implements|do)\b)",
-        r"\((?:[\w-]+-)?def[\w*-]*\s+'?\(?([^\s()]+)",  # Lisp
-        r"(?:export )?(?:pub )?(?:(?:const|let|var|static) )?(?:\w+\.)*([\w$]+)(?::[^=]+)? = ",
-        r"\s*(?:(?:const|let) )?([\w$]+)(?: =|:) (?:async )?(?:function\b|\(.*\).* => \{$)",
-    )
-]
+_HEADINGS = (
+    rf"\s*(?:{_MODIFIER})*{_KEYWORD}\s+(?:\(.*?\)\s*)?(?:\w+[.:])?(?!(?:in|is|of)\b)([\w$]+)"
+    r"(?:\s*(?:[^\w\s.,]|$)|\s+(?:struct|interface|extends|implements|do)\b)",
+    r"\((?:[\w-]+-)?def[\w*-]*\s+'?\(?([^\s()]+)",  # Lisp
+    r"(?:export )?(?:pub )?(?:(?:const|let|var|static) )?(?:\w+\.)*([\w$]+)(?::[^=]+)? = ",
+    r"\s*(?:(?:const|let) )?([\w$]+)(?: =|:) (?:async )?(?:function\b|\(.*\).* => \{$)",
+)
 # As in C and Java, where only the brace that follows tells a definition from a call.
-_SIGNATURE = re.compile(rf"\s*+(?!{_STATEMENT})(?:[\w<>\[\],*&:~?]+ +)*[\w:*&]*?([\w$]++)\(")
+_SIGNATURE = rf"\s*+(?!{_STATEMENT})(?:[\w<>\[\],*&:~?]+ +)*[\w:*&]*?([\w$]++)\("
 _CLOSER = re.compile(r"[)\]}>{]|(?:end|where)\b")
 _PREAMBLE = ("@", "#", "//", "/*", "*", ";;")
 
@@ -103,9 +100,9 @@ class Outline:
         if len(line) > _LONGEST_HEADING:
             return None
         for heading in _HEADINGS:
-            if found := heading.match(line):
+            if found := re.match(heading, line):
                 return found[1]
-        if not (found := _SIGNATURE.match(line)):
+        if not (found := re.match(_SIGNATURE, line)):
             return None
         for below in range(number, number + 12):
             line = self._line(below).rstrip()[:_LONGEST_HEADING]

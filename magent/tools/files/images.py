@@ -3,8 +3,6 @@
 import base64
 import io
 
-import imagesize
-
 from magent.config.errors import MagentError
 from magent.content.blocks import Image
 
@@ -15,6 +13,8 @@ _ENDS = {"image/png": b"IEND\xaeB`\x82", "image/jpeg": b"\xff\xd9", "image/gif":
 
 def checked_image(data: bytes, kind: str) -> tuple[Image, int, int]:
     """The image, its width and its height."""
+    import imagesize  # noqa: PLC0415
+
     if len(data) > MAX_BYTES:
         raise MagentError("This image is over 3.75 MB. Read a smaller copy.", "too_large")
     try:

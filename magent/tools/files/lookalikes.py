@@ -9,8 +9,8 @@ from collections.abc import AsyncIterator
 from magent.config.errors import MagentError
 from magent.tools.kit.context import TurnContext
 
-_UNSEEN = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]")
-_ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+_UNSEEN = "[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]"
+_ODD_SPACE = "[\u00a0\u2000-\u200a\u202f\u205f\u3000]"
 _MAX_SHOWN = 1_000
 _HOW = "differs only invisibly, by a kind of space or its Unicode form. With JSON escapes, it is"
 
@@ -57,7 +57,7 @@ async def naming_lookalikes(path: str, context: TurnContext) -> AsyncIterator[No
 
 
 def _as_seen(text: str) -> str:
-    return unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", _UNSEEN.sub("", text)))
+    return unicodedata.normalize("NFC", re.sub(_ODD_SPACE, " ", re.sub(_UNSEEN, "", text)))
 
 
 def _escaped(text: str) -> str:

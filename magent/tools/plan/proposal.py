@@ -8,10 +8,8 @@ from magent.tools.kit.context import TurnContext
 AGENT = "plan"
 NOTE = "proposed-plan"
 AWAITS = "plan-awaits"  # a note: whether no other agent has had a turn since the plan
-_GO_AHEAD = re.compile(
-    r"((ok|okay|yes|please|looks good)[,.! ]+)*go[ -]ahead(,? please)?[.!]*", re.I
-)
-_STEP_OR_HEADING = re.compile(r"^(?:#{1,6}|\d+[.)]|[-*]) +\S", re.M)
+_GO_AHEAD = r"(?i)((ok|okay|yes|please|looks good)[,.! ]+)*go[ -]ahead(,? please)?[.!]*"
+_STEP_OR_HEADING = r"(?m)^(?:#{1,6}|\d+[.)]|[-*]) +\S"
 
 
 def propose(context: TurnContext, agent: str, answer: str) -> None:
@@ -19,7 +17,7 @@ def propose(context: TurnContext, agent: str, answer: str) -> None:
     turn = context.turn
     if agent != AGENT or context.thread.header.kind != "chat" or not turn.in_context:
         return
-    if turn.metadata.get("action") == "plan" or _STEP_OR_HEADING.search(answer):
+    if turn.metadata.get("action") == "plan" or re.search(_STEP_OR_HEADING, answer):
         context.thread.set_note(NOTE, answer, False)
         context.thread.set_note(AWAITS, True)
         context.user.show(PlanProposed(answer))
@@ -33,4 +31,4 @@ def stop_waiting(context: TurnContext, agent: str) -> None:
 
 def says_go_ahead(text: str) -> bool:
     """Only the bare words count. With any more, they may be a condition or a question."""
-    return bool(_GO_AHEAD.fullmatch(text.strip()))
+    return bool(re.fullmatch(_GO_AHEAD, text.strip()))

@@ -1,12 +1,11 @@
 """Lists files by name: with ripgrep where it may run, and otherwise by walking the tree."""
 
+import functools
 import heapq
 import os
 import posixpath
 import re
 from collections.abc import Callable
-
-from wcmatch.glob import BRACE, DOTGLOB, GLOBSTAR, globmatch, translate
 
 from magent.config.errors import MagentError
 from magent.content.tools import ToolResult
@@ -14,11 +13,9 @@ from magent.tools.files.lookalikes import naming_lookalikes
 from magent.tools.kit.context import Call, TurnContext
 from magent.tools.kit.tool import Arguments, tool
 from magent.tools.search.backend import ripgrep_options
-from magent.workspace.walk import walk
 
 MAX_FILES = 500
 IGNORED = "Ignored files were skipped: to search one, give it or its folder as path."
-_FLAGS = GLOBSTAR | DOTGLOB | BRACE
 
 
 class Glob(Arguments, frozen=True):
@@ -38,6 +35,8 @@ async def glob(args: Glob, call: Call) -> ToolResult:
     if not workspace.remote and (ripgrep := await workspace.which("rg", context.environment)):
         await _list_with(ripgrep, context, top, names)
     else:
+        from magent.workspace.walk import walk  # noqa: PLC0415
+
         await walk(workspace, folder, names.may_be_in, names.take)
     paths = [top + name for name in heapq.nsmallest(MAX_FILES, names.first)]
     shown = list(filter(context.authority.may_show, paths))
@@ -49,9 +48,12 @@ async def glob(args: Glob, call: Call) -> ToolResult:
     return ToolResult("\n".join(lines) or f"No files match. {IGNORED}")
 
 
+@functools.lru_cache(64)
 def name_matcher(pattern: str) -> Callable[[str], object]:
+    from wcmatch.glob import BRACE, DOTGLOB, GLOBSTAR, translate  # noqa: PLC0415
+
     try:
-        return re.compile("|".join(translate(pattern, flags=_FLAGS)[0])).match
+        return re.compile("|".join(translate(pattern, flags=GLOBSTAR | DOTGLOB | BRACE)[0])).match
     except Exception as error:  # wcmatch's own limit has no public class
         raise MagentError(f"Simplify the pattern: {error}", "invalid_arguments") from None
 
@@ -84,7 +86,7 @@ class _Names:
         for name, part in zip(folder.split("/"), self.parts, strict=False):
             if "**" in part:
                 return True
-            if not globmatch(name, part, flags=_FLAGS):
+            if not name_matcher(part)(name):
                 return False
         return folder.count("/") + 1 < len(self.parts)
 

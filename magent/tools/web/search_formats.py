@@ -1,8 +1,5 @@
 """How each kind of search source is asked, and how it answers. No I/O."""
 
-import html
-from xml.etree import ElementTree
-
 import httpx
 import msgspec
 from msgspec import Struct
@@ -39,11 +36,14 @@ def read_hits(source: SearchSource, body: bytes) -> list[WebHit] | None:
         if source.api == "rss":
             return _read_feed(body)
         return decode_json(body, msgspec.json.Decoder(_Results)).results
-    except (ElementTree.ParseError, msgspec.DecodeError, ValueError, LookupError):
+    except (SyntaxError, msgspec.DecodeError, ValueError, LookupError):
         return None
 
 
 def _read_feed(body: bytes) -> list[WebHit] | None:
+    import html  # noqa: PLC0415
+    from xml.etree import ElementTree  # noqa: PLC0415
+
     feed = ElementTree.fromstring(body)
     if feed.tag != "rss":
         return None

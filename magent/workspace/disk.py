@@ -15,8 +15,10 @@ from magent.content.ids import new_id
 from magent.editor.remote import Kind
 from magent.workspace.locks import lock_name
 from magent.workspace.protocol import Sink
+from magent.workspace.revisions import INLINE_BYTES
 
 _PIECE = 2**20
+_FEW_FILES = 8
 _QUICK_TO_HASH = 16 * 2**20
 _writing = threading.Lock()  # two sessions must not both pass the check and then both write
 
@@ -46,6 +48,17 @@ def revisions(paths: Sequence[str]) -> dict[str, str]:
             if os.fstat(file.fileno()).st_size <= _QUICK_TO_HASH:
                 found[path] = hashlib.sha256(file.read()).hexdigest()
     return found
+
+
+def is_little(paths: Sequence[str]) -> bool:
+    """Whether reading all of them is quicker than changing threads."""
+    if len(paths) > _FEW_FILES:
+        return False
+    size = 0
+    for path in paths:
+        with contextlib.suppress(OSError):
+            size += os.path.getsize(path)
+    return size <= INLINE_BYTES
 
 
 def lock_owner(path: str) -> str | None:

@@ -53,6 +53,8 @@ class LocalWorkspace(GuardedWorkspace):
         return await compute(size, whole)
 
     async def revisions(self, paths: Sequence[str]) -> dict[str, str]:
+        if disk.is_little(paths):
+            return disk.revisions(paths)
         return await trio.to_thread.run_sync(disk.revisions, paths, abandon_on_cancel=True)
 
     async def _lock_owner(self, path: str) -> str | None:

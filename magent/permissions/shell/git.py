@@ -75,8 +75,7 @@ class Repository(Struct, frozen=True):
         await self.site.check_shown(map(os.path.normpath, shown))
         if self.site.masker and quotes_files(usage):
             texts = await self._git(*_whole_files(usage), *operands, ok=(0, 1))
-            if await self.site.holds_credential(texts):
-                raise Unproven("it could show a credential", shows_withheld=True)
+            await self.site.check_text_unmasked(texts, "one of those files")
 
     async def _files_of_commits(self, operands: list[str]) -> list[str]:
         """Each is COMMIT:PATH, where the path may be from the top or from here."""

@@ -39,7 +39,7 @@ class Prover:
                     await self._prove_in(usage, self._inside(folder, usage.folder))
                     self._site.find_program(usage.words[0], folder)
                     inputs = [self._inside(folder, name) for name in self._inputs]
-                    self._refuse(await self._site.with_credentials(inputs))
+                    await self._site.check_unmasked(inputs)
             except OSError as error:
                 raise Unproven(f"it could not be checked ({error.strerror})") from None
         if limit.cancelled_caught:
@@ -97,7 +97,7 @@ class Prover:
         await site.check_shown(path for path in below if path not in settings)
         shown = await self._with_matches(usage, folder, [*paths, *below])
         await site.check_shown(settings.intersection(shown))
-        self._refuse(await site.with_credentials([*shown, *settings]))
+        await site.check_unmasked([*shown, *settings])
 
     def _is_only_guarded_as_git_settings(self, path: str) -> bool:
         site = self._site
@@ -120,11 +120,6 @@ class Prover:
         matching = await trio.to_thread.run_sync(lambda: list(map(os.path.realpath, names)))
         is_understood = bool(matching) == bool(found) and set(matching) <= set(files)
         return matching if is_understood else files
-
-    def _refuse(self, with_credentials: list[str]) -> None:
-        if with_credentials:
-            name = self._site.short(os.path.normpath(with_credentials[0]))
-            raise Unproven(f"it could show a credential in {name}", shows_withheld=True)
 
     async def _check_names(self, usage: KnownUse, tops: list[str]) -> None:
         """The name of a guarded file is no secret. One that the user's own pattern hides may be."""

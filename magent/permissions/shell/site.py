@@ -1,10 +1,8 @@
 """Where a line would run, as far as judging it needs to know."""
 
 import contextlib
-import io
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from typing import BinaryIO
 
 import trio
 from msgspec import Struct
@@ -13,15 +11,15 @@ from magent.config.errors import MagentError
 from magent.content.credentials import Masker
 from magent.permissions.guards.places import Guard, is_within
 from magent.permissions.shell.programs import Unproven
-from magent.workspace.disk import open_regular
 from magent.workspace.processes.local import run_process
-from magent.workspace.protocol import Workspace
+from magent.workspace.protocol import Sink, Workspace
+from magent.workspace.revisions import INLINE_BYTES
 
 MAX_FILES = 30_000
 TOO_MANY = "it reads too many files to check"
 _MAX_LISTING = 32 * 2**20
 _SLICE = 50
-_PIECE, _OVERLAP = 2**20, 2**14
+_OVERLAP = 2**14  # a credential may straddle two pieces of a file
 
 
 class Site(Struct, frozen=True):
@@ -72,29 +70,29 @@ class Site(Struct, frozen=True):
         """Raise Unproven unless `read_file` would read each of these unasked."""
         await self.check_each(paths, lambda path: not self.allows("read", path))
 
-    async def with_credentials(self, paths: Iterable[str]) -> list[str]:
-        """Those that `read_file` would mask. A mask does not survive `cut`, or half of a key."""
+    async def check_unmasked(self, paths: Iterable[str]) -> None:
+        """Raise Unproven if `read_file` would mask part of one. No mask survives `cut`."""
+        for path in paths if self.masker else ():
+            with contextlib.suppress(OSError, MagentError):
+                await self.workspace.scan(path, self._refusing_credentials(self.short(path)))
+            await trio.lowlevel.checkpoint()
 
-        def holds_one(path: str) -> bool:
-            with contextlib.suppress(OSError, MagentError), open_regular(path) as file:
-                return self._would_mask(file)
-            return False
+    async def check_text_unmasked(self, text: str, name: str) -> None:
+        refuse, data = self._refusing_credentials(name), os.fsencode(text)
+        for start in range(0, len(data), INLINE_BYTES):
+            refuse(data[start : start + INLINE_BYTES])
+            await trio.lowlevel.checkpoint()
 
-        if not self.masker:
-            return []
-        return await trio.to_thread.run_sync(lambda: list(filter(holds_one, paths)))
+    def _refusing_credentials(self, name: str) -> Sink:
+        window = b""
 
-    async def holds_credential(self, text: str) -> bool:
-        return await trio.to_thread.run_sync(self._would_mask, io.BytesIO(os.fsencode(text)))
+        def take(piece: bytes) -> None:
+            nonlocal window
+            window = window[-_OVERLAP:] + piece
+            if self.masker and self.masker.mask(window) != window:
+                raise Unproven(f"it could show a credential in {name}", shows_withheld=True)
 
-    def _would_mask(self, file: BinaryIO) -> bool:
-        data = b""
-        while self.masker and (piece := file.read(_PIECE)):
-            trio.from_thread.check_cancelled()
-            data = data[-_OVERLAP:] + piece
-            if self.masker.mask(data) != data:
-                return True
-        return False
+        return take
 
     async def check_each(self, paths: Iterable[str], is_withheld: Callable[[str], bool]) -> None:
         if len(distinct := dict.fromkeys(paths)) > MAX_FILES:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-_VARIABLE = re.compile(
-    r"(CI|CGO_ENABLED|FORCE_COLOR|LANG|LC_ALL|NO_COLOR|NODE_ENV|PYTHONDONTWRITEBYTECODE"
-    r"|PYTHONHASHSEED|PYTHONPATH|PYTHONUNBUFFERED|RUST_BACKTRACE|RUST_LOG|TZ)=[\w.:/-]*"
+_HARMLESS_NAME = re.compile(
+    "CI|CGO_ENABLED|FORCE_COLOR|LANG|LC_ALL|NO_COLOR|NODE_ENV|PYTHONDONTWRITEBYTECODE"
+    "|PYTHONHASHSEED|PYTHONPATH|PYTHONUNBUFFERED|RUST_BACKTRACE|RUST_LOG|TZ"
 )
+_VARIABLE = re.compile(rf"({_HARMLESS_NAME.pattern})=[\w.:/-]*")
 _RUNNERS = ("uv run", "poetry run", "pdm run", "pipenv run", "pnpm exec", "bundle exec")
 _RUNNER_OPTIONS = ("-q", "--frozen", "--locked", "--no-sync", "--offline", "--quiet")
 _PYTHON = re.compile(r"python(3(\.\d+)?)?")
@@ -27,6 +28,10 @@ def find_launch(words: Sequence[str]) -> Launch:
         return words[index] if index < len(words) else ""
 
     at = 0
+    if word(at) == "env":
+        at += 1
+        while word(at) == "-u" and _HARMLESS_NAME.fullmatch(word(at + 1)):
+            at += 2
     while _VARIABLE.fullmatch(word(at)):
         at += 1
     if word(at) == "timeout" and re.fullmatch(r"\d+[sm]?", word(at + 1)):

@@ -15,6 +15,7 @@ COVERED = [
     *("npm run lint", "npm test -- --runInBand", "go test ./...", "cargo test -- --nocapture"),
     *("npm run -s test -- -t parses", "prettier --write 'src/**/*.{js,ts}'", "mocha tests/init.js"),
     *("pytest -W error::DeprecationWarning", "eldev test tests/a.el", "tsc -p src"),
+    *("env -u NO_COLOR pytest", "env CI=1 npm test", "env -u CI TZ=UTC uv run pytest"),
 ]
 NOT_COVERED = [
     *("pytest --basetemp=src", "pytest --baset src", "pytest -k --basetemp=src", "pytest @a"),
@@ -23,6 +24,8 @@ NOT_COVERED = [
     *("uv run --with evil pytest", "uv run rm x", "python -m pip install x", "python a.py"),
     *("make install", "make test deploy", "make test CC=x", "make -f x", "npm run deploy"),
     *("npm install", "yarn", "pnpm add x", "npx jest", "cargo publish", "go test -exec rm"),
+    *("env", "env -i pytest", "env -u PATH pytest", "env -C /tmp pytest", "env -S 'rm x' pytest"),
+    *("env PYTHONPATH=/tmp pytest", "env CI=1 rm x", "env CI=1 -u CI pytest"),
     *("source evil.sh", "pytest > x", "pytest; rm x", "mvn test deploy", "ruff format .venv"),
     *("npm run -t deploy test", "yarn -t add lint", "mocha init src", "mocha inspect"),
     *("prettier --write '{..,src}/*.js'", "tsc .husky/a.ts", "PYTHONPATH=src:..:docs pytest"),

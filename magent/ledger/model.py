@@ -17,6 +17,7 @@ Thinking = Literal["auto", "enabled", "disabled"]
 S = TypeVar("S")
 # In a failed turn's metadata: its prompt was not the cause, so later requests still hold it.
 KEPT_PROMPT = "kept_prompt"
+PLAN_NOTE = "plan"  # the steps that the model last showed
 
 # A terminal state has no row, which is what makes the first one final.
 TURN_MOVES: dict[TurnStatus, set[TurnStatus]] = {

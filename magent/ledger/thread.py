@@ -17,6 +17,7 @@ from magent.content.messages import ItemBody, ToolUse, UserMessage
 from magent.content.text import one_line
 from magent.content.tools import INTERRUPTED, NOT_RUN
 from magent.ledger.damage import made_whole
+from magent.ledger.database import LedgerBusy
 from magent.ledger.history import HistoryCache
 from magent.ledger.model import (
     ITEM_MOVES,
@@ -30,7 +31,7 @@ from magent.ledger.model import (
     Turn,
     may_move,
 )
-from magent.ledger.store import LedgerBusy, Store
+from magent.ledger.store import Store
 
 T = TypeVar("T")
 TITLE_WIDTH = 48

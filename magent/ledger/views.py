@@ -20,17 +20,20 @@ from magent.content.messages import (
     UserMessage,
 )
 from magent.ledger.history import History, HistoryCache
-from magent.ledger.history import Placed as Placed
-from magent.ledger.model import ITEM_MOVES, KEPT_PROMPT, TURN_MOVES, Item, JournalEntry, Turn
+from magent.ledger.model import (
+    ITEM_MOVES,
+    KEPT_PROMPT,
+    PLAN_NOTE,
+    TURN_MOVES,
+    Item,
+    JournalEntry,
+    Turn,
+)
 from magent.ledger.thread import Thread
 
 
-def compaction_view(thread: Thread, current: Turn) -> list[Placed]:
-    """The history to send for `current`, with item ids, by which a Summary names what it keeps."""
-    return history_view(thread, current).messages
-
-
 def history_view(thread: Thread, current: Turn) -> History:
+    """What the model is sent in the turn `current`."""
     cache = _settle(thread, current)
     if cache.running_turn != current.id:
         cache.running = cache.settled.copy()
@@ -60,14 +63,9 @@ def _settle(thread: Thread, current: Turn) -> HistoryCache:
     return cache
 
 
-def ledger_view(thread: Thread) -> dict[str, object]:
-    """The whole snapshot."""
-    return {"thread": thread.header, "turns": thread.turns}
-
-
 def audit_view(thread: Thread, journal: list[JournalEntry]) -> dict[str, object]:
-    """The snapshot, and the journal's tail up to the thread's `last_event_seq`."""
-    return ledger_view(thread) | {"journal": journal}
+    """All of it, and the journal's tail up to the thread's `last_event_seq`."""
+    return {"thread": thread.header, "turns": thread.turns, "journal": journal}
 
 
 def transcript_view(thread: Thread) -> list[Item]:
@@ -114,7 +112,7 @@ def _as_events(thread: Thread) -> Iterator[Event]:
                     yield ToolChanged(body, item.status, is_new=True)
         if turn.status == "failed":
             yield Notice(turn.metadata["error"])
-    if _last_turn_planned(thread) and (plan := thread.note("plan", tuple[PlanStep, ...])):
+    if _last_turn_planned(thread) and (plan := thread.note(PLAN_NOTE, tuple[PlanStep, ...])):
         yield PlanChanged(plan)
 
 

@@ -11,8 +11,9 @@ from magent.content.blocks import Text
 from magent.content.events import Outcome
 from magent.content.messages import AssistantMessage, UserMessage
 from magent.ledger import store as store_module
+from magent.ledger.database import WAL_SIZE
 from magent.ledger.schema import MIGRATIONS, migrate
-from magent.ledger.store import WAL_SIZE, Store
+from magent.ledger.store import Store
 from magent.ledger.thread import Thread, new_header
 from tests.support.cli import magent
 from tests.support.model import call

@@ -12,8 +12,9 @@ from msgspec import Struct
 
 from magent.content.messages import AssistantMessage, Clearing, ToolUse
 from magent.content.notes import notes_part
+from magent.ledger.history import Placed
 from magent.ledger.model import Turn
-from magent.ledger.views import Placed, compaction_view
+from magent.ledger.views import history_view
 from magent.providers import prices
 from magent.providers.request import Request
 from magent.runtime.model import sizes
@@ -56,7 +57,7 @@ class Clearer:
         self._rounds += 1
         if not (requester.settings.clear_stale_results and requester.settings.auto_compact):
             return
-        view = compaction_view(requester.thread, self._turn)
+        view = history_view(requester.thread, self._turn).messages
         if len(view) <= 2 * _LATEST_ROUNDS:
             return
         size = sizes.context_size(self._request, view)

@@ -12,8 +12,9 @@ from magent.content.messages import Note, Summary, ToolUse, UserMessage
 from magent.definitions.agents.roster import find_agent
 from magent.definitions.files.org import load_prompt
 from magent.definitions.prompt.assembly import Layer
+from magent.ledger.history import Placed
 from magent.ledger.model import Turn
-from magent.ledger.views import Placed, compaction_view, history_view
+from magent.ledger.views import history_view
 from magent.providers import prices
 from magent.providers.failures import ProviderError
 from magent.providers.request import Model, Request
@@ -63,7 +64,7 @@ class Compactor:
         """What /compact does."""
         thread, turn = self._thread, self._turn
         own = {item.id for item in turn.items}
-        view = [placed for placed in compaction_view(thread, turn) if placed[0] not in own]
+        view = [placed for placed in history_view(thread, turn).messages if placed[0] not in own]
         if not view:
             return "There is nothing to compact yet."
         model = await self._requester.models.for_side_work()
@@ -79,7 +80,7 @@ class Compactor:
 
     async def make_room(self, request: Request, size: int, window: int) -> bool:
         """Compact before the window is full, unless that would gain too little to be worth it."""
-        view = compaction_view(self._thread, self._turn)
+        view = history_view(self._thread, self._turn).messages
         fixed = self._fixed(request, view)
         if fixed > window:
             why = f"The context_window of {request.model.name} is {window:,} tokens."
@@ -95,7 +96,7 @@ class Compactor:
 
     async def recover(self, request: Request, overflow: ProviderError) -> None:
         """Compact after `request` was refused as too long, whatever the window was said to be."""
-        view = compaction_view(self._thread, self._turn)
+        view = history_view(self._thread, self._turn).messages
         refused = sizes.overhead(request) + sizes.estimate(view)
         window = min(await prices.context_window(request.model) or refused, refused)
         room = window - self._fixed(request, view)
@@ -195,7 +196,7 @@ class Compactor:
         return Summary(message, usage=reply.usage)
 
     def _does_not_fit(self, request: Request, why: str) -> MagentError:
-        view = compaction_view(self._thread, self._turn)
+        view = history_view(self._thread, self._turn).messages
         asked = sizes.estimate(self._requests(view))
         layers = self._briefing.layers if self._briefing else ()
         parts = [(sizes.text_tokens(layer.text), layer.source) for layer in layers]

@@ -8,8 +8,9 @@ from magent.config.errors import MagentError
 from magent.content.blocks import Context
 from magent.content.events import Notice
 from magent.content.messages import AssistantMessage, UserMessage
+from magent.ledger.history import Placed
 from magent.ledger.model import Turn
-from magent.ledger.views import Placed, compaction_view
+from magent.ledger.views import history_view
 from magent.providers import prices
 from magent.providers.choice import GPTEL
 from magent.providers.failures import ProviderError
@@ -87,7 +88,7 @@ class TurnSampler:
         return reply
 
     def _view(self) -> list[Placed]:
-        return compaction_view(self._requester.thread, self._turn)
+        return history_view(self._requester.thread, self._turn).messages
 
     async def _made_room(self, view: list[Placed]) -> bool:
         """Compact if the window is nearly full. If that fails, the request may still fit."""

@@ -6,7 +6,7 @@ import msgspec
 
 from magent.content.blocks import Image, as_text
 from magent.content.messages import AssistantMessage, Message, ToolUse, UserMessage
-from magent.ledger.views import Placed
+from magent.ledger.history import Placed
 from magent.providers.request import Request
 
 BYTES_PER_TOKEN = 4

@@ -6,6 +6,7 @@ from magent.content.events import PlanStep
 from magent.content.messages import Note, ToolUse
 from magent.content.text import one_line
 from magent.definitions.prompt.assembly import Prompt
+from magent.ledger.model import PLAN_NOTE
 from magent.ledger.notes import TurnNotes
 from magent.ledger.views import history_view
 from magent.runtime.turn.facts import project_facts
@@ -56,7 +57,7 @@ def _reached_the_host(use: ToolUse) -> bool:
 
 def _work_under_way(context: TurnContext) -> str:
     """The plan and the jobs, which a summary may have left out."""
-    plan = context.thread.note("plan", tuple[PlanStep, ...]) or ()
+    plan = context.thread.note(PLAN_NOTE, tuple[PlanStep, ...]) or ()
     jobs = context.jobs.table.all()
     ended = [job for job in jobs if job.status not in ("running", "closed")][-_ENDED_JOBS:]
     running = [job for job in jobs if job.status == "running"]

@@ -8,6 +8,7 @@ from magent.config.errors import MagentError
 from magent.content.events import PlanChanged, PlanStep
 from magent.content.text import one_line, printable
 from magent.content.tools import ToolResult
+from magent.ledger.model import PLAN_NOTE
 from magent.tools.kit.context import Call
 from magent.tools.kit.tool import Arguments, tool
 
@@ -24,7 +25,7 @@ async def update_plan(args: UpdatePlan, call: Call) -> ToolResult:
     steps = tuple(PlanStep(printable(one_line(s.step, _STEP_WIDTH)), s.status) for s in args.plan)
     if not all(step.step for step in steps):
         raise MagentError("Each step needs some text.", "invalid_arguments")
-    call.context.thread.set_note("plan", steps)
+    call.context.thread.set_note(PLAN_NOTE, steps)
     call.context.user.show(PlanChanged(steps))
     done = sum(step.status == "completed" for step in steps)
     return ToolResult(f"Plan updated: {done} of {len(steps)} steps are done.")

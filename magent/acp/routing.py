@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from magent.acp.connection import Connection
 from magent.acp.transport.peer import OpenRequest
+from magent.config.scope import Scope, find_scope
 from magent.editor.origin import Origin
 
 
@@ -24,8 +25,21 @@ class Params(Struct, frozen=True, rename="camel", kw_only=True):
     meta: _Meta | None = field(name="_meta", default=None)
 
     @property
-    def origin(self) -> Origin | None:
+    def sent_origin(self) -> Origin | None:
+        """Only Emacs sends one."""
         return self.meta.magent if self.meta else None
+
+    @property
+    def origin(self) -> Origin:
+        return self.sent_origin or Origin()
+
+
+class FolderParams(Params, frozen=True):
+    cwd: str
+
+    @property
+    def scope(self) -> Scope:
+        return find_scope(self.cwd, self.origin.is_project)
 
 
 class SessionParams(Params, frozen=True):

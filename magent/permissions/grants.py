@@ -7,10 +7,11 @@ from magent.config.errors import MagentError
 from magent.config.paths import Paths
 from magent.config.permissions import CHECKS
 from magent.config.scope import Scope
+from magent.ledger.store import Store
 from magent.ledger.thread import Thread
 from magent.permissions import storage
 
-NOTE = "grants"
+_NOTE = "grants"
 
 
 class Grant(Struct, frozen=True, omit_defaults=True):
@@ -43,7 +44,7 @@ class Grants:
         return any(grant in wanted for store in stores for grant in store())
 
     def of_session(self) -> list[Grant]:
-        return (self._thread and self._thread.note(NOTE, list[Grant])) or []
+        return (self._thread and self._thread.note(_NOTE, list[Grant])) or []
 
     def of_project(self) -> list[Grant]:
         stored = storage.load(self.paths, self.scope.directory, "grants")
@@ -72,8 +73,20 @@ class Grants:
 
     def _set_session(self, grants: list[Grant]) -> None:
         if self._thread:
-            self._thread.set_note(NOTE, list(dict.fromkeys(grants)))
+            self._thread.set_note(_NOTE, list(dict.fromkeys(grants)))
 
     def _set_project(self, grants: list[Grant]) -> None:
         data = msgspec.json.encode(list(dict.fromkeys(grants))) if grants else None
         storage.store(self.paths, self.scope.directory, "grants", data)
+
+
+class StoredGrants(Grants):
+    """As the ledger has them, for whoever does not hold the session's Thread."""
+
+    def __init__(self, paths: Paths, scope: Scope, store: Store, session_id: str) -> None:
+        super().__init__(paths, scope)
+        self.session_id: str = session_id
+        self._store = store
+
+    def of_session(self) -> list[Grant]:
+        return self._store.note(self.session_id, _NOTE, list[Grant]) or []

@@ -20,8 +20,8 @@ class Services:
         self.backlogs = Backlogs(paths, store)
         self.environment = own_environment()
 
-    def settings_for(self, origin: Origin | None) -> Settings:
-        return self.settings.current(origin.settings if origin else {})
+    def settings_for(self, origin: Origin) -> Settings:
+        return self.settings.current(origin.settings)
 
     def environment_for(self, origin: Origin) -> Mapping[str, str]:
         """The client's environment, provider keys included."""

@@ -91,7 +91,7 @@ async def run(
 ) -> dict[str, Any]:
     """Cancelling `scope`, or losing Emacs, ends the invocation and all that it started."""
     outcome, session_id = Outcome("interrupted"), None
-    origin = start.origin or Origin()
+    origin = start.origin
     with scope:
         view = connection.find_view(start.session_id)
         chat = view.session if view else None

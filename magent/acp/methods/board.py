@@ -12,7 +12,6 @@ from magent.acp.routing import ClientRequest, Params, SessionParams, method
 from magent.config.errors import MagentError, explain
 from magent.content.blocks import Text
 from magent.content.text import one_line, printable, unambiguous
-from magent.editor.origin import Origin
 from magent.ledger.archive import fork, search
 from magent.ledger.store import Store, in_thread
 from magent.runtime.mail.questions import MarkRead, Retitle
@@ -121,7 +120,7 @@ async def tell(request: ClientRequest, params: TextParams) -> dict[str, str]:
     if running and await running.steer(blocks):
         return {"outcome": "steered"}
     bystander = Bystander(connection)
-    session = await bystander.join(params.session_id, params.origin or Origin())
-    ticket = connection.actions.dispatch(session, TurnRequest(blocks, params.origin))
+    session = await bystander.join(params.session_id, params.origin)
+    ticket = connection.actions.dispatch(session, TurnRequest(blocks, params.sent_origin))
     bystander.see_out(session, ticket)
     return {"outcome": "started"}

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from magent.acp.routing import ClientRequest, Params, SessionParams, method
-from magent.config.scope import Scope, find_scope
+from magent.acp.routing import ClientRequest, FolderParams, SessionParams, method
+from magent.config.scope import Scope
 from magent.config.settings import Settings
 from magent.definitions import listings
 from magent.definitions.agents.files import agent_text
@@ -12,7 +12,6 @@ from magent.definitions.files.folders import folder
 from magent.definitions.listings import Listing
 from magent.definitions.skills.explaining import activations_for
 from magent.definitions.skills.library import Library, open_library
-from magent.editor.origin import Origin
 from magent.ledger.thread import Thread, new_header
 from magent.runtime.mail.questions import (
     ExplainCapabilities,
@@ -22,8 +21,7 @@ from magent.runtime.mail.questions import (
 from magent.workspace.mirror.root import refresh_definitions
 
 
-class DefinitionQuery(Params, frozen=True):
-    cwd: str
+class DefinitionQuery(FolderParams, frozen=True):
     session_id: str | None = None
     kind: Literal["agents", "skills", "capabilities"] = "capabilities"
     name: str = ""
@@ -36,9 +34,9 @@ class Override(SessionParams, frozen=True):
 
 
 def _open(request: ClientRequest, query: DefinitionQuery) -> tuple[Scope, Settings, Library]:
-    runtime, origin = request.connection.runtime, query.origin or Origin()
-    scope = find_scope(query.cwd, origin.is_project)
-    settings = runtime.settings.current(origin.settings)
+    runtime, origin = request.connection.runtime, query.origin
+    scope = query.scope
+    settings = runtime.settings_for(origin)
     return scope, settings, open_library(scope, runtime.paths, settings, origin)
 
 
@@ -79,7 +77,7 @@ async def reload(request: ClientRequest, params: DefinitionQuery) -> Listing:
 
 @method("_magent/capabilities/explain")
 async def explain(request: ClientRequest, params: DefinitionQuery) -> Listing:
-    runtime, origin = request.connection.runtime, params.origin or Origin()
+    runtime, origin = request.connection.runtime, params.origin
     if params.session_id:
         session = request.connection.view(params.session_id).session
         return listings.list_verdicts(await session.ask(ExplainCapabilities(params.text, origin)))

@@ -6,7 +6,6 @@ from msgspec import Struct, field
 
 from magent.acp.routing import ClientRequest, Params, method
 from magent.config.errors import MagentError, SettingsError
-from magent.editor.origin import Origin
 from magent.permissions.guards.secret_names import CREDENTIALS
 from magent.providers import choice
 from magent.version import EDITOR_PROTOCOL, VERSION
@@ -79,7 +78,7 @@ def authenticate(request: ClientRequest, params: Authenticate) -> dict[str, Any]
     """Magent has no account of its own. This succeeds once there is a model to use."""
     if params.method_id != _OWN_KEY["id"]:
         raise MagentError(f"The only way to authenticate is {_OWN_KEY['id']!r}.", "invalid")
-    services, origin = request.connection.runtime, params.origin or Origin()
+    services, origin = request.connection.runtime, params.origin
     settings, environment = services.settings_for(origin), services.environment_for(origin)
     name = settings.model or choice.model_from_keys(settings, environment)
     if not (name or origin.gptel_models):

@@ -6,19 +6,14 @@ from typing import Annotated, Any
 import trio
 from msgspec import Meta
 
-from magent.acp.routing import ClientRequest, Params, method
-from magent.config.scope import Scope, find_scope
+from magent.acp.routing import ClientRequest, FolderParams, Params, method
+from magent.config.scope import Scope
 from magent.permissions import audit, trust
 from magent.workspace.mirror.root import refresh_definitions
 
 
-class InProject(Params, frozen=True):
-    cwd: str
+class InProject(FolderParams, frozen=True):
     digest: str = ""
-
-    @property
-    def scope(self) -> Scope:
-        return find_scope(self.cwd, self.origin.is_project if self.origin else None)
 
 
 class ListRecords(Params, frozen=True):
@@ -30,7 +25,9 @@ class ListRecords(Params, frozen=True):
 @method("_magent/trust/review")
 async def review_project(request: ClientRequest, params: InProject) -> dict[str, Any]:
     runtime, editor = request.connection.runtime, request.connection.editor
-    await refresh_definitions(params.scope, runtime.paths, runtime.settings.current(), editor)
+    await refresh_definitions(
+        params.scope, runtime.paths, runtime.settings_for(params.origin), editor
+    )
     found = trust.project_files(params.scope, runtime.paths)
     return {"digest": found.digest, "trusted": found.is_trusted, "review": found.review() or None}
 
@@ -38,14 +35,14 @@ async def review_project(request: ClientRequest, params: InProject) -> dict[str,
 @method("_magent/trust/approve")
 def approve_project(request: ClientRequest, params: InProject) -> None:
     runtime = request.connection.runtime
-    trust.trust(params.scope, runtime.paths, params.digest, runtime.settings.current())
+    trust.trust(params.scope, runtime.paths, params.digest, runtime.settings_for(params.origin))
     _take_effect(request, params.scope)
 
 
 @method("_magent/trust/forget")
 def forget_project(request: ClientRequest, params: InProject) -> None:
     runtime = request.connection.runtime
-    trust.forget(params.scope, runtime.paths, runtime.settings.current())
+    trust.forget(params.scope, runtime.paths, runtime.settings_for(params.origin))
     _take_effect(request, params.scope)
 
 

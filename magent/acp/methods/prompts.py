@@ -23,9 +23,9 @@ class PromptParams(SessionParams, frozen=True):
 @method("session/prompt")
 def prompt(request: ClientRequest, params: PromptParams) -> Awaitable[dict[str, str]]:
     view = request.connection.view(params.session_id)
-    origin = params.origin or Origin()
+    origin = params.origin
     context = (Context(origin.buffer.describe()),) if origin.buffer else ()
-    turn = TurnRequest(to_blocks(params.prompt) + context, params.origin, skills=origin.skills)
+    turn = TurnRequest(to_blocks(params.prompt) + context, params.sent_origin, skills=origin.skills)
     began = time.time()
     ticket = request.connection.actions.dispatch(view.session, turn)
     request.exchange.on_cancel = lambda: view.session.abort(ticket.id)

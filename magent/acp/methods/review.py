@@ -6,23 +6,20 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from magent.acp.routing import ClientRequest, Params, SessionParams, method
+from magent.acp.routing import ClientRequest, FolderParams, SessionParams, method
 from magent.config.errors import MagentError
-from magent.config.scope import Scope, find_scope
+from magent.config.scope import Scope
 from magent.content.credentials import Masker
 from magent.content.text import one_line
-from magent.editor.origin import Origin
 from magent.ledger.lock import writer_lock
 from magent.ledger.model import Header
 from magent.ledger.saves import SaveLog
 from magent.ledger.store import Store
-from magent.permissions.grants import NOTE as GRANTS
-from magent.permissions.grants import Grant, Grants
+from magent.permissions.grants import StoredGrants
 from magent.runtime.changes.comments import prompt_of, set_comment
 from magent.runtime.changes.listing import listing
 from magent.runtime.changes.survey import ReviewSurvey
 from magent.runtime.changes.verdicts import Judge, Result, Target, stale
-from magent.runtime.runtime import Runtime
 from magent.runtime.turn.preparation import authority_outside_turn
 from magent.workspace.host import open_workspace
 from magent.workspace.protocol import Workspace
@@ -30,10 +27,6 @@ from magent.workspace.undo.review.backlog import AWAITING
 from magent.workspace.undo.review.hearing import OutsideChange
 
 _RECENT = 200
-
-
-class Latest(Params, frozen=True):
-    cwd: str
 
 
 class Look(SessionParams, frozen=True, kw_only=True):
@@ -68,7 +61,7 @@ class _Review:
 
     def __init__(self, request: ClientRequest, params: Look) -> None:
         self.runtime = runtime = request.connection.runtime
-        self.origin = params.origin or Origin()
+        self.origin = params.origin
         self.chat = self.header = runtime.store.header(params.session_id)
         while self.chat.kind == "child" and self.chat.parent_id:
             self.chat = runtime.store.header(self.chat.parent_id)
@@ -76,7 +69,7 @@ class _Review:
         scope = self.backlog.state.scope = self.backlog.state.scope or self.header.scope
         self.workspace = open_workspace(scope, request.connection.editor)
         settings = runtime.settings_for(self.origin)
-        grants = _StoredGrants(runtime, self.chat)
+        grants = StoredGrants(runtime.paths, self.chat.scope, runtime.store, self.chat.id)
         authority = authority_outside_turn(
             self.chat.options.agent,
             self.chat.scope,
@@ -117,20 +110,11 @@ class _Review:
                 pass
 
 
-class _StoredGrants(Grants):
-    def __init__(self, runtime: Runtime, header: Header) -> None:
-        super().__init__(runtime.paths, header.scope)
-        self._stored = runtime.store.note(header.id, GRANTS, list[Grant]) or []
-
-    def of_session(self) -> list[Grant]:
-        return self._stored
-
-
 @method("_magent/review/latest")
-def latest_session(request: ClientRequest, params: Latest) -> dict[str, str]:
+def latest_session(request: ClientRequest, params: FolderParams) -> dict[str, str]:
     """The project's newest session with something to review, or else its newest."""
     store = request.connection.runtime.store
-    scope = find_scope(params.cwd, params.origin.is_project if params.origin else None)
+    scope = params.scope
     if not (ids := [header.id for header in store.headers(scope.directory, limit=_RECENT)]):
         raise MagentError(f"Magent has no session in {scope.directory}.", "not_found")
     return {"sessionId": next((id for id in ids if store.note(id, AWAITING, int)), ids[0])}

@@ -8,10 +8,9 @@ from typing import Any
 
 from magent.acp.mcp_servers import ClientServer, as_settings
 from magent.acp.mirroring import mirror_project
-from magent.acp.routing import ClientRequest, Params, SessionParams, method
+from magent.acp.routing import ClientRequest, FolderParams, Params, SessionParams, method
 from magent.config.errors import MagentError
-from magent.config.scope import Scope, find_scope
-from magent.editor.origin import Origin
+from magent.config.scope import find_scope
 from magent.ledger.archive import fork
 from magent.ledger.store import in_thread
 from magent.runtime.mail.questions import SetOption
@@ -19,8 +18,7 @@ from magent.runtime.mail.questions import SetOption
 PAGE = 100
 
 
-class NewSession(Params, frozen=True):
-    cwd: str
+class NewSession(FolderParams, frozen=True):
     mcp_servers: tuple[ClientServer, ...] | None = None
 
 
@@ -46,14 +44,10 @@ class SetMode(SessionParams, frozen=True):
     mode_id: str
 
 
-def _scope(cwd: str, params: Params) -> Scope:
-    return find_scope(cwd, params.origin.is_project if params.origin else None)
-
-
 @method("session/new")
 async def new_session(request: ClientRequest, params: NewSession) -> dict[str, Any]:
     servers, view = as_settings(params.mcp_servers), request.connection.new_view()
-    scope, origin = _scope(params.cwd, params), params.origin or Origin()
+    scope, origin = params.scope, params.origin
     await mirror_project(request, params, scope)
     session = request.connection.runtime.new_session(scope, view, origin, cwd=params.cwd)
     request.connection.adopt(view, session)
@@ -68,9 +62,8 @@ async def new_session(request: ClientRequest, params: NewSession) -> dict[str, A
 async def _reopen(request: ClientRequest, params: Reopen, id: str, replay: bool) -> dict[str, Any]:
     connection, servers = request.connection, as_settings(params.mcp_servers)
     view = connection.views.get(id) or connection.new_view()
-    origin = params.origin or Origin()
     await connection.runtime.resume_session(
-        id, view, origin, replay, functools.partial(connection.adopt, view)
+        id, view, params.origin, replay, functools.partial(connection.adopt, view)
     )
     await mirror_project(request, params, view.session.scope, reopening=view)
     return await view.introduce(request.exchange, servers)
@@ -106,7 +99,7 @@ def list_sessions(request: ClientRequest, params: ListSessions) -> dict[str, Any
         before = float(params.cursor) if params.cursor else math.inf
     except ValueError:
         raise MagentError(f"{params.cursor!r} is not a cursor from this list.", "invalid") from None
-    directory = _scope(params.cwd, params).directory if params.cwd else None
+    directory = params.cwd and find_scope(params.cwd, params.origin.is_project).directory
     headers = request.connection.runtime.store.headers(directory, before=before, limit=PAGE)
     sessions = [
         {

@@ -35,7 +35,7 @@ def _settings(request: ClientRequest, params: Params) -> Settings:
 def _manager(request: ClientRequest, params: Params) -> "SkillManager":
     from magent.definitions.manager.manager import SkillManager  # noqa: PLC0415
 
-    emacs = params.origin.emacs_directory if params.origin else None
+    emacs = params.origin.emacs_directory
     paths = request.connection.runtime.paths
     return SkillManager(paths, _settings(request, params), [emacs] if emacs else [])
 

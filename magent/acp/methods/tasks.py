@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from magent.acp.blocks import ContentBlock, to_blocks
 from magent.acp.bystander import Bystander
 from magent.acp.mirroring import mirror_project
-from magent.acp.routing import ClientRequest, Params, SessionParams, method
+from magent.acp.routing import ClientRequest, FolderParams, SessionParams, method
 from magent.config.errors import MagentError
-from magent.config.scope import Scope, find_scope
+from magent.config.scope import Scope
 from magent.content.blocks import Block, Context, Text
 from magent.editor.origin import Origin
 from magent.ledger.thread import Thread, new_header
@@ -17,15 +17,14 @@ from magent.runtime.mail.requests import ApplyTask, Chore, DiscardTask, TurnRequ
 from magent.runtime.tasks.worktree import TaskWorktree
 
 
-class StartTask(Params, frozen=True):
-    cwd: str
+class StartTask(FolderParams, frozen=True):
     prompt: list[ContentBlock]
 
 
 @method("_magent/task/start")
 async def start_task(request: ClientRequest, params: StartTask) -> dict[str, str]:
-    connection, origin = request.connection, params.origin or Origin()
-    runtime, scope = connection.runtime, find_scope(params.cwd, origin.is_project)
+    connection, origin = request.connection, params.origin
+    runtime, scope = connection.runtime, params.scope
     blocks = to_blocks(params.prompt) + _context(origin, scope)
     await mirror_project(request, params, scope)
     warning = load_project(scope, runtime.paths).warning
@@ -59,7 +58,7 @@ async def _conclude(
     request: ClientRequest, params: SessionParams, words: str, chore: Chore
 ) -> dict[str, str]:
     bystander = Bystander(request.connection)
-    session = await bystander.join(params.session_id, params.origin or Origin())
+    session = await bystander.join(params.session_id, params.origin)
     ticket = session.submit(TurnRequest((Text(words),), in_context=False, chore=chore))
     outcome = await bystander.stay_for(session, ticket)
     if outcome.status != "completed":

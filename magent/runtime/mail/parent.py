@@ -10,7 +10,7 @@ from magent.config.paths import Paths
 from magent.content.events import Answer, Approval, Event, Inquiry, Replies
 from magent.editor.protocol import Editor, EditorRequest
 from magent.ledger.store import Store
-from magent.permissions.grants import NOTE, Grant, Grants
+from magent.permissions.grants import Grant, StoredGrants
 from magent.runtime.link import Link
 from magent.runtime.mail.handle import SessionHandle
 from magent.runtime.mail.messages import AddGrants
@@ -60,15 +60,12 @@ class ChildLink(Link):
         return await self._upstream.ask(request, seconds)  # only the root hears Emacs return
 
 
-class InheritedGrants(Grants):
-    """The root session's. A child reads them from the ledger, and adds to them by a message."""
+class InheritedGrants(StoredGrants):
+    """The root session's. A child adds to them by a message."""
 
     def __init__(self, paths: Paths, store: Store, root: SessionHandle) -> None:
-        super().__init__(paths, root.scope)
-        self.session_id, self._store, self._root = root.id, store, root
-
-    def of_session(self) -> list[Grant]:
-        return self._store.note(self._root.id, NOTE, list[Grant]) or []
+        super().__init__(paths, root.scope, store, root.id)
+        self._root = root
 
     def add(self, *grants: Grant) -> None:
         self._root.tell(AddGrants(grants))

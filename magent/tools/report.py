@@ -8,7 +8,7 @@ from magent.content.markdown import fenced
 from magent.content.text import printable
 from magent.permissions.authority import ONCE_ONLY_KEYS
 from magent.permissions.verdict import Access
-from magent.tools.calls.consent import path_access, shell_access
+from magent.tools.calls.accesses import path_access, shell_access
 from magent.tools.catalog import catalog
 from magent.tools.kit.context import TurnContext
 from magent.tools.kit.tool import RawTool, Tool, Tools

@@ -16,7 +16,7 @@ from magent.permissions.guards.autorun import AutorunPlaces
 from magent.permissions.shell import syntax
 from magent.permissions.shell.survey import survey
 from magent.permissions.verdict import Access
-from magent.tools.calls.consent import site_of
+from magent.tools.calls.accesses import site_of
 from magent.workspace.host import open_workspace
 from magent.workspace.processes.environment import command_environment
 

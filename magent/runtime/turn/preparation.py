@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from magent.config.scope import Scope
 from magent.config.settings import Settings
 from magent.content.credentials import Masker
+from magent.content.events import Notice
 from magent.definitions.agents.agent import Agent
 from magent.definitions.agents.roster import find_agent
 from magent.definitions.prompt.assembly import Prompt, assemble
@@ -24,7 +25,6 @@ from magent.runtime.model.requester import Requester
 from magent.runtime.queued_turn import QueuedTurn
 from magent.runtime.services import Services
 from magent.runtime.turn.tool_index import specs_to_send, with_loader
-from magent.tools.calls.consent import warn_of_project
 from magent.tools.calls.orchestrator import Toolbox
 from magent.tools.catalog import is_from_server, offered
 from magent.tools.kit.context import TurnContext
@@ -59,7 +59,7 @@ async def prepare(supplies: Supplies, queued: QueuedTurn, changes: Recorder) -> 
     agent = find_agent(name, thread.header.scope, services.paths)
     options = queued.options.over(agent.options)
     context = _tool_context(supplies, queued, settings, agent, changes)
-    warn_of_project(context)
+    _warn_of_project(context)
     if request.tools is None:
         wants_mcp = context.authority.offers("mcp")
     else:
@@ -103,6 +103,15 @@ def authority_of(
 
     rules, limits = agent.permissions, agent.restrictions
     return Authority(rules, settings, grants.paths, root, grants, ceiling, limits, is_skill_file)
+
+
+def _warn_of_project(context: TurnContext) -> None:
+    """Say once in a session, and again after a change, what is amiss with the project's files."""
+    is_root = context.authority.grants.session_id == context.thread.id
+    warning = is_root and context.authority.project.warning
+    if warning and warning != context.thread.note("project-warning", str):
+        context.thread.set_note("project-warning", warning)
+        context.user.show(Notice(warning))
 
 
 def _tool_context(

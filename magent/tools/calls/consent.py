@@ -2,82 +2,25 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError
-from magent.content.credentials import Masker
-from magent.content.events import Answer, Notice
+from magent.content.events import Answer
 from magent.content.tools import Diff
-from magent.permissions.authority import Authority
-from magent.permissions.guards.autorun import AutorunPlaces
-from magent.permissions.guards.places import CHANGING_KEYS
-from magent.permissions.shell.site import Site
-from magent.permissions.shell.survey import survey
-from magent.permissions.shell.syntax import parse
 from magent.permissions.verdict import GRANTED, Access, Verdict, of_all_parts
+from magent.tools.calls.accesses import access_of, judge, resolved
 from magent.tools.calls.approvals import ask, require_yes
 from magent.tools.calls.auditing import audit_call, without_content
 from magent.tools.calls.hooks import TurnHooks
 from magent.tools.calls.questions import PendingApproval, about, in_full
 from magent.tools.kit.context import Call, TurnContext
-from magent.tools.kit.tool import RawArguments, Tool
-from magent.workspace.protocol import Workspace
+from magent.tools.kit.tool import Tool
 
 _MAX_LOOK_AHEAD = 20
-
-
-async def resolved(arguments: Any, context: TurnContext) -> Any:
-    """The arguments with a real path, which is what the rules, the user and the tool all see."""
-    real = {path: await context.workspace.resolve(path) for path in arguments.paths}
-    return arguments.with_paths(real)
-
-
-async def access_of(tool: Tool[Any], arguments: Any, context: TurnContext) -> Access:
-    if isinstance(arguments, RawArguments):
-        return Access(tool.key, tool=tool.name)
-    if tool.key == "bash":
-        return await shell_access(arguments.command, context)
-    return await path_access(tool.key, getattr(arguments, "path", None), context)
-
-
-async def judge(tool: Tool[Any], arguments: Any, context: TurnContext) -> Verdict:
-    return context.authority.verdict(await access_of(tool, arguments, context))
-
-
-async def path_access(key: str, path: str | None, context: TurnContext) -> Access:
-    runs_later = await context.autorun.guard(path) if path and key in CHANGING_KEYS else None
-    return Access(key, path, runs_later=runs_later)
-
-
-async def shell_access(command: str, context: TurnContext) -> Access:
-    if "\0" in command:
-        raise MagentError("A command cannot hold a NUL character.", "invalid_arguments")
-    site = site_of(
-        context.authority, context.workspace, context.environment, context.autorun, context.masker
-    )
-    return Access("bash", line=await survey(await parse(command), site))
-
-
-def site_of(
-    authority: Authority,
-    workspace: Workspace,
-    environment: Mapping[str, str],
-    autorun: AutorunPlaces,
-    masker: Masker,
-) -> Site:
-    def allows(key: str, path: str) -> bool:
-        return authority.verdict(Access(key, path)).decision == "allow"
-
-    could_hide = any(rule.decision != "allow" for rule in authority.patterns("read"))
-    hides = authority.hides if could_hide else None
-    runs_anything = authority.verdict(Access("bash")).decision == "allow"
-    return Site(
-        workspace, environment, allows, hides, None if runs_anything else masker, autorun.guard
-    )
 
 
 class Permit(Struct, frozen=True):
@@ -186,15 +129,6 @@ def _enforce(call: Call, key: str, verdict: Verdict, preview: dict[str, Any] | N
             "Do not look for a way around them; tell the user if you need it.",
             "denied",
         )
-
-
-def warn_of_project(context: TurnContext) -> None:
-    """Say once in a session, and again after a change, what is amiss with the project's files."""
-    is_root = context.authority.grants.session_id == context.thread.id
-    warning = is_root and context.authority.project.warning
-    if warning and warning != context.thread.note("project-warning", str):
-        context.thread.set_note("project-warning", warning)
-        context.user.show(Notice(warning))
 
 
 def _with_approved_folder(call: Call, folder: str) -> Call:

@@ -15,7 +15,7 @@ from magent.content.messages import ToolUse
 from magent.content.text import one_line, printable, valid_unicode
 from magent.content.tools import INTERRUPTED, ToolCall, ToolResult
 from magent.ledger.model import Item
-from magent.tools.calls import consent, near_misses
+from magent.tools.calls import accesses, consent, near_misses
 from magent.tools.calls.auditing import audit_call
 from magent.tools.calls.hooks import TurnHooks
 from magent.tools.kit.context import Call, TurnContext
@@ -67,8 +67,8 @@ class Toolbox:
                 tool, arguments = self._parse(_use(item).call)
                 if not tool.read_only:
                     break
-                arguments = await consent.resolved(arguments, self.context)
-                if (await consent.judge(tool, arguments, self.context)).decision == "ask":
+                arguments = await accesses.resolved(arguments, self.context)
+                if (await accesses.judge(tool, arguments, self.context)).decision == "ask":
                     break
                 count += 1
         return count or 1

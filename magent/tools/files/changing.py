@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from magent.config.errors import MagentError
 from magent.content.tools import Diff, ToolResult
+from magent.tools.calls.accesses import path_access
 from magent.tools.calls.approvals import confirm
-from magent.tools.calls.consent import authorize, path_access
+from magent.tools.calls.consent import authorize
 from magent.tools.files.diagnostics import known_problems, new_problems
 from magent.tools.files.edits.diffs import diffs_between
 from magent.tools.files.edits.lineage import Lineage

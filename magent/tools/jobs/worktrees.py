@@ -6,7 +6,8 @@ from typing import Any
 from magent.content.text import valid_unicode
 from magent.permissions.guards.places import Guard
 from magent.permissions.verdict import Access
-from magent.tools.calls.consent import authorize, path_access
+from magent.tools.calls.accesses import path_access
+from magent.tools.calls.consent import authorize
 from magent.tools.kit.context import Call
 from magent.tools.kit.jobs import Job
 from magent.workspace.worktrees.merging import write_merge

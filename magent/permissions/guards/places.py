@@ -11,8 +11,8 @@ from magent.config.paths import Paths
 from magent.config.permissions import Decision
 from magent.permissions.guards.secret_names import (
     credentials_in,
+    entries_for,
     is_env_file,
-    is_in_entry,
     originals,
 )
 from magent.permissions.patterns import folded
@@ -20,7 +20,7 @@ from magent.permissions.patterns import folded
 CHANGING_KEYS = ("edit", "write")
 
 # What is written to these decides what this machine later runs, with nobody reading it first.
-_CONTROLS = (
+_CONTROLS = {
     *(".git", ".hg", ".jj", ".gitconfig", ".magent"),
     *(".husky", ".githooks", ".pre-commit-config.yaml", ".pre-commit-config.yml"),
     *(
@@ -48,7 +48,7 @@ _CONTROLS = (
     *(".opencode", "opencode.json", "opencode.jsonc", ".mcp.json", ".aider.conf.yml"),
     *(".kiro", ".amazonq", ".kilocode", ".factory", ".crush.json", ".claude.json"),
     *(".github/hooks", ".clinerules/hooks", "*.code-workspace"),
-)
+}
 _USUAL_HOME = r"~|/root|/(home|Users)/[^/]+"
 
 
@@ -86,12 +86,12 @@ class Places(Struct, frozen=True):
             yield Guard("deny", "files named like .env hold secrets", ".env")
         for entry in credentials_in(name):
             yield Guard("ask", f"{entry} holds credentials", entry)
-        beside_plans = re.sub(r"/\.magent/plan(?=/[^/]*$)", "", name)
-        for entry in _CONTROLS if changes else ():
-            if is_in_entry(beside_plans, entry):
-                yield Guard("ask", f"{entry} controls what runs later", entry.removeprefix("*"))
-        if changes and name.endswith("/head"):
-            yield Guard("ask", "a file named HEAD can make its folder a git repository", "head")
+        if changes:
+            beside_plans = re.sub(r"/\.magent/plan(?=/[^/]*$)", "", name)
+            for entry in entries_for(beside_plans, _CONTROLS):
+                yield Guard("ask", f"{entry} controls what runs later", entry)
+            if name.endswith("/head"):
+                yield Guard("ask", "a file named HEAD can make its folder a git repository", "head")
         config = folded(str(self.paths.config))
         if is_within(folded(path), config) and (
             changes or f"{config}/config.toml" in originals(folded(path))

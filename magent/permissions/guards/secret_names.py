@@ -1,7 +1,8 @@
 """The one list of files that hold secrets. Emacs gets it when it connects."""
 
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 # Each is matched against the end of a path, in lower case, and holds for all that is below it.
 CREDENTIALS = (
@@ -15,6 +16,7 @@ CREDENTIALS = (
     *("*.gpg", "*.age", "*.plstore", "*.tfstate"),
 )
 
+_CREDENTIALS = frozenset(CREDENTIALS)
 _TEMPLATES = {"example", "sample", "template", "tmpl", "dist", "defaults", "schema"}
 _SOURCE = {
     *("c", "cc", "cjs", "cpp", "cs", "cts", "dart", "el", "ex", "exs", "go", "h", "html", "java"),
@@ -43,13 +45,19 @@ def originals(path: str) -> Iterator[str]:
 def credentials_in(path: str) -> Iterator[str]:
     """The entries of `CREDENTIALS` that `path` is, or lies in."""
     for original in originals(path):
-        name = _SUBMODULE.sub("", original)
-        yield from (entry.removeprefix("*") for entry in CREDENTIALS if is_in_entry(name, entry))
+        yield from entries_for(_SUBMODULE.sub("", original), _CREDENTIALS)
 
 
-def is_in_entry(path: str, entry: str) -> bool:
-    """An entry is a file, a folder with all that is below it, or `*` and an ending."""
-    return path.endswith(entry[1:]) if entry[0] == "*" else f"/{entry}/" in f"/{path}/"
+def entries_for(path: str, entries: Set[str]) -> list[str]:
+    """Those that cover `path`, less their `*`.
+
+    An entry is one name or two, with all that is below them, or else `*` and an extension.
+    """
+    names = path.split("/")
+    pairs = map("/".join, itertools.pairwise(names))
+    _, dot, extension = names[-1].rpartition(".")
+    spellings = (*names, *pairs, f"*{dot}{extension}")
+    return [entry.removeprefix("*") for entry in spellings if entry in entries]
 
 
 def holds_secrets(path: str) -> bool:

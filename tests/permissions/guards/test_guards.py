@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from magent.permissions.guards.secret_names import CREDENTIALS, credentials_in
 from magent.permissions.verdict import Access
 from magent.workspace.revisions import revision_of
 
@@ -102,3 +103,8 @@ async def test_a_grant_does_no_more_than_it_says(authority, on_line, granted, co
     rules.grants.add(*(await on_line(rules, granted)).grants)
     assert (await on_line(rules, covered)).decision == "allow"
     assert (await on_line(rules, not_covered)).decision == "ask"
+
+
+def test_every_listed_credential_is_found_by_its_own_name():
+    for entry in CREDENTIALS:
+        assert entry.removeprefix("*") in credentials_in(f"/home/u/{entry.replace('*', 'a')}")

@@ -29,7 +29,6 @@ _REJECT_ECHO_SECONDS = 1
 _MAX_CHUNK = 8_000  # Emacs takes no key while it draws one
 _TEXT, _THOUGHT = "agent_message_chunk", "agent_thought_chunk"
 _OUTPUT, _DRAFT, _RUNNING = "tool_output", "call_draft", "call_running"
-_QUICK = ("read", "search")  # such a call mostly ends before it is worth drawing as running
 
 
 class SessionView:
@@ -185,7 +184,8 @@ class SessionView:
         id = event.use.call.id
         self._drafts.pop(id, None)
         self._streams.discard(Stream(_DRAFT, id))
-        if event.status == "in-progress" and not event.is_new and event.use.kind in _QUICK:
+        if event.status == "in-progress" and not event.is_new:
+            # Most calls end before they are worth drawing as running.
             self._streams.add(Stream(_RUNNING, id), "", at_once=False)
             return
         if event.use.result:

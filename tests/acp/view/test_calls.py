@@ -91,3 +91,13 @@ def test_agent_shell_gets_the_first_diffs_of_a_large_edit_and_the_names_of_the_r
     assert [block["path"] for block in shown] == [diff.path for diff in diffs[:8]]
     assert "/p/8.py\n/p/9.py" in rest["content"]["text"]
     assert len(CallView(False).changed(event)[0]["content"]) == 10
+
+
+async def test_a_command_that_lasts_is_drawn_as_running(client, model, project):
+    model.will(call("bash", command="sleep 60"))
+    session = await client.new_session(project)
+    turn = await client.begin_prompt(session, "Go.")
+    await until(lambda: client.of_kind(session, "tool_call_update"))
+    assert [u["status"] for u in client.of_kind(session, "tool_call_update")] == ["in_progress"]
+    await client.cancel(session)
+    await turn

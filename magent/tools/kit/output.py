@@ -21,6 +21,7 @@ _HEAD, _TAIL = 2_500, 7_500
 _LARGEST_PAGE, _SMALLEST_PAGE = 64_000, 2_000
 _SHOWN_IN_FULL = 50_000
 _GLIMPSE, _GLIMPSE_SECONDS = 400, 1.0
+_LEAD_IN = 2**17  # bytes; no credential is longer, and no tail
 
 
 def page_size(thread: Thread) -> int:
@@ -50,7 +51,8 @@ def capped(result: ToolResult, spill: Spill) -> ToolResult:
 class LiveOutput:
     """Both ends of a stream of any length, in constant memory.
 
-    A long one also goes to `spill`. `show` gets its start, and then a glimpse each second.
+    A long one also goes to `spill`. `show` gets its start, and then a glimpse each second. Once
+    the spill is full only the end can ever be seen, so the rest is counted and not masked.
     """
 
     def __init__(
@@ -65,12 +67,21 @@ class LiveOutput:
         self._head = self._tail = ""
         self._length = self._shown = 0
         self._next_glimpse = 0.0
+        self._unmasked = bytearray()  # the latest bytes, once the spill is full
+        self._has_gap = False  # whether some were dropped before those
 
     def write(self, data: bytes) -> None:
-        self._take(self._masking.feed(self._uncoloured.feed(data)))
+        self._unmasked += self._uncoloured.feed(data)
+        if not (self._spill and self._spill.is_full) or self._is_glimpse_due:
+            self._catch_up()
+        elif len(self._unmasked) > 2 * _LEAD_IN:
+            self._count(self._unmasked[: -2 * _LEAD_IN])
+            del self._unmasked[: -2 * _LEAD_IN]
+            self._has_gap = True
 
     def end(self) -> None:
         """Nothing more will come, so nothing need be held back."""
+        self._catch_up()
         self._take(self._masking.feed(self._uncoloured.held) + self._masking.rest())
         self._keep(self._frames.held.rstrip("\r"))
         self._uncoloured, self._masking = Uncoloured(), MaskingStream(self._masker)
@@ -82,6 +93,7 @@ class LiveOutput:
         self._decoder = earlier._decoder
 
     def text(self, is_running: bool = False) -> str:
+        self._catch_up()
         held = b"" if is_running else self._decoder.getstate()[0] + self._masking.rest()
         last = (self._frames.held + held.decode(errors="replace")).rstrip("\r")
         if self._length <= self._kept_whole:
@@ -96,6 +108,23 @@ class LiveOutput:
     def _kept_whole(self) -> int:
         """A small excess is not worth a cut."""
         return self.limit + self.limit // 10
+
+    @property
+    def _is_glimpse_due(self) -> bool:
+        return bool(self._show) and time.monotonic() >= self._next_glimpse
+
+    def _catch_up(self) -> None:
+        data, self._unmasked = bytes(self._unmasked), bytearray()
+        if self._has_gap:  # it may have cut a credential, so what follows it is only a lead-in
+            self._count(self._frames.held.encode() + self._masking.rest())
+            self._masking, self._frames = MaskingStream(self._masker), LastFrames()
+            self._count(self._masking.feed(data[:_LEAD_IN]))
+            data, self._tail, self._has_gap = data[_LEAD_IN:], "", False
+        if data:
+            self._take(self._masking.feed(data))
+
+    def _count(self, dropped: bytes | bytearray) -> None:
+        self._length += len(self._decoder.decode(dropped))
 
     def _take(self, data: bytes) -> None:
         if text := self._decoder.decode(data):
@@ -113,6 +142,6 @@ class LiveOutput:
         self._shown += len(text)
         if self._show and self._shown <= _SHOWN_IN_FULL:
             self._show(plain_output(text))
-        elif self._show and time.monotonic() >= self._next_glimpse:
+        elif self._show and self._is_glimpse_due:
             self._next_glimpse = time.monotonic() + _GLIMPSE_SECONDS
             self._show(f"\n[…]\n{plain_output((self._tail + self._frames.held)[-_GLIMPSE:])}")

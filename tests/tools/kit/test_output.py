@@ -12,7 +12,7 @@ from magent.tools.kit import spill
 from magent.tools.kit.jobs import RunningJob
 from magent.tools.kit.output import LiveOutput, capped
 from magent.tools.shell.tools import MAX_OUTPUT
-from tests.content.test_credentials import TOKEN
+from tests.content.test_credentials import BODY, KEY, TOKEN
 from tests.support.chat import Chat
 
 
@@ -116,6 +116,21 @@ def test_a_coloured_credential_is_masked_live_and_in_the_spill(home, size):
         output.write(data[start : start + size])
     for text in ("".join(shown), spilled(home)[0].read_text(), output.text()):
         assert "t=<masked:token:" in text and TOKEN[4:] not in text
+
+
+@pytest.mark.parametrize("secret", [f"{TOKEN}\n", KEY], ids=["token", "key"])
+@pytest.mark.parametrize("redrawn", [b"", b"50%\r" * 100_000], ids=["plain", "redrawn"])
+def test_the_end_of_a_flood_is_masked_wherever_the_middle_was_cut(home, secret, redrawn):
+    for shift in range(0, len(secret), len(secret) // 7):
+        (full := spill.Spill(find_paths(home), "one")).is_full = True
+        output = LiveOutput(Masker(), full)
+        data = secret.encode() * (400_000 // len(secret)) + redrawn[: 2**18 - 100] + b"." * shift
+        for start in range(0, len(data), 2**16):
+            output.write(data[start : start + 2**16])
+        output.write(f"\n{secret}last".encode())
+        text = output.text()
+        assert "<masked:" in text and text.endswith("last")
+        assert not any(part[-6:] in text for part in (TOKEN, *BODY))
 
 
 def test_polling_a_job_releases_no_part_of_a_credential():

@@ -35,8 +35,9 @@ _TOKENS = {
     b"AGE-SECRET-KEY-1": rb"[A-Z0-9]{58}",
     b"eyJ": rb"[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]{20,}",
 }
-_AS_WORDS = re.sub(rb"[\w.-]", b"a", bytes(range(256)))  # a table for `translate`
-_LONG_RUN = re.compile(b"a" * 20 + b"a*")  # no token is shorter, and `re` finds a literal quickly
+# A table for `translate`: "a" for each byte that a token may hold, and a space for the others.
+_AS_WORDS = re.sub(rb"[\w.-]", b"a", re.sub(rb"[^\w.-]", b" ", bytes(range(256))))
+_SHORTEST_TOKEN = b"a" * 20
 # A password may hold `/`, `?` and `#` too, unless it then reads as a port and a path.
 _USER_AND_PASSWORD = re.compile(
     rb""":\\?/\\?/([^\s:/?#"'<>]{0,200}):(?!(?:\d+|(?i:port))[/?#,])"""
@@ -58,6 +59,15 @@ _BASE64 = re.compile(rb"(?:\\[rn])*+([A-Za-z0-9+/=]{4,})")
 _WHOLE_KEY_LINE = 32
 _WIDEST_MARGIN = 400  # between a key's lines: headers, quotes, and what diff, blame or a log adds
 
+# Extended regular expressions for a search program. Each line with a credential matches one,
+# but for the inner lines of a key.
+SIGNS = (
+    f"({b'|'.join(_TOKENS).decode().replace('.', '[.]')})[A-Za-z0-9_.-]{{16}}",
+    r":\\?/\\?/[^ ]*@",
+    "[?&]password=",
+    "PRIVATE KEY",
+)
+
 _SALT = os.urandom(16)  # without it, a mask would let anyone test guesses at a password
 _LONGEST_WORD = 8_000
 
@@ -69,6 +79,12 @@ class Masker:
         """It also masks the random-looking values of `environment`'s secret-like variables."""
         values = filter(_looks_random, map(str.strip, secret_values(environment)))
         self._known = {os.fsencode(value) for value in values}
+
+    @property
+    def secret_signs(self) -> list[str]:
+        """Like `SIGNS`, for the values of variables. They give those away."""
+        starts = (value[:40].decode(errors="replace") for value in self._known)
+        return [re.sub("[^A-Za-z0-9]+", ".+", start) for start in starts]
 
     def text(self, text: str) -> str:
         data = text.encode(errors="surrogatepass")
@@ -117,7 +133,7 @@ class Masker:
     def _spans(self, data: bytes) -> Iterator[Span]:
         for value in self._known:
             yield from ((*found.span(), "value") for found in re.finditer(re.escape(value), data))
-        long_words = _long_words(data)  # far less to search, once for each kind of token
+        long_words = b" ".join(set(_long_words(data)))  # far less to search for each kind of token
         for start in (start for start in _TOKENS if start in long_words):
             yield from ((*found.span(), "token") for found in _token_shape(start).finditer(data))
         yield from _url_credentials(data)
@@ -145,9 +161,11 @@ class MaskingStream:
         return self._masker.mask(self._held)
 
 
-def _long_words(data: bytes) -> bytes:
-    runs = _LONG_RUN.finditer(data.translate(_AS_WORDS))
-    return b" ".join(data[run.start() : run.end()] for run in runs)
+def _long_words(data: bytes) -> Iterator[bytes]:
+    shapes, end = data.translate(_AS_WORDS) + b" ", 0
+    while (start := shapes.find(_SHORTEST_TOKEN, end)) >= 0:
+        end = shapes.find(b" ", start)
+        yield data[start:end]
 
 
 @functools.cache

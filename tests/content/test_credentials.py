@@ -1,12 +1,13 @@
 import base64
 import json
 import random
+import re
 import textwrap
 from pathlib import Path
 
 import pytest
 
-from magent.content.credentials import Masker, MaskingStream
+from magent.content.credentials import SIGNS, Masker, MaskingStream
 
 TOKEN = "ghp_" + "MadeUp" * 6
 BODY = textwrap.wrap(base64.b64encode(random.Random(1).randbytes(200)).decode(), 64)
@@ -113,3 +114,9 @@ def test_a_stream_does_not_hold_back_ordinary_output():
 )
 def test_a_random_value_of_a_secret_variable_is_masked(name, value):
     assert Masker({name: value}).text(f"{name}={value}").startswith(f"{name}=<masked:value:")
+
+
+@pytest.mark.parametrize("text", [text for text, _ in SAMPLES])
+def test_a_line_with_a_credential_has_a_sign_of_one(text):
+    signs = "|".join([*SIGNS, *MASKER.secret_signs])
+    assert all(re.search(signs, line) for line in text.split("\n") if MASKER.text(line) != line)

@@ -99,13 +99,13 @@ async def _list_with(ripgrep: str, context: TurnContext, top: str, names: _Names
     if re.fullmatch(r"(?:[\w.-]|\*(?!\*))+", names.parts[-1]):
         argv += [f"--type-add=wanted:{names.parts[-1]}", "--type=wanted"]
         names.are_matched = names.parts[:-1] == ["**"] and names.parts == names.pattern.split("/")
-    unfinished, problems = b"", bytearray()
+    unfinished = b""
 
     def feed(piece: bytes) -> None:
         nonlocal unfinished
         whole, _, unfinished = (unfinished + piece).rpartition(b"\0")
         names.take(f"\0{os.fsdecode(whole)}".split(f"\0{top}")[1:])
 
-    ended = await context.workspace.run([*argv, top], context.environment, feed, problems.extend)
+    ended = await context.workspace.run([*argv, top], context.environment, feed, lambda _: None)
     if ended.status < 0:
         raise MagentError(f"ripgrep was killed by signal {-ended.status}.", "exit_status")

@@ -17,7 +17,7 @@ from magent.tools.kit.tool import Arguments, tool
 from magent.tools.search.backend import open_backend
 from magent.tools.search.excerpts import Excerpt, widen
 from magent.tools.search.glob import IGNORED, MAX_FILES, name_matcher
-from magent.tools.search.masking import MatchedFile, masked_hits
+from magent.tools.search.masking import MatchedFile, masked_search
 from magent.workspace.revisions import short
 
 
@@ -44,17 +44,20 @@ async def grep(args: Grep, call: Call) -> ToolResult:
         kind = await context.workspace.kind(args.path)
     if kind not in ("file", "folder"):
         raise MagentError(f"{args.path} is a pipe or a device, not a regular file.", "not_a_file")
-    query = ["-e", args.pattern] if args.case_sensitive else ["-i", "-e", args.pattern]
-    backend = await open_backend(context, args.path, kind == "folder")
-    hits = await backend.search(query, _wanted(args, context))
-    found = await masked_hits(hits.by_file, query, backend, fetch=not args.names_only)
-    if not found:
+    backend, wanted = (
+        await open_backend(context, args.path, kind == "folder"),
+        _wanted(args, context),
+    )
+    found = await masked_search(
+        backend, args.pattern, not args.case_sensitive, wanted, fetch=not args.names_only
+    )
+    if not (files := found.files):
         lines = [f"No matches. {IGNORED}" if kind == "folder" else "No matches."]
     else:
-        lines = _names(found, context) if args.names_only else await _excerpts(found, args, context)
-    if hits.enough.cancel_called:
+        lines = _names(files, context) if args.names_only else await _excerpts(files, args, context)
+    if found.stopped_early:
         lines.append("[The search stopped early, so there may be more than these counts.]")
-    if hits.is_partial:
+    if found.is_partial:
         lines.append("[Some files could not be searched.]")
     if backend.name == "git-grep":
         lines.append("[By git grep: POSIX extended regex; it skips even a named ignored folder.]")

@@ -1,26 +1,39 @@
-"""Turns raw hits into hits in the masked text, which is all that the rest of `grep` sees."""
+"""Searches text as it is once masked, which is all that the rest of `grep` sees.
+
+The backend reads the real files. What it says of a line with a credential must count for nothing,
+whether that is a match or none, or patterns could spell the credential out. So such lines are
+skipped in the search, and tested apart with their credentials blanked.
+"""
 
 import base64
+import bisect
 import codecs
 import contextlib
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 
 import trio
 from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError
-from magent.content.credentials import Masker
-from magent.tools.search.backend import Backend, Hit
+from magent.content.credentials import MASK, Masker
+from magent.tools.search.backend import Backend, Hit, Hits, Place
 from magent.workspace import disk
+from magent.workspace.processes.arguments import batches
 from magent.workspace.protocol import Workspace
 from magent.workspace.revisions import revision_of
 
 _LOCAL_BYTES, _LOCAL_FILES = 2 * 2**20, 100
 _REMOTE_BYTES, _REMOTE_FILES = 2**18, 12
 _FETCH_EACH = f'for f; do head -c {_REMOTE_BYTES + 1} <"$f" | base64; echo .; done 2>/dev/null'
-_RETESTED = 10_000  # bytes on each side of a match
+_TESTED_OF_LINE, _TESTED_IN_ALL = 20_000, 500_000  # bytes; they go on command lines
+_MAX_SEARCHES = 5
+# If such a pattern matches a blanked line it matches the real one too, so the search finds it.
+_PLAIN_WORDS = r"""(?:[\w |,:;=/"'@#<>-]|\\[.()\[\]])*"""
+
+Lines = dict[Place, bytes]
 
 
 class MatchedFile(Struct, frozen=True):
@@ -30,11 +43,74 @@ class MatchedFile(Struct, frozen=True):
     revision: str | None = None
 
 
-async def masked_hits(
-    raw: dict[str, list[Hit]], query: Sequence[str], backend: Backend, fetch: bool
-) -> list[MatchedFile]:
-    """By path. A line with a credential counts only if it still matches with its mask."""
-    workspace, masker, paths = backend.context.workspace, backend.context.masker, sorted(raw)
+class Found(Struct, frozen=True):
+    files: list[MatchedFile]  # by path
+    stopped_early: bool
+    is_partial: bool  # some text could not be searched
+
+
+async def masked_search(
+    backend: Backend, pattern: str, ignore_case: bool, wanted: Callable[[str], bool], fetch: bool
+) -> Found:
+    query = ["-i", "-e", pattern] if ignore_case else ["-e", pattern]
+    is_plain = re.fullmatch(_PLAIN_WORDS, pattern)
+    apart, is_whole = ({}, True) if is_plain else await _lines_with_credentials(backend, wanted)
+    skipped = set(apart)
+    for _ in range(_MAX_SEARCHES):
+        hits = await backend.search(query, wanted, skipped)
+        is_whole &= await _add_matching(hits, apart, query, backend)
+        files, unforeseen = await _masked_files(hits.by_file, backend, fetch)
+        if not unforeseen:
+            break
+        # They counted towards the search's limits, so it is made again without them.
+        skipped.update(unforeseen)
+        apart = {place: text for place, text in apart.items() if place not in unforeseen}
+        apart |= unforeseen if is_plain else {}
+    is_partial = hits.is_partial or not is_whole or bool(unforeseen)
+    return Found(files, hits.enough.cancel_called, is_partial)
+
+
+async def _lines_with_credentials(
+    backend: Backend, wanted: Callable[[str], bool]
+) -> tuple[Lines, bool]:
+    """Their masked texts, and whether those are all. A key's inner lines are not among them."""
+    suspects, mask = await backend.search_for_credentials(wanted), backend.context.masker.mask
+
+    def masked() -> Lines:
+        return {
+            (path, hit.line): text
+            for path, hits in suspects.by_file.items()
+            for hit in hits
+            if (text := mask(hit.text)) != hit.text
+        }
+
+    lines = await trio.to_thread.run_sync(masked, abandon_on_cancel=True)
+    return lines, not suspects.enough.cancel_called
+
+
+async def _add_matching(hits: Hits, lines: Lines, query: Sequence[str], backend: Backend) -> bool:
+    """Whether there was room to test them all."""
+    blanked = {place: _blanked(lines[place]) for place in sorted(lines)}
+    tested, *untested = batches(list(dict.fromkeys(blanked.values())), _TESTED_IN_ALL) or [[]]
+    columns = await backend.matching(query, tested)
+    for (path, line), text in blanked.items():
+        if text in columns:
+            hit = Hit(line, columns[text], lines[path, line])
+            bisect.insort(hits.by_file.setdefault(path, []), hit, key=lambda each: each.line)
+    return not untested
+
+
+def _blanked(masked: bytes) -> str:
+    """Or a search for `key` or `token` would find every mask."""
+    text = MASK.sub(lambda mask: b"*" * len(mask[0]), masked)[:_TESTED_OF_LINE]
+    return os.fsdecode(text.replace(b"\0", b"*"))
+
+
+async def _masked_files(
+    found: dict[str, list[Hit]], backend: Backend, fetch: bool
+) -> tuple[list[MatchedFile], Lines]:
+    """The hits that masking leaves as they are, and what it makes of the others."""
+    workspace, masker, paths = backend.context.workspace, backend.context.masker, sorted(found)
     whole = await _contents(workspace, paths) if fetch and paths else {}
     # Only the whole file can tell that a line is part of a key.
     for path in await backend.files_holding("PRIVATE KEY", [p for p in paths if p not in whole]):
@@ -42,37 +118,32 @@ async def masked_hits(
         with contextlib.suppress(MagentError, OSError):
             whole[path] = await workspace.read(path) or b""
 
-    def mask_all() -> tuple[list[MatchedFile], dict[tuple[str, int], str]]:
-        files = [_masked(path, raw[path], whole.get(path), masker) for path in paths]
-        unchanged = {(path, hit.line, hit.text) for path in paths for hit in raw[path]}
-        return files, {
-            (file.path, hit.line): _as_argument(hit)
+    def mask_all() -> tuple[list[MatchedFile], Lines]:
+        files = [_masked(path, found[path], whole.get(path), masker) for path in paths]
+        changed = {
+            (file.path, hit.line): hit.text
             for file in files
-            for hit in file.hits
-            if (file.path, hit.line, hit.text) not in unchanged
+            for before, hit in zip(found[file.path], file.hits, strict=False)
+            if MASK.search(hit.text) and hit.text != before.text.removeprefix(codecs.BOM_UTF8)
         }
+        kept = (
+            replace(f, hits=[h for h in f.hits if (f.path, h.line) not in changed]) for f in files
+        )
+        return [file for file in kept if file.hits], changed
 
-    files, changed = await trio.to_thread.run_sync(mask_all, abandon_on_cancel=True)
-    matching = await backend.matching(query, list(set(changed.values())))
-    refuted = {place for place, text in changed.items() if text not in matching}
-    kept = (replace(f, hits=[h for h in f.hits if (f.path, h.line) not in refuted]) for f in files)
-    return [file for file in kept if file.hits]
+    return await trio.to_thread.run_sync(mask_all, abandon_on_cancel=True)
 
 
 def _masked(path: str, hits: list[Hit], data: bytes | None, masker: Masker) -> MatchedFile:
     if data is None:
-        texts = masker.mask(b"\n".join(hit.text for hit in hits)).split(b"\n")
+        joined = b"\n".join(hit.text for hit in hits).removeprefix(codecs.BOM_UTF8)
+        texts = masker.mask(joined).split(b"\n")
         return MatchedFile(path, [replace(hit, text=t) for hit, t in zip(hits, texts, strict=True)])
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # ripgrep reads it
     text = masker.mask(data.decode("utf-16", "replace").encode() if is_utf16 else data)
-    lines = text.removeprefix(codecs.BOM_UTF8).split(b"\n", hits[-1].line)
+    lines = text.removeprefix(codecs.BOM_UTF8).split(b"\n", hits[-1].line) if data else []
     hits = [replace(hit, text=lines[hit.line - 1]) for hit in hits if hit.line <= len(lines)]
     return MatchedFile(path, hits, text if len(text) <= _LOCAL_BYTES else None, revision_of(data))
-
-
-def _as_argument(hit: Hit) -> str:
-    near = hit.text[max(hit.column - _RETESTED, 0) : hit.column + _RETESTED]
-    return os.fsdecode(near.replace(b"\0", b""))
 
 
 async def _contents(workspace: Workspace, paths: Sequence[str]) -> dict[str, bytes]:

@@ -49,7 +49,7 @@ async def test_files_are_filtered_shared_out_and_counted(chat, project, configur
 async def test_no_way_of_searching_shows_a_key(chat, project, margin, padding, encoding):
     lines = ["before", *map(margin.format, KEY.splitlines()), "x" * padding]
     (project / "k").write_text("\n".join(lines), encoding)
-    shown = [await grep(chat, "before", context=50), await grep(chat, ".")]
+    shown = [await grep(chat, "before", context=50), await grep(chat, " |-"), await grep(chat, ".")]
     assert "<masked:key:" in shown[1] and not [line for line in BODY if line in str(shown)]
     guess = BODY[1][:12].replace("+", ".")
     for more in ({}, {"names_only": True}):

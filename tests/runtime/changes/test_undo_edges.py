@@ -17,6 +17,7 @@ from tests.support.waiting import until
 
 GIT = "git -c user.name=t -c user.email=t@example.org"
 COMMIT = f"git add -A; {GIT} commit -qm More"
+MIXED = r"printf 'a\r\nb\n' >a.txt"
 CONFLICT = (
     f"git checkout -qb other; echo x >a.txt; {COMMIT}; git checkout -q -; echo y >a.txt; {COMMIT};"
     f"! {GIT} merge -q other"
@@ -69,6 +70,8 @@ def tree(folder):
             "echo y >d/f",
         ),
         (f"git config core.autocrlf true; printf 'a\\r\\n' >a.txt; {COMMIT}", "echo x >>a.txt"),
+        (f"git config core.autocrlf input; {MIXED}; {COMMIT}", "echo x >a.txt"),
+        (f"echo '* text=auto' >.gitattributes; {MIXED}; {COMMIT}", "rm a.txt"),
         (f"rm -rf .git; git init -q --object-format=sha256; {COMMIT}", "rm a.txt"),
         ("echo x | tee ./-n ':(top)a' '*' $'a\\nb' 'é \"q\"'", "rm ./-n :* ./\\* a?b é*"),
     ],

@@ -38,7 +38,7 @@ class Baseline:
         self._unkept: set[str] = set()  # those of them that the index does not hold
         self._unseen: set[str] = set()  # files and whole folders that are not in the index
         self._untracked: list[str] = []
-        self._doubtful: set[str] = set()  # entries that are gone, unmerged or hidden from git
+        self._doubtful: set[str] = set()  # entries that are gone, unmerged, hidden or converted
         self.uncovered: list[str] = []
         self.folders: dict[str, Modes] = {}  # those that came or went with a file
 
@@ -47,7 +47,10 @@ class Baseline:
         modified = await self._survey()
         if is_inherited and any(name.endswith(_RULES) for name in (*modified, *self._untracked)):
             await self._git.start_afresh()
-            modified = await self._survey()
+            is_inherited, modified = False, await self._survey()
+        if not is_inherited:
+            sizes = {name: each.size for name, each in self._before.items() if each.can_be_kept}
+            self._doubtful |= await self._git.with_mixed_line_ends(sizes)
         await self._bring_up_to_date(modified)
         self._before |= await self._statuses(self._unseen)
         self._unkept |= self._unseen
@@ -105,13 +108,24 @@ class Baseline:
         earlier = await self._git.contents(
             {n: self._before[n].size for n in names if self._is_kept(n)}
         )
-        differences = []
+        return await trio.to_thread.run_sync(self._compare, names, listed, now, readable, earlier)
+
+    def _compare(
+        self,
+        names: Collection[str],
+        listed: Collection[str],
+        now: Mapping[str, FileStatus],
+        readable: Collection[str],
+        earlier: Mapping[str, bytes],
+    ) -> list[Difference]:
+        differences, top = [], f"{self._root}/"
         for name in sorted(names):
+            trio.from_thread.check_cancelled()
             old, new = self._before.get(name), now.get(name)
             if old and new and old.is_folder != new.is_folder:
                 old, new = (None, new) if old.is_folder else (old, None)
             if name in earlier or (name in readable and self._is_new(name, old, listed)):
-                after = await trio.Path(top + name).read_bytes() if name in readable else None
+                after = Path(top + name).read_bytes() if name in readable else None
                 obstacle = f"it is now {_UNKEPT}" if new and name not in readable else None
                 modes = _permissions(old), _permissions(new)
                 found = Difference(top + name, earlier.get(name), after, modes, new, obstacle)

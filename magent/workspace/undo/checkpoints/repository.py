@@ -12,7 +12,7 @@ import fcntl
 import hashlib
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Mapping
 from pathlib import Path
 
 import trio
@@ -30,6 +30,7 @@ _FILTERED = (
     ":(top,exclude,attr:!filter !ident !working-tree-encoding)",
     ":(top,exclude,attr:filter=lfs)",
 )
+_NOT_MARKED_AS_TEXT = ":(top,exclude,attr:!text !eol !crlf)"
 
 
 class PrivateRepository:
@@ -75,6 +76,24 @@ class PrivateRepository:
         if filtered := await self._git("ls-files", "-z", "--", ".", *_FILTERED, as_user=True):
             await self._git("update-index", "--force-remove", "-z", "--stdin", input=filtered)
 
+    async def with_mixed_line_ends(self, sizes: Mapping[str, int]) -> set[str]:
+        """Those of the files whose ends git has made all alike, so that it cannot give them back.
+
+        Only a file that is not of its blob's size can be one, and only such files are read.
+        """
+        setting = await self._git("config", "--default=", "core.autocrlf", as_user=True)
+        converted = () if setting.strip() not in (b"", b"false") else (_NOT_MARKED_AS_TEXT,)
+        listed = await self._git("ls-files", "-z", "--stage", "--", ".", *converted, as_user=True)
+        if not (ids := _ids_in(os.fsdecode(listed).split("\0"), sizes)):
+            return set()
+        stored = await self._git(
+            "cat-file", "--batch-check=%(objectsize)", "--buffer", input=_as_lines(ids)
+        )
+        pairs = zip(ids, stored.splitlines(), strict=True)
+        resized = {name for name, size in pairs if size != b"%d" % sizes[name]}
+        rows = (row.partition("\t") for row in await self.list("--eol", among=resized))
+        return {name for facts, _, name in rows if "w/mixed" in facts and name in resized}
+
     async def leave_index(self) -> None:
         """Let the next turn start from the index as it is now."""
         await _clone(self._index, self._start)
@@ -99,10 +118,8 @@ class PrivateRepository:
         """The indexed bytes of files that had these sizes, for those that git can still give."""
         if not sizes:
             return {}
-        rows = (row.partition("\t") for row in await self.list("--stage", among=sizes))
-        ids = {name: entry.split()[1] for entry, _, name in rows if name in sizes}
-        wanted = "".join(f"{id}\n" for id in ids.values()).encode()
-        blobs, position, found = await self._git("cat-file", "--batch", input=wanted), 0, {}
+        ids = _ids_in(await self.list("--stage", among=sizes), sizes)
+        blobs, position, found = await self._git("cat-file", "--batch", input=_as_lines(ids)), 0, {}
         for name, id in ids.items():
             start = blobs.index(b"\n", position) + 1
             if (length := blobs[position:start].split()[-1]) == b"missing":
@@ -154,6 +171,15 @@ class PrivateRepository:
         if ended.status:
             raise MagentError(errors.decode(errors="replace").strip().removeprefix("fatal: "))
         return bytes(output)
+
+
+def _ids_in(staged: list[str], names: Container[str]) -> dict[str, str]:
+    rows = (row.partition("\t") for row in staged)
+    return {name: entry.split()[1] for entry, _, name in rows if name in names}
+
+
+def _as_lines(ids: Mapping[str, str]) -> bytes:
+    return "".join(f"{id}\n" for id in ids.values()).encode()
 
 
 def _lay_out(store: Path, objects: Path, sources: list[Path], hashes: str) -> None:

@@ -8,15 +8,17 @@ from typing import Any
 import msgspec
 from mcp import types
 
+from magent.config.errors import MagentError
 from magent.content.blocks import Block, Image, Text
 from magent.content.images import image_type
 from magent.content.text import valid_unicode
 from magent.content.tools import ToolResult, ToolSpec
+from magent.tools.files.images import checked_image
 from magent.tools.mcp.prompts import ServerPrompt
 
 _MAX_NAME = 64
 _MAX_DESCRIPTION = 2_000
-_MAX_IMAGE, _MAX_IMAGES = 5 * 2**20, 8
+_MAX_IMAGES = 8
 _REFUSED_AT_THE_TOP = ("$schema", "anyOf", "oneOf", "allOf", "not", "enum")
 
 
@@ -72,7 +74,7 @@ def to_blocks(prompt: types.GetPromptResult) -> tuple[Block, ...]:
 
 def _image(block: types.ImageContent) -> Image | None:
     try:
-        data = base64.b64decode(block.data, validate=True) if len(block.data) <= _MAX_IMAGE else b""
-    except ValueError:
+        data = base64.b64decode(block.data, validate=True)
+        return checked_image(data, kind)[0] if (kind := image_type(data)) else None
+    except (ValueError, MagentError):
         return None
-    return Image(block.data, kind) if (kind := image_type(data)) else None

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from mcp import types
 
 from magent.tools.mcp.translation import to_result, to_spec, tool_name
+from tests.tools.files.test_images import png
 
 NAMES = st.text("a_ .é", max_size=4) | st.text(min_size=60, max_size=70)
 
@@ -22,12 +23,13 @@ def test_a_schema_is_always_a_plain_object():
     assert to_spec("s", tool).parameters == {"type": "object", "properties": {}}
 
 
-def test_only_real_images_reach_the_model():
-    png, junk = (base64.b64encode(data).decode() for data in (b"\x89PNG\r\n\x1a\n", b"<svg/>"))
-    content = [types.ImageContent(data=d, mime_type="image/jpeg") for d in (png, junk, "?")]
+def test_only_whole_images_of_a_usable_size_reach_the_model():
+    files = (png(2, 2), png(2, 2)[:-4], png(9_000, 1), b"<svg/>")
+    texts = [*(base64.b64encode(data).decode() for data in files), "?"]
+    content = [types.ImageContent(data=d, mime_type="image/jpeg") for d in texts]
     result = to_result(types.CallToolResult(content=content))
     assert [image.mime_type for image in result.images] == ["image/png"]
-    assert result.text.count("cannot be shown") == 2
+    assert result.text.count("cannot be shown") == 4
 
 
 def test_structured_content_stands_in_for_missing_text():

@@ -12,9 +12,9 @@ def lock_name(path: str) -> str:
     return os.path.join(folder, f".#{name}")
 
 
-def refuse_if_locked(path: str, owner: str | None) -> None:
-    """`owner` is the lock's text, `user@host.pid:boot`, or None if there is no lock."""
-    if owner is not None and not _has_died(owner):
+def refuse_if_locked(path: str, owner: str) -> None:
+    """`owner` is the lock's text, `user@host.pid:boot`."""
+    if not _has_died(owner):
         raise MagentError(
             f"{path} has unsaved changes in an Emacs ({owner}). Ask the user to save or revert "
             f"it there or, if that Emacs is gone, to delete {lock_name(path)}.",

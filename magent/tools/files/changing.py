@@ -25,6 +25,7 @@ from magent.tools.kit.sightings import note_written
 from magent.tools.kit.tool import AS_ABOVE, UNLISTED, Arguments, tool
 from magent.workspace.guarded import UnsavedBuffer
 from magent.workspace.revisions import compute, find_revision, is_revision, short
+from magent.workspace.undo.recorder import Write
 
 _MAX_DIFFS = 50  # in a result; an approval shows them all
 _TAKE_BACK_SECONDS = 10
@@ -171,7 +172,8 @@ async def _write_all(plans: Sequence[Plan], context: TurnContext) -> ToolResult:
     try:
         for each in plans:
             write = partial(context.workspace.write, each.path, each.new, each.old)
-            saved.append(await context.changes.write(each.path, each.old, each.new, write) or b"")
+            [data] = await context.changes.write(Write(each.path, each.old, each.new, write))
+            saved.append(data or b"")
     except BaseException:
         with trio.move_on_after(_TAKE_BACK_SECONDS) as scope:
             scope.shield = True
@@ -197,7 +199,7 @@ async def _take_back(made: Plan, saved: bytes, context: TurnContext) -> None:
         return made.old
 
     try:
-        await context.changes.write(made.path, saved, made.old, put_back)
+        await context.changes.write(Write(made.path, saved, made.old, put_back))
     except (MagentError, OSError) as error:
         problem = f"Only some files were changed, and {made.path} could not be put back: {error}"
         raise MagentError(f"{problem} Read them all again.", "partly_done") from None

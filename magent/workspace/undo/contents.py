@@ -29,8 +29,9 @@ class Expired(MagentError):
 
 class Contents:
     def __init__(self, paths: Paths, session_id: str) -> None:
-        self._paths, self._session_id = paths, session_id
-        self._versions = str(self._place(VERSIONS))  # making a Path costs more than reading a file
+        # These are strings, as making a Path costs more than reading a file.
+        self._session = str(paths.session_folder(session_id))
+        self._versions, self._shared = f"{self._session}/{VERSIONS}", f"{paths.state}/{SHARED}"
 
     def put(self, data: bytes | None, like: bytes | None = None) -> str | None:
         """Store `data`. If `like` is a stored version close to it, store only what differs."""
@@ -50,14 +51,14 @@ class Contents:
     def pin(self, digests: Iterable[str | None]) -> None:
         """Keep these from expiring, in place of those that were pinned before."""
         needed = {each for digest in filter(None, digests) for each in self._chain(digest)}
-        _write_whole(self._place(PINS), "\n".join(needed).encode())
+        _write_whole(f"{self._session}/{PINS}", "\n".join(needed).encode())
 
     def _read(self, digest: str) -> bytes:
         try:
             with open(f"{self._versions}/{digest}", "rb", buffering=0) as file:
                 header, _, packed = file.read().partition(b"\n")
         except FileNotFoundError:
-            return self._place(_FORMAT_1, digest).read_bytes()
+            return Path(self._session, _FORMAT_1, digest).read_bytes()
         if not header:
             return zlib.decompress(packed)
         base, start, end = header.decode().split()
@@ -72,20 +73,21 @@ class Contents:
         return "", data
 
     def _write(self, digest: str, header: str, data: bytes) -> None:
-        place = self._place(VERSIONS, digest)
+        place, link = f"{self._versions}/{digest}", f"{self._shared}/{digest}"
         _write_whole(place, f"{header}\n".encode() + zlib.compress(data, 1))
         if not header:
             with contextlib.suppress(OSError):  # then it is only not shared
-                self._shared(digest).parent.mkdir(parents=True, exist_ok=True)
-                self._shared(digest).unlink(missing_ok=True)
-                self._shared(digest).symlink_to(place)
+                if os.path.islink(link):
+                    os.unlink(link)
+                _make_folder_of(link)
+                os.symlink(place, link)
 
     def _share(self, digest: str) -> bool:
         """Take another session's copy, if it has a whole one."""
-        place = self._place(VERSIONS, digest)
+        place = f"{self._versions}/{digest}"
         with contextlib.suppress(OSError):
-            if not _header(other := self._shared(digest).readlink()):
-                place.parent.mkdir(parents=True, exist_ok=True)
+            if not _header(other := os.readlink(f"{self._shared}/{digest}")):
+                _make_folder_of(place)
                 os.link(other, place)
                 os.utime(place)
                 return True
@@ -107,20 +109,20 @@ class Contents:
             return []
         return chain
 
-    def _place(self, *names: str) -> Path:
-        return self._paths.session_folder(self._session_id).joinpath(*names)
 
-    def _shared(self, digest: str) -> Path:
-        return self._paths.state / SHARED / digest
-
-
-def _header(version: Path | str) -> list[str]:
+def _header(version: str) -> list[str]:
     with open(version, "rb") as file:
         return file.readline().decode().split()
 
 
-def _write_whole(place: Path, data: bytes) -> None:
-    place.parent.mkdir(parents=True, exist_ok=True)
-    draft = place.with_name(new_id())
-    draft.write_bytes(data)
-    draft.replace(place)
+def _write_whole(place: str, data: bytes) -> None:
+    draft = f"{_make_folder_of(place)}/{new_id()}"
+    with open(draft, "wb") as file:
+        file.write(data)
+    os.replace(draft, place)
+
+
+def _make_folder_of(place: str) -> str:
+    if not os.path.isdir(folder := os.path.dirname(place)):
+        os.makedirs(folder, exist_ok=True)
+    return folder

@@ -3,9 +3,10 @@
 import contextlib
 import os
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 
 import trio
+from msgspec import Struct
 from msgspec.structs import replace
 
 from magent.config.errors import MagentError
@@ -22,6 +23,15 @@ from magent.workspace.undo.review.backlog import Backlog
 
 _BETWEEN_EDITS = "it was changed between the agent's edits"
 _CLOCK_SLACK = 0.02  # file times come from a coarser clock than ours
+
+
+class Write(Struct, frozen=True):
+    """None stands for no file."""
+
+    path: str
+    old: bytes | None
+    new: bytes | None
+    make: Callable[[], Awaitable[bytes | None]]  # returns what it saved
 
 
 class Recorder:
@@ -56,57 +66,56 @@ class Recorder:
         self._is_over = True
         return bool(self._baseline or self._record.files)
 
-    async def write(
-        self,
-        path: str,
-        old: bytes | None,
-        new: bytes | None,
-        write: Callable[[], Awaitable[bytes | None]],
-    ) -> bytes | None:
-        """Run `write`, which returns what it saved. It is on record first, as it may be cut off."""
+    async def write(self, *writes: Write) -> list[bytes | None]:
+        """Make them in order, and return what each saved. They may be cut off, so they are on
+        record first. After one that fails, no more are made."""
+        if not writes:
+            return []
         async with self._backlog.lock:
             try:
-                return await self._write(path, old, new, write)
+                return await self._write(writes)
             finally:
-                self._backlog.announce([valid_unicode(path)])
+                self._backlog.announce(valid_unicode(each.path) for each in writes)
 
-    async def _write(
-        self,
-        path: str,
-        old: bytes | None,
-        new: bytes | None,
-        write: Callable[[], Awaitable[bytes | None]],
-    ) -> bytes | None:
-        before, intended = await self._put(old, new)
-        change = self._expect_write(name := valid_unicode(path), before)
-        change.unconfirmed = intended
+    async def _write(self, writes: Sequence[Write]) -> list[bytes | None]:
+        spans = await self._put((each.old, each.new) for each in writes)
+        planned = list(zip((valid_unicode(each.path) for each in writes), spans, strict=True))
+        for name, (before, intended) in planned:
+            self._expect_write(name, before).unconfirmed = intended
+            self._backlog.add(name, FileChange(before, intended))
+        saved: list[bytes | None] = []
         try:
-            self._await_review(name, before, intended)
+            self._save_backlog()
             self._save()
             await self._thread.stored()
-            saved = await write()
+            for each, (_, intended) in zip(writes, spans, strict=True):
+                saved.append(await each.make())
+                await self._confirm(each, intended, saved[-1])
         except (MagentError, OSError) as error:
-            if not isinstance(error, EditorError) or not error.code.startswith("editor_"):
-                change.unconfirmed = None  # it was refused
-                self._save(at_once=False)
-                self._await_review(name, intended, before)
+            is_unanswered = isinstance(error, EditorError) and error.code.startswith("editor_")
+            for name, (before, intended) in planned[len(saved) + is_unanswered :]:
+                self._record.files[name].unconfirmed = None
+                self._backlog.add(name, FileChange(intended, before))
+            self._save_backlog()
             raise
-        with trio.CancelScope(shield=True):  # the write has happened
-            change.after = intended if saved == new else (await self._put(new, saved))[1]
-        change.unconfirmed = None
-        self._save(at_once=False)
-        self._backlog.hearing.moved(name, change.after)  # a child's work is no news to its parent
-        if change.after != intended:
-            self._await_review(name, intended, change.after)
-        if not self._scope.remote:
-            with contextlib.suppress(OSError, MagentError):
-                self._own_saves.add((path, os.path.getmtime(path)))
-                self._saves.wrote(self._thread.id, path)
+        finally:
+            self._save(at_once=False)
         return saved
 
-    def _await_review(self, path: str, before: str | None, after: str | None) -> None:
-        self._backlog.add(path, FileChange(before, after))
-        self._save_backlog()
+    async def _confirm(self, write: Write, intended: str | None, saved: bytes | None) -> None:
+        name, after = valid_unicode(write.path), intended
+        if saved != write.new:
+            with trio.CancelScope(shield=True):  # the write has happened
+                [(_, after)] = await self._put([(write.new, saved)])
+        self._record.files[name].after, self._record.files[name].unconfirmed = after, None
+        self._backlog.hearing.moved(name, after)  # a child's work is no news to its parent
+        if after != intended:
+            self._backlog.add(name, FileChange(intended, after))
+            self._save_backlog()
+        if not self._scope.remote:
+            with contextlib.suppress(OSError, MagentError):
+                self._own_saves.add((write.path, os.path.getmtime(write.path)))
+                self._saves.wrote(self._thread.id, write.path)
 
     def _save_backlog(self) -> None:
         state = self._backlog.state
@@ -197,8 +206,9 @@ class Recorder:
     async def _add_differences(self, baseline: Baseline) -> None:
         try:
             differences = await baseline.differences(list(self._record.files))
-            for difference in differences:
-                await self._add(difference)
+            spans = await self._put((each.before, each.after) for each in differences)
+            for difference, span in zip(differences, spans, strict=True):
+                self._add(difference, *span)
             self._spare_what_moved_in(differences)
             for folder, modes in baseline.folders.items():
                 self._record.folders.setdefault(valid_unicode(folder), modes)
@@ -229,11 +239,10 @@ class Recorder:
                 baseline.close()
         self._save()
 
-    async def _add(self, found: Difference) -> None:
+    def _add(self, found: Difference, before: str | None, after: str | None) -> None:
         if valid_unicode(found.path) != found.path:
             self._record.uncovered.append(f"The name {valid_unicode(found.path)} is not UTF-8.")
             return
-        before, after = await self._put(found.before, found.after)
         if not (change := self._record.files.get(found.path)):
             if before == after and found.modes[0] == found.modes[1]:
                 return
@@ -268,9 +277,12 @@ class Recorder:
             began - _CLOCK_SLACK <= when <= ended + _CLOCK_SLACK for began, ended in self._commands
         )
 
-    async def _put(self, old: bytes | None, new: bytes | None) -> tuple[str | None, str | None]:
-        put = self._contents.put
-        return await trio.to_thread.run_sync(lambda: (put(old), put(new, like=old)))
+    async def _put(self, texts: Iterable[tuple[bytes | None, bytes | None]]) -> list[Span]:
+        def put(old: bytes | None, new: bytes | None) -> Span:
+            trio.from_thread.check_cancelled()
+            return self._contents.put(old), self._contents.put(new, like=old)
+
+        return await trio.to_thread.run_sync(lambda: [put(*pair) for pair in texts])
 
     def _not_covered(self, error: Exception) -> None:
         self._record.uncovered.append(valid_unicode(f"What commands did is unknown: {error}."))

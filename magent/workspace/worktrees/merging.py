@@ -6,7 +6,8 @@ import trio
 
 from magent.config.errors import MagentError
 from magent.workspace.protocol import Workspace
-from magent.workspace.undo.recorder import Recorder
+from magent.workspace.undo.recorder import Recorder, Write
+from magent.workspace.undo.routes import routes_to
 from magent.workspace.worktrees.worktree import Worktree
 
 
@@ -17,24 +18,26 @@ async def write_merge(
     changes = await worktree.changed(ours, merged)
     files = {name: change for name, change in changes.items() if change.is_regular_file}
     blobs = await worktree.blobs({id for c in files.values() for id in (c.old_id, c.new_id)})
-    for name in changes:
-        await workspace.check_buffers(posixpath.join(worktree.top, name))
+    paths = {name: posixpath.join(worktree.top, name) for name in changes}
+    route = await routes_to(workspace, list(paths.values()))
+    for path in paths.values():
+        await route(path).check_buffers(path)
+        await trio.lowlevel.checkpoint()
 
     written: list[str] = []
 
-    async def write(name: str, old_id: str, new_id: str) -> None:
-        path, old, new = posixpath.join(worktree.top, name), blobs.get(old_id), blobs.get(new_id)
+    def write_of(name: str, old_id: str, new_id: str) -> Write:
+        path, old, new = paths[name], blobs.get(old_id), blobs.get(new_id)
 
-        async def put() -> bytes | None:
-            await workspace.put_back(path, new, old)
+        async def make() -> bytes | None:
+            await route(path).put_back(path, new, old)
+            written.append(name)
             return new
 
-        await recorder.write(path, old, new, put)
+        return Write(path, old, new, make)
 
     async def write_all(names: list[str]) -> None:
-        for name in names:
-            await write(name, files[name].old_id, files[name].new_id)
-            written.append(name)
+        await recorder.write(*(write_of(n, files[n].old_id, files[n].new_id) for n in names))
 
     deleted = [name for name, change in files.items() if change.letter == "D"]
     others = [name for name, c in files.items() if c.letter != "D" and c.old_id != c.new_id]
@@ -51,13 +54,14 @@ async def write_merge(
                     await worktree.apply(ours, merged, *links)
                 await write_all(others)
             except (MagentError, OSError):
-                for name in reversed(written):
-                    await write(name, files[name].new_id, files[name].old_id)
+                for name in written[::-1]:
+                    await recorder.write(write_of(name, files[name].new_id, files[name].old_id))
                 raise
             if emptied:
                 await worktree.remove_empty_folders(*emptied)
             for mode in ("+x", "a-x"):
                 if names := [name for name, change in files.items() if change.chmod == mode]:
                     await worktree.chmod(mode, *names)
-            for name in modes.keys() & files.keys():
-                await worktree.chmod(modes[name], name)
+            for mode in set(modes.values()):
+                if names := [name for name in files if modes.get(name) == mode]:
+                    await worktree.chmod(mode, *names)

@@ -95,7 +95,7 @@ _CHANGES = f'{_COMPARE} -r -z "$1" "$2"'
 _BLOBS = """privately_in "$top"; printf '%s\\n' "$@" | git cat-file --batch='%(objectsize)'"""
 _APPLY = f'{_COMPARE} --binary "$1" "$2" -- "${{@:3}}" | git apply --whitespace=nowarn'
 _RENAMES = f'{_COMPARE} -r -z -M --diff-filter=R --name-status "$1" "$2"'
-_MODE = 'cd "$top"; stat -c %a -- "$1" 2>/dev/null || stat -f %Lp -- "$1"'  # GNU, then BSD
+_MODES = 'cd "$top"; stat -c %a -- "$@" 2>/dev/null || stat -f %Lp -- "$@"'  # GNU, then BSD
 _UNTRACKED = 'git -C "$top" ls-files -z --others --exclude-standard'
 _IGNORED = 'git -C "$tree" ls-files -z --others --ignored --exclude-standard --directory'
 _COPY_IGNORED = """
@@ -182,8 +182,8 @@ class Worktree:
     async def modes_of_renamed(self, old: str, new: str) -> dict[str, str]:
         """The mode that each renamed file now has in the project, by its new name."""
         fields = (await self._run(_RENAMES, old, new)).split("\0")[:-1]
-        pairs = zip(fields[1::3], fields[2::3], strict=True)
-        return {name: (await self._run(_MODE, former)).strip() for former, name in pairs}
+        modes = (await self._run(_MODES, *fields[1::3])).split() if fields else []
+        return dict(zip(fields[2::3], modes, strict=True))
 
     async def diff(self, old: str, new: str, *only: str) -> str:
         return await self._run(_DIFF, old, new, *only)

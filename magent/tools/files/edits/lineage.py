@@ -55,7 +55,7 @@ class Lineage:
     def was_unmasked(self, current: str) -> bool:
         """Whether the user let the model see the credentials that the file now holds."""
         seen = self._thread.note(self._unmasked_key, str)
-        return bool(seen) and self.since(seen or "", current) is not None
+        return seen is not None and self.since(seen, current) is not None
 
     def _leading_to(self, revision: str) -> list[Step]:
         steps = self._thread.note(self._key, list[Step]) or []

@@ -20,7 +20,7 @@
 (defconst magent-remote-process--interval 0.03
   "Seconds between looks at a process's output.")
 
-(defconst magent-remote-process--backlog (* 64 1024)
+(defconst magent-remote-process--backlog (* 512 1024)
   "How many bytes may wait for the daemon before a process is paused.")
 
 (defconst magent-remote-process--grace 2
@@ -55,17 +55,20 @@
 
 (defun magent-remote-process--collect (process text)
   "Keep TEXT from PROCESS until the daemon takes it.  Pause a flood meanwhile."
-  (let ((output (concat (process-get process 'magent-output) text)))
-    (process-put process 'magent-output output)
-    (when (length> output magent-remote-process--backlog)
+  (let ((size (+ (length text) (or (process-get process 'magent-size) 0))))
+    (process-put process 'magent-output (cons text (process-get process 'magent-output)))
+    (process-put process 'magent-size size)
+    (when (> size magent-remote-process--backlog)
       (set-process-filter process t))))
 
 (defun magent-remote-process--take (process)
   "Return and forget the bytes that PROCESS has printed."
   (unless (process-live-p process)      ; its last words may still be in the pipe
     (while (accept-process-output process 0 nil 0)))
-  (prog1 (encode-coding-string (or (process-get process 'magent-output) "") 'utf-8-unix t)
+  (prog1 (encode-coding-string (string-join (nreverse (process-get process 'magent-output)))
+                               'utf-8-unix t)
     (process-put process 'magent-output nil)
+    (process-put process 'magent-size 0)
     (set-process-filter process #'magent-remote-process--collect)))
 
 (defun magent-remote-process--converse (params answer)
@@ -86,7 +89,9 @@ The filter cannot do this: TRAMP discards timers that start while it waits."
           (run-at-time
            0 magent-remote-process--interval
            (lambda ()
-             (let* ((data (magent-remote-process--take process))
+             ;; The bytes are copied several times, and one collection will do for all.
+             (let* ((gc-cons-threshold (max gc-cons-threshold (* 8 1024 1024)))
+                    (data (magent-remote-process--take process))
                     (ended (and (equal data "") (not (process-live-p process)))))
                (when (or ended (not (equal data "")) (> (float-time) deadline))
                  (cancel-timer timer)

@@ -1,5 +1,6 @@
 """The `magent` command."""
 
+import gc
 import io
 import os
 import sys
@@ -30,6 +31,8 @@ def main() -> int:
         sys.stdout.flush()
     except BaseException as error:
         return _report(error)
+    finally:
+        gc.freeze()  # Python's last collection takes 0.1 s once the MCP SDK is loaded
     return status
 
 

@@ -31,6 +31,7 @@ _PARAMETERS = {
     "agent": ("subagent_type",),
     "plan": ("todos",),
     "step": ("content",),
+    "choices": ("options",),
 }
 _DESCRIPTIVE = ("description", "explanation", "justification", "purpose", "thought", "active_form")
 _FOLDERS = ("workdir", "cwd", "directory", "dir_path", "working_directory")
@@ -101,6 +102,8 @@ class _Mender:
         if kind == "array" and isinstance(value, list | dict):
             items = value if isinstance(value, list) else [value]
             return [self.mend(item, schema.get("items")) for item in items]
+        if kind == "string" and self._renames and isinstance(value, dict):
+            return value.get("label", value)  # as other agents write a question's choice
         properties = schema.get("properties")
         if not (isinstance(value, dict) and isinstance(properties, dict)):
             return value

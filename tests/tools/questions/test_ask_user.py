@@ -82,3 +82,9 @@ async def test_the_calls_line_in_the_chat_shows_the_question(user):
     await user.use("ask_user", questions=[COLOUR])
     titles = {in_words(event.use) for event in user.events if isinstance(event, ToolChanged)}
     assert titles == {"Ask you: Colour?"}
+
+
+async def test_choices_may_be_written_as_for_other_agents(user):
+    options = ["Red", {"label": "Blue", "description": "Like the sky"}]
+    await user.use("ask_user", questions=[{"question": "Colour?", "options": options}])
+    assert user.inquiries[0].questions[0].choices == ("Red", "Blue")

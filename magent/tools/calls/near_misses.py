@@ -102,8 +102,6 @@ class _Mender:
         if kind == "array" and isinstance(value, list | dict):
             items = value if isinstance(value, list) else [value]
             return [self.mend(item, schema.get("items")) for item in items]
-        if kind == "string" and self._renames and isinstance(value, dict):
-            return value.get("label", value)  # as other agents write a question's choice
         properties = schema.get("properties")
         if not (isinstance(value, dict) and isinstance(properties, dict)):
             return value
@@ -148,6 +146,8 @@ def _renamed(given: dict[str, Any], properties: Schema) -> dict[str, Any]:
             meant, value = "timeout", min(value, 1e15) / 1000
         elif meant == "start_line" and value == 0:
             value = 1
+        elif meant == "choices" and isinstance(value, list):
+            value = [each.get("label", each) if isinstance(each, dict) else each for each in value]
         fields[meant if fields.get(meant) in (None, value) else name] = value
     return fields
 

@@ -88,3 +88,8 @@ async def test_choices_may_be_written_as_for_other_agents(user):
     options = ["Red", {"label": "Blue", "description": "Like the sky"}]
     await user.use("ask_user", questions=[{"question": "Colour?", "options": options}])
     assert user.inquiries[0].questions[0].choices == ("Red", "Blue")
+
+
+async def test_only_a_choice_is_taken_for_its_label(user, project):
+    result = await user.use("write_file", path="a.json", content={"label": "Blue", "size": 2})
+    assert result.error == "invalid_arguments" and not (project / "a.json").exists()

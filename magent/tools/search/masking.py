@@ -30,8 +30,10 @@ _REMOTE_BYTES, _REMOTE_FILES = 2**18, 12
 _FETCH_EACH = f'for f; do head -c {_REMOTE_BYTES + 1} <"$f" | base64; echo .; done 2>/dev/null'
 _TESTED_OF_LINE, _TESTED_IN_ALL = 20_000, 500_000  # bytes; they go on command lines
 _MAX_SEARCHES = 5
-# If such a pattern matches a blanked line it matches the real one too, so the search finds it.
-_PLAIN_WORDS = r"""(?:[\w |,:;=/"'@#<>-]|\\[.()\[\]])*"""
+# A plain pattern has no anchor, and nothing but `.*` in it can match a blank. If it matches a
+# blanked line it matches the real one too, so no search for credentials is needed to find that.
+_ATOM = r"""[\w ,:;=/"'@#<>)-]|\\[wds.()\[\]{}]|\[\w[\w-]*\]"""
+_PLAIN = rf"(?:(?:{_ATOM})\*?|\.\*|[(|+?{{}}])*"
 
 Lines = dict[Place, bytes]
 
@@ -53,7 +55,7 @@ async def masked_search(
     backend: Backend, pattern: str, ignore_case: bool, wanted: Callable[[str], bool], fetch: bool
 ) -> Found:
     query = ["-i", "-e", pattern] if ignore_case else ["-e", pattern]
-    is_plain = re.fullmatch(_PLAIN_WORDS, pattern)
+    is_plain = re.fullmatch(_PLAIN, pattern)
     apart, is_whole = ({}, True) if is_plain else await _lines_with_credentials(backend, wanted)
     skipped = set(apart)
     for _ in range(_MAX_SEARCHES):

@@ -31,14 +31,29 @@ async def grep(chat, pattern, **more):
     return result.text
 
 
-@pytest.mark.parametrize("helper", ["<masked", "token", "end", r"\*", r'"\B', "^.{28}$", "^.{21}$"])
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "<masked",
+        "token",
+        "end",
+        r"\*",
+        r'"\B',
+        "^.{28}$",
+        "^.{21}$",
+        "tok.*en.*",
+        r"= \"\W",
+        '= "[ -+]',
+        '= ".{23}"',
+    ],
+)
 async def test_a_right_guess_looks_like_a_wrong_one(chat, helper):
     for right, wrong in GUESSES:
         told = [await grep(chat, f"{guess}|{helper}") for guess in (re.escape(right), wrong)]
         assert told[0] == told[1]
 
 
-@pytest.mark.parametrize("filler", ["filler", "fil+er"])
+@pytest.mark.parametrize("filler", ["filler", "^filler"])
 async def test_a_right_guess_does_not_count_towards_the_limit(chat, project, filler):
     (project / "many").write_text("filler\n" * 4_999)
     for right, wrong in GUESSES:
@@ -50,6 +65,7 @@ async def test_a_right_guess_does_not_count_towards_the_limit(chat, project, fil
     ("pattern", "lines"),
     [
         ("^url.*@db", [1]),
+        (r"\w+:.*@db", [1]),
         (r"\btoken\b", [2]),
         ("service|token", [2, 3]),
         ("^serv", [3]),

@@ -4,7 +4,6 @@ import functools
 import logging
 import re
 from collections.abc import Iterable
-from importlib.metadata import entry_points
 
 from magent.actions.action import NAME, Action
 
@@ -16,6 +15,8 @@ log = logging.getLogger(__name__)
 @functools.cache
 def installed_actions() -> tuple[Action, ...]:
     """Slow, so for a thread. Each entry point names an Action, or a sequence of them."""
+    from importlib.metadata import entry_points  # noqa: PLC0415
+
     actions: list[Action] = []
     for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
         try:

@@ -48,6 +48,7 @@ _OTHERS = (
         },
     ),
 )
+_VARIABLES = ("HOME", *(other.variable for other in _OTHERS))
 
 # Below a project's root. Here too, the first that has a name wins.
 IN_PROJECT: dict[Kind, tuple[str, ...]] = {
@@ -62,29 +63,28 @@ _settings_file = functools.lru_cache(16)(lambda paths: SettingsFile(paths.settin
 
 
 def are_used(paths: Paths) -> bool:
-    """Only config.toml decides, since what the user trusts must not depend on the client."""
+    """For callers that have no settings at hand."""
     try:
         return _settings_file(paths).current().use_other_agents_files
     except SettingsError:  # the next turn reports it
         return False
 
 
-def personal(kind: Kind, paths: Paths) -> list[str]:
+def personal(kind: Kind, is_used: bool) -> list[str]:
     """The user's places of this kind, the one that wins first. They need not exist."""
-    homes = tuple(os.environ.get(other.variable) or other.usual_home for other in _OTHERS)
-    return _personal_places(kind, homes, os.environ.get("HOME")) if are_used(paths) else []
+    return _personal_places(kind, *map(os.environ.get, _VARIABLES)) if is_used else []
 
 
-def in_project(kind: Kind, root: str, paths: Paths) -> list[str]:
+def in_project(kind: Kind, root: str, is_used: bool) -> list[str]:
     """The project's, likewise."""
-    return [f"{root}/{name}" for name in IN_PROJECT[kind]] if are_used(paths) else []
+    return [f"{root}/{name}" for name in IN_PROJECT[kind]] if is_used else []
 
 
 @functools.lru_cache(16)
-def _personal_places(kind: Kind, homes: tuple[str, ...], users_home: str | None) -> list[str]:
+def _personal_places(kind: Kind, users_home: str | None, *homes: str | None) -> list[str]:
     """`users_home`, which `~` stands for, is here to key the cache."""
     return [
-        os.path.abspath(os.path.join(os.path.expanduser(home), name))
+        os.path.abspath(os.path.join(os.path.expanduser(home or other.usual_home), name))
         for other, home in zip(_OTHERS, homes, strict=True)
         for name in other.personal.get(kind, ())
     ]

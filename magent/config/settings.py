@@ -14,12 +14,15 @@ from magent.config.mcp import McpServer
 from magent.config.mistakes import describe
 from magent.config.permissions import Rules
 from magent.config.providers import ProviderSettings
+from magent.config.stamps import UNSETTLED, Stamp, settled, stamp_of
 from magent.config.web import SearchSource
 
 Seconds = Annotated[float, Meta(gt=0)]
 OptionalSeconds = Annotated[float, Meta(ge=0)]
 Count = Annotated[int, Meta(gt=0)]
 Effort = Literal["auto", "minimal", "low", "medium", "high", "xhigh"]
+
+_ONLY_IN_FILE = "use_other_agents_files"  # what the user trusts must not depend on the client
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -86,33 +89,35 @@ class SettingsFile:
     """Follows the file, so that an edit applies to the next turn without a restart."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self._path = str(path)
+        self._stamp: Stamp = UNSETTLED
+        self._data = b""
         self._source: tuple[bytes, Mapping[str, Any]] | None = None
         self._settings = Settings()
 
     def current(self, overrides: Mapping[str, Any] = {}) -> Settings:
         """The settings, with a client's `overrides` in place of the same top-level keys."""
-        source = (self._read(), overrides)
-        if source != self._source:
+        if (stamp := stamp_of(self._path)) != self._stamp:
+            self._stamp, self._data = settled(stamp), self._read()
+        if (source := (self._data, overrides)) != self._source:
             self._settings = self._decode(*source)
             self._source = source
         return self._settings
 
     def _read(self) -> bytes:
         try:
-            with open(self.path, "rb", buffering=0) as file:  # read for every turn
-                return file.read()
+            return Path(self._path).read_bytes()
         except FileNotFoundError:
             return b""
         except OSError as error:
-            raise SettingsError(f"Cannot read {self.path}: {error.strerror}.") from error
+            raise SettingsError(f"Cannot read {self._path}: {error.strerror}.") from error
 
     def _decode(self, data: bytes, overrides: Mapping[str, Any]) -> Settings:
+        allowed = {key: value for key, value in overrides.items() if key != _ONLY_IN_FILE}
         try:
-            table = tomllib.loads(data.decode("utf-8-sig"))
-            return msgspec.convert(table | dict(overrides), Settings)
+            return msgspec.convert(tomllib.loads(data.decode("utf-8-sig")) | allowed, Settings)
         except (ValueError, RecursionError, msgspec.ValidationError) as error:
-            source = str(self.path)
+            source = self._path
             if overrides:
                 self._decode(data, {})  # raises if the file is to blame
                 source = "the Emacs option for this setting"

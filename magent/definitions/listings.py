@@ -33,7 +33,7 @@ class Listing(Struct, frozen=True):
 
 
 def list_agents(roster: Roster, paths: Paths, hidden: bool) -> Listing:
-    personal = [f"{paths.config}/agent", *other_agents.personal("agents", paths)]
+    personal = [f"{paths.config}/agent", *other_agents.personal("agents", is_used=True)]
 
     def source(agent: Agent) -> str:
         if not agent.path:

@@ -28,7 +28,7 @@ def list_sources(context: TurnContext) -> str:
         *(f"Skipped {each}." for each in (*commands.problems, *known.problems, *library.problems)),
         *servers.notes,
     ]
-    if not other_agents.are_used(paths):
+    if not context.settings.use_other_agents_files:
         lines.append("Other agents' files are not used: use_other_agents_files is false.")
     return "".join(f"\n- {printable(line)}" for line in lines)
 

@@ -54,7 +54,8 @@ def versioned(url: str) -> str:
     return address._replace(path=f"/v1{address.path}").geturl() if is_bare else url
 
 
-def is_azure(address: SplitResult) -> bool:
+def is_azure(url: str) -> bool:
+    address = urlsplit(url)
     return "api-version=" in address.query or (address.hostname or "").endswith(".azure.com")
 
 

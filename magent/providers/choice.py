@@ -1,15 +1,15 @@
 """From a name such as `provider/model` to a Model. Nothing here contacts anything."""
 
+import functools
 from collections.abc import Iterator, Mapping
-from urllib.parse import SplitResult
 
 from magent.config.errors import SettingsError
 from magent.config.mcp import McpServer
-from magent.config.providers import ProviderSettings
+from magent.config.providers import Api, ModelFacts, ProviderSettings
 from magent.config.settings import Settings
 from magent.config.web import BUILT_IN_SOURCES, SearchSource
 from magent.providers import addresses
-from magent.providers.known import KNOWN, FactTable, bundled_facts, facts_of, is_described
+from magent.providers.known import KNOWN, bundled_facts, facts_of, is_described
 from magent.providers.request import Model
 from magent.providers.wire import find_wire
 
@@ -42,20 +42,20 @@ def find_model(name: str, settings: Settings, environment: Mapping[str, str]) ->
             f"{', '.join(providers(settings))}; a [providers.NAME] table in config.toml adds one."
         )
     table, known = settings.providers.get(provider, _NO_TABLE), KNOWN.get(provider)
-    address = _address(provider, table, environment)
-    api = table.api or addresses.api_at(address) or (known.api if known else "openai-chat")
-    wire = find_wire(api)
-    url = addresses.with_query(wire.endpoint(addresses.base_of(address), model), address.query)
+    address, source = _address(provider, table, environment)
+    if not (endpoint := _endpoint(address, table.api, provider, model)):
+        raise SettingsError(f"Set {source} to an address such as http://127.0.0.1:8080/v1.")
+    api, url = endpoint
     variables = known.header_variables if known else {}
     headers = {h: value for h, v in variables.items() if (value := environment.get(v, "").strip())}
     if variable := key_variable(provider, settings, environment):
         if not (key := environment.get(variable, "").strip()):
             raise SettingsError(f"{name} needs a key. Set the variable {variable}.")
-        headers |= wire.credentials(key)
-        if addresses.is_azure(address) and not key.startswith(_ENTRA_TOKEN):
+        headers |= find_wire(api).credentials(key)
+        if addresses.is_azure(url) and not key.startswith(_ENTRA_TOKEN):
             headers["api-key"] = key
     headers = checked_headers(headers | table.headers, name)
-    facts = facts_of(model, _fact_tables(api, provider, url, settings))
+    facts = facts_of(model, [table.models], _shipped_facts(api, provider, url, model))
     return Model(name, model, api, url, headers, facts)
 
 
@@ -108,7 +108,8 @@ def models_of(provider: str, settings: Settings) -> Iterator[str]:
 def has_sibling(model: Model, other_id: str, settings: Settings) -> bool:
     """Whether `other_id` is known to be another model of the same provider."""
     provider = model.name.partition("/")[0]
-    tables = _fact_tables(model.api, provider, model.url, settings)
+    own = settings.providers.get(provider, _NO_TABLE).models
+    tables = (*bundled_facts(model.api, provider, model.url), own)
     offered = models_of(provider, settings)
     return is_described(other_id, tables) or f"{provider}/{other_id}" in offered
 
@@ -124,16 +125,29 @@ def checked_headers(headers: Mapping[str, str], name: str) -> dict[str, str]:
     return {header.lower(): value.strip() for header, value in headers.items()}
 
 
-def _fact_tables(api: str, provider: str, url: str, settings: Settings) -> tuple[FactTable, ...]:
-    return *bundled_facts(api, provider, url), settings.providers.get(provider, _NO_TABLE).models
+@functools.lru_cache(64)
+def _shipped_facts(api: str, provider: str, url: str, model: str) -> ModelFacts:
+    return facts_of(model, bundled_facts(api, provider, url))
 
 
-def _address(provider: str, table: ProviderSettings, environment: Mapping[str, str]) -> SplitResult:
+@functools.lru_cache(64)
+def _endpoint(text: str, api: Api | None, provider: str, model: str) -> tuple[Api, str] | None:
+    """The wire format and the whole URL. None if `text` is no address."""
+    if not (address := addresses.parse(text)):
+        return None
+    usual = KNOWN[provider].api if provider in KNOWN else "openai-chat"
+    api = api or addresses.api_at(address) or usual
+    url = find_wire(api).endpoint(addresses.base_of(address), model)
+    return api, addresses.with_query(url, address.query)
+
+
+def _address(
+    provider: str, table: ProviderSettings, environment: Mapping[str, str]
+) -> tuple[str, str]:
+    """As it was written, and where."""
     url, source = table.base_url or "", f"base_url under [providers.{provider}] in config.toml"
     if not url and (known := KNOWN.get(provider)):
         url, source = environment.get(known.url_variable) or known.base_url, known.url_variable
         if known.api == "ollama" and "://" not in url:  # OLLAMA_HOST is `host` or `host:port`
             url = f"http://{url}" if ":" in url.rpartition("]")[2] else f"http://{url}:11434"
-    if address := addresses.parse(url):
-        return address
-    raise SettingsError(f"Set {source} to an address such as http://127.0.0.1:8080/v1.")
+    return url, source

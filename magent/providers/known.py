@@ -5,11 +5,11 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from magent.config.providers import Api, ModelFacts
 
@@ -85,15 +85,20 @@ def bundled_facts(api: str, provider: str, url: str) -> tuple[FactTable, ...]:
     return tuple(map(load_facts, [*formats, *vendors[:1]]))
 
 
-def facts_of(model: str, tables: Iterable[FactTable]) -> ModelFacts:
-    """Lay each entry that matches over those before it. In a table, the exact name comes last."""
-    merged: dict[str, Any] = {}
+def facts_of(
+    model: str, tables: Iterable[FactTable], below: ModelFacts | None = None
+) -> ModelFacts:
+    """Lay each entry that matches over those before it. In a table, the exact name comes last.
+
+    Without the facts `below` them, it starts from what the model's name tells.
+    """
+    known = below or facts_of(model, [load_facts("families")], ModelFacts())
     names = {model, _usual_name(model)}
-    for table in (load_facts("families"), *tables):
+    for table in tables:
         matching = (k for k in table if k != model and any(_matches(name, k) for name in names))
         for facts in filter(None, map(table.get, (*matching, model))):
-            merged |= {k: v for k, v in msgspec.structs.asdict(facts).items() if v is not None}
-    return ModelFacts(**merged)
+            known = replace(known, **{k: v for k, v in asdict(facts).items() if v is not None})
+    return known
 
 
 def is_described(model: str, tables: Iterable[FactTable]) -> bool:

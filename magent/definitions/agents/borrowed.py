@@ -15,21 +15,20 @@ from magent.permissions import trust
 from magent.workspace.mirror.root import definitions_root
 
 
-def personal_agents(paths: Paths) -> Found[Agent]:
-    places = other_agents.personal("agents", paths)
-    return _joined([_look(place, None) for place in places])
+def borrowed_agents(scope: Scope, paths: Paths) -> tuple[list[Found[Agent]], list[Found[Agent]]]:
+    """The user's folders and the project's, each with the one that wins first.
 
-
-def project_agents(scope: Scope, paths: Paths) -> Found[Agent]:
-    """Only those that the user has trusted. A folder with others is named among the problems."""
-    root = str(definitions_root(scope, paths) or "")
-    folders = []
-    for place in other_agents.in_project("agents", root, paths) if root else ():
+    Of the project's agents, only the trusted. A folder with others is named among the problems.
+    """
+    is_used, root = other_agents.are_used(paths), str(definitions_root(scope, paths) or "")
+    personal = [_look(place, None) for place in other_agents.personal("agents", is_used)]
+    project = []
+    for place in other_agents.in_project("agents", root, is_used) if root else ():
         found = _look(place, root)
-        folders.append(
+        project.append(
             _trusted(found, place, trust.approved(scope, paths)) if found.items else found
         )
-    return _joined(folders)
+    return personal, project
 
 
 def _trusted(found: Found[Agent], place: str, approved: trust.Approved) -> Found[Agent]:
@@ -40,9 +39,11 @@ def _trusted(found: Found[Agent], place: str, approved: trust.Approved) -> Found
     return replace(found, items=trusted, problems=(*found.problems, Problem(place, why)))
 
 
-def add_borrowed(known: dict[str, Agent], found: Found[Agent], built_in: Collection[str]) -> None:
+def add_borrowed(
+    known: dict[str, Agent], folders: list[Found[Agent]], built_in: Collection[str]
+) -> None:
     """One that shares a built-in agent's name was not written to replace it, so only tightens."""
-    for agent in found.items:
+    for agent in (agent for found in reversed(folders) for agent in found.items):
         if agent.name in built_in:
             known[agent.name] = known[agent.name].tightened_by(agent)
         else:
@@ -51,16 +52,9 @@ def add_borrowed(known: dict[str, Agent], found: Found[Agent], built_in: Collect
 
 def _look(place: str, inside: str | None) -> Found[Agent]:
     found = folder(place, ANY_MARKDOWN, _read_borrowed, inside).look()
+    if not found.items:
+        return found
     return replace(found, items=tuple(agent for agent in found.items if agent.name))
-
-
-def _joined(folders: list[Found[Agent]]) -> Found[Agent]:
-    """With the agents of the first folder last, where they win."""
-    return Found(
-        tuple(agent for found in reversed(folders) for agent in found.items),
-        tuple(problem for found in folders for problem in found.problems),
-        max((found.changed_at for found in folders), default=0),
-    )
 
 
 def _read_borrowed(path: str, data: bytes) -> Agent:

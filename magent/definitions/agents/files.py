@@ -23,7 +23,7 @@ _EFFORT_ALIASES = {
     "extra-high": "xhigh",
     "max": "xhigh",
 }
-_RULE_LINE = re.compile(rf"^[ \t]*({'|'.join(RULE_KEYS)})[ \t]*:", re.M)
+_RULE_LINE = rf"(?m)^[ \t]*({'|'.join(RULE_KEYS)})[ \t]*:"
 
 
 def read_agent(path: str, data: bytes) -> Agent:
@@ -89,10 +89,10 @@ def agent_text(agent: Agent) -> str:
 def _refuse_stray_rules(file: Document) -> None:
     """A restriction in the wrong place must not be taken for prose."""
     if file.header is None:
-        if (stray := _RULE_LINE.search(file.body)) and re.search(r"(?m)^[ \t]*---", file.body):
+        if (stray := re.search(_RULE_LINE, file.body)) and re.search(r"(?m)^[ \t]*---", file.body):
             raise DefinitionError(f"`{stray[1]}` has no effect unless the file starts with ---")
         return
-    for key in _RULE_LINE.findall(file.header):
+    for key in re.findall(_RULE_LINE, file.header):
         if key not in file and not _is_nested(key, file):
             raise DefinitionError(f"`{key}` is indented; start it at the beginning of its line")
         if key in file and file.value(key) is None and any(map(permission_key, file)):

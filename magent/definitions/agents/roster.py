@@ -10,7 +10,7 @@ from magent.config.paths import Paths
 from magent.config.permissions import Rules
 from magent.config.scope import Scope
 from magent.definitions.agents.agent import LOOK_ONLY, PLAN_ONLY, PLANS, Agent, Mode, name_of
-from magent.definitions.agents.borrowed import add_borrowed, personal_agents, project_agents
+from magent.definitions.agents.borrowed import add_borrowed, borrowed_agents
 from magent.definitions.agents.files import read_agent
 from magent.definitions.files.folders import Found, Problem, folder
 from magent.definitions.files.org import load_prompt
@@ -24,16 +24,28 @@ class Roster(Struct, frozen=True):
     untrusted: tuple[str, ...]  # project files that wait for trust, and till then only tighten
     changed_at: float
 
+    def find(self, name: str) -> Agent:
+        for problem in self.problems:
+            # To go on with another agent of that name would drop the file's restrictions.
+            if name_of(problem.path) == name:
+                raise SettingsError(f"Cannot use the agent {name!r}. {problem}.")
+        if agent := self.agents.get(name):
+            return agent
+        if name in map(name_of, self.untrusted):
+            raise SettingsError(f"The agent {name!r} is this project's own. Allow it with /trust.")
+        visible = ", ".join(agent.name for agent in self.agents.values() if not agent.hidden)
+        raise SettingsError(f"There is no agent {name!r}. Choose from: {visible}.")
+
 
 def roster(scope: Scope, paths: Paths) -> Roster:
     user: Found[Agent] = folder(f"{paths.config}/agent", None, read_agent, None).look()
     project: Found[Agent] = Found()
     if root := definitions_root(scope, paths):
         project = folder(f"{root}/.magent/agent", None, read_agent, str(root)).look()
-    known, borrowed = dict(_built_in()), (personal_agents(paths), project_agents(scope, paths))
-    add_borrowed(known, borrowed[0], _built_in())
+    known, (personal, in_project) = dict(_built_in()), borrowed_agents(scope, paths)
+    add_borrowed(known, personal, _built_in())
     known |= {agent.name: agent for agent in user.items}
-    add_borrowed(known, borrowed[1], _built_in())
+    add_borrowed(known, in_project, _built_in())
     trusted = (trusted_files(scope, paths) if project.items else None) or {}
     untrusted = []
     for agent in project.items:
@@ -43,7 +55,7 @@ def roster(scope: Scope, paths: Paths) -> Roster:
         untrusted.append(str(agent.path))
         if base := known.get(agent.name):
             known[agent.name] = base.tightened_by(agent)
-    folders = (user, project, *borrowed)
+    folders = (user, project, *personal, *in_project)
     return Roster(
         {name: agent for name, agent in known.items() if not agent.disabled},
         tuple(problem for found in folders for problem in found.problems),
@@ -57,17 +69,7 @@ def agents(scope: Scope, paths: Paths) -> dict[str, Agent]:
 
 
 def find_agent(name: str, scope: Scope, paths: Paths) -> Agent:
-    known = roster(scope, paths)
-    for problem in known.problems:
-        # To go on with another agent of that name would drop the file's restrictions.
-        if name_of(problem.path) == name:
-            raise SettingsError(f"Cannot use the agent {name!r}. {problem}.")
-    if agent := known.agents.get(name):
-        return agent
-    if name in map(name_of, known.untrusted):
-        raise SettingsError(f"The agent {name!r} is this project's own. Allow it with /trust.")
-    visible = ", ".join(agent.name for agent in known.agents.values() if not agent.hidden)
-    raise SettingsError(f"There is no agent {name!r}. Choose from: {visible}.")
+    return roster(scope, paths).find(name)
 
 
 @functools.cache

@@ -14,7 +14,7 @@ from magent.tools.catalog import catalog
 
 RULE_KEYS = ("tools", "allowed-tools", "disallowedTools", "permissions?", "restrictions")
 _Rule = Decision | dict[str, Decision]
-_ITEM = re.compile(r"([^\s(]+)(?:\s*\(([^)]*)\)?)?")
+_ITEM = r"([^\s(]+)(?:\s*\(([^)]*)\)?)?"
 
 
 def read_permissions(file: Document, warnings: list[str]) -> Rules:
@@ -44,7 +44,7 @@ def read_restrictions(file: Document, warnings: list[str]) -> tuple[Rules, ...]:
 def _listed(names: tuple[str, ...], decision: Decision, warnings: list[str]) -> Rules:
     """Claude Code's lists, whose items are such as `Read` or `Bash(git diff:*)`."""
     rules: Rules = {}
-    for name, pattern in (item for each in names for item in _ITEM.findall(each)):
+    for name, pattern in (item for each in names for item in re.findall(_ITEM, each)):
         if name.startswith("mcp__"):  # a server, or one of its tools
             _add_patterns(rules, "mcp", (name, f"{name}__*"), decision)
         elif not (key := _key(name, warnings)):

@@ -11,7 +11,7 @@ from magent.definitions.files.frontmatter import parse
 from magent.definitions.files.org import load_prompt
 
 _WIDTH = 120
-_SHELL_LINE = re.compile(r"(?<!\S)!`[^`\n]+`|^```!", re.M)
+_SHELL_LINE = r"(?m)(?<!\S)!`[^`\n]+`|^```!"
 
 
 class MarkdownCommand(Struct, frozen=True):
@@ -24,7 +24,7 @@ class MarkdownCommand(Struct, frozen=True):
     def prompt(self, argument: str) -> str:
         text, is_placed = fill_in(self.template, argument)
         rest = "" if is_placed else f"Arguments: {argument}"
-        note = load_prompt("command-shell-lines") if _SHELL_LINE.search(self.template) else ""
+        note = load_prompt("command-shell-lines") if re.search(_SHELL_LINE, self.template) else ""
         return "\n\n".join(filter(None, (text, rest, note)))
 
 

@@ -6,18 +6,18 @@ import re
 from magent.content.prose import without_blocks
 
 # `$$1`, `\$1`, `$150` and `$4,050` are no placeholders.
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = (
     r"(?<![$\\])\$(?:ARGUMENTS\[(?P<index>\d{1,3})\]|(?P<name>[A-Z][A-Z0-9_]*)\b"
     r"|(?P<number>\d)(?!\w|[.,]\d))"
 )
-_WORD = re.compile(r"""(\w+=)?(?:"([^"]*)"|'([^']*)')(?!\S)|\S+""")
+_WORD = r"""(\w+=)?(?:"([^"]*)"|'([^']*)')(?!\S)|\S+"""
 
 
 def words_in(argument: str) -> list[str]:
     """Quotes join words. One that is never closed, as in "don't", is only a letter."""
     return [
         word[0] if word[2] is None and word[3] is None else "".join(word.groups(""))
-        for word in _WORD.finditer(argument)
+        for word in re.finditer(_WORD, argument)
     ]
 
 
@@ -27,8 +27,9 @@ def fill_in(template: str, argument: str) -> tuple[str, bool]:
     What was put in is not read again, and a placeholder without a value stays as it is.
     """
     words, numbers = words_in(argument), _numbers(template)
-    names = {found["name"] for found in _PLACEHOLDER.finditer(template)}
-    named = {key: value for key, is_pair, value in _pairs(words) if is_pair and key in names}
+    names = {found["name"] for found in re.finditer(_PLACEHOLDER, template)}
+    pairs = (word.partition("=") for word in words)
+    named = {key: value for key, is_pair, value in pairs if is_pair and key in names}
     plain = [word for word in words if "=" not in word or word.partition("=")[0] not in named]
     unplaced = set(range(len(plain)))
 
@@ -44,11 +45,7 @@ def fill_in(template: str, argument: str) -> tuple[str, bool]:
         unplaced.discard(position)
         return plain[position]
 
-    return _PLACEHOLDER.sub(value, template), not unplaced
-
-
-def _pairs(words: list[str]) -> list[tuple[str, str, str]]:
-    return [word.partition("=") for word in words]
+    return re.sub(_PLACEHOLDER, value, template), not unplaced
 
 
 def _numbers(template: str) -> dict[str, int]:
@@ -57,6 +54,6 @@ def _numbers(template: str) -> dict[str, int]:
     Claude Code now counts from 0. It used to count from 1, as Codex and OpenCode do, so the text
     itself must say which. A number that only code blocks use belongs to the script or SQL in them.
     """
-    used = {found["number"] for found in _PLACEHOLDER.finditer(without_blocks(template))}
+    used = {found["number"] for found in re.finditer(_PLACEHOLDER, without_blocks(template))}
     counted = itertools.takewhile(used.__contains__, "0123456789"[0 if "0" in used else 1 :])
     return {number: position for position, number in enumerate(counted)}

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct
 
 from magent.config.errors import MagentError
+from magent.config.stamps import UNSETTLED, Stamp, settled, stamp_of
 from magent.content.text import printable
 from magent.definitions.files.errors import DefinitionError
 from magent.permissions.guards.places import is_within
@@ -16,13 +17,10 @@ from magent.workspace.disk import open_regular
 
 T = TypeVar("T")
 Reader = Callable[[str, bytes], T]
-_Stamp = tuple[int, int] | None
 
 MAX_FILE, MAX_ENTRIES = 2**20, 5_000
 ANY_MARKDOWN = "*.md"
 _MAX_DEPTH, _MAX_GROUPS = 5, 500
-_CLOCK_TICK_NS = 50_000_000
-_UNSETTLED = (0, 0)
 _QUICK_LOOK = 100
 
 
@@ -51,11 +49,11 @@ class Folder(Generic[T]):
 
     def __init__(self, root: str, name: str | None, read: Reader[T], inside: str | None) -> None:
         self._root, self._name, self._read, self._inside = root, name, read, inside
-        self._root_stamp: _Stamp = None
-        self._groups: dict[str, _Stamp] = {}  # the folders below the root that were searched
+        self._root_stamp: Stamp = None
+        self._groups: dict[str, Stamp] = {}  # the folders below the root that were searched
         self._paths: list[str] = []
-        self._stamps: list[_Stamp] = []
-        self._loaded: dict[tuple[str, _Stamp], T | Problem] = {}
+        self._stamps: list[Stamp] = []
+        self._loaded: dict[tuple[str, Stamp], T | Problem] = {}
         self._found: Found[T] = Found()
         self._looked = False
         self._next = 0
@@ -65,28 +63,30 @@ class Folder(Generic[T]):
         """A `quick` look sees every new or removed file, but in a big folder it checks only the
         next hundred for edits."""
         paths = self._paths
-        root_stamp = _stamp(self._root) if os.access(self._root, os.F_OK) else None
-        groups = self._groups.items()
-        if root_stamp != self._root_stamp or any(_stamp(path) != was for path, was in groups):
+        root_stamp = stamp_of(self._root) if os.access(self._root, os.F_OK) else None
+        if root_stamp != self._root_stamp or (self._groups and self._has_group_changed()):
             self._groups = {}
             try:
                 paths = self._list(self._root, _MAX_DEPTH) if root_stamp else []
             except (MagentError, OSError) as error:
-                self._root_stamp = _UNSETTLED
+                self._root_stamp = UNSETTLED
                 return Found((), (Problem(self._root, reason(error)),))
-            self._root_stamp = _settled(root_stamp)
+            self._root_stamp = settled(root_stamp)
         if paths != self._paths or (paths and self._has_changed(quick)):
             self._load(paths)
         self._looked = True
         return self._found
+
+    def _has_group_changed(self) -> bool:
+        return any(stamp_of(path) != was for path, was in self._groups.items())
 
     def _has_changed(self, quick: bool) -> bool:
         paths, stamps = self._paths, self._stamps
         start, end = (self._next, self._next + _QUICK_LOOK) if quick else (0, len(paths))
         if quick:
             self._next = end if end < len(paths) else 0
-        return list(map(_stamp, paths[start:end])) != stamps[start:end] or any(
-            _stamp(paths[at]) != stamps[at] for at in self._unsure
+        return list(map(stamp_of, paths[start:end])) != stamps[start:end] or any(
+            stamp_of(paths[at]) != stamps[at] for at in self._unsure
         )
 
     def _list(self, place: str, depth: int) -> list[str]:
@@ -115,16 +115,16 @@ class Folder(Generic[T]):
         is_circle = is_within(os.path.realpath(os.path.dirname(place)), real)
         if is_outside or is_circle or place.endswith("/node_modules"):
             return []
-        self._groups[place] = _settled(_stamp(place))
+        self._groups[place] = settled(stamp_of(place))
         try:
             return self._list(place, depth)
         except OSError:  # a folder that is closed to the user holds nothing of theirs
             return []
 
     def _load(self, paths: list[str]) -> None:
-        stamps = list(map(_stamp, paths))
-        self._paths, self._stamps = paths, list(map(_settled, stamps))
-        self._unsure = [at for at, stamp in enumerate(self._stamps) if stamp in (None, _UNSETTLED)]
+        stamps = list(map(stamp_of, paths))
+        self._paths, self._stamps = paths, list(map(settled, stamps))
+        self._unsure = [at for at, stamp in enumerate(self._stamps) if stamp in (None, UNSETTLED)]
         self._loaded = {
             (path, kept): self._loaded.get((path, stamp)) or self._load_one(path)
             for path, stamp, kept in zip(paths, stamps, self._stamps, strict=True)
@@ -159,18 +159,3 @@ def read_definition(path: str, inside: str | None = None) -> bytes:
 
 def reason(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error)
-
-
-def _stamp(path: str) -> _Stamp:
-    try:
-        status = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError:
-        return (1, 0)  # something is there; reading it will say what is wrong
-    return status.st_ctime_ns, status.st_ino
-
-
-def _settled(stamp: _Stamp) -> _Stamp:
-    """A file changed within this tick of the clock could change again and keep its stamp."""
-    return _UNSETTLED if stamp and abs(time.time_ns() - stamp[0]) < _CLOCK_TICK_NS else stamp

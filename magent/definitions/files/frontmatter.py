@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 MAX_HEADER = 64 * 1024
 _YAML_SIGNS = "\"'[]{}|>&!#"
+# Names need no YAML parser, which is slow to load and takes `no` and `1.10` for other things.
+_PLAIN_LIST = re.compile(r'\[((?:[\w.*/, -]|"[\w.*/-]*")*)\]')
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -61,6 +63,8 @@ class Document:
 
     def words(self, key: str) -> tuple[str, ...]:
         """A list, or a line of items with commas between them."""
+        if plain := _PLAIN_LIST.fullmatch(self._source(key).strip()):
+            return tuple(_split(plain[1].replace('"', "")))
         value = self.value(key)
         items = _split(value.partition(" #")[0]) if isinstance(value, str) else value or ()
         if not isinstance(items, list | tuple) or any(isinstance(i, list | dict) for i in items):

@@ -17,7 +17,7 @@ from magent.content.messages import Note, ToolUse
 from magent.content.notes import unmarked
 from magent.content.text import valid_unicode
 from magent.definitions.agents.agent import Agent
-from magent.definitions.agents.roster import roster
+from magent.definitions.agents.roster import Roster
 from magent.definitions.commands.folders import commands_changed_at
 from magent.definitions.files.folders import Problem
 from magent.definitions.files.org import load_prompt
@@ -75,13 +75,13 @@ def _note(source: str, text: str) -> Note:
 async def assemble(
     context: TurnContext,
     agent: Agent,
+    known: Roster,
     options: Options,
     blocks: tuple[Block, ...],
     skills: tuple[str, ...],
     tools: Collection[str],
 ) -> Prompt:
     scope, root, origin = context.thread.header.scope, context.workspace.root, context.origin
-    known = roster(scope, context.paths)
     now = situation(scope, root, origin, blocks)
     library, chosen = _skills(context, options, now, (*skills, *origin.skills), tools)
     instructions = Instructions(context)
@@ -113,8 +113,8 @@ async def assemble(
         layers.append(Layer("chosen skills", f"turn {context.turn.id}", text, is_note=True))
 
     _report((*known.problems, *library.problems, *instructions.problems), context)
-    changes = (known.changed_at, library.changed_at, commands_changed_at(scope, context.paths))
-    _refresh_menus(max(changes), context)
+    commands_at = commands_changed_at(scope, context.paths, context.settings)
+    _refresh_menus(max(known.changed_at, library.changed_at, commands_at), context)
     return Prompt(layers, context, instructions)
 
 

@@ -13,7 +13,7 @@ from magent.definitions.files.folders import Problem, read_definition, reason
 from magent.definitions.files.frontmatter import decode
 from magent.definitions.files.org import load_prompt
 from magent.definitions.prompt.imports import Importer
-from magent.definitions.prompt.personal import personal_instructions, render_personal
+from magent.definitions.prompt.personal import personal_instructions
 from magent.ledger.thread import Thread
 from magent.ledger.views import history_view
 from magent.permissions.guards.places import is_within
@@ -51,6 +51,7 @@ class Instructions:
         self.problems: list[Problem] = []
         self._context, self._root, self._is_remote = context, context.workspace.root, scope.remote
         self._names = settings.project_instruction_file_names
+        self._borrows = settings.use_other_agents_files
         self._room = settings.project_instructions_max_bytes
         self._local_root = definitions_root(scope, context.paths) if self._room else None
         self._visited: set[str] = set()
@@ -71,7 +72,8 @@ class Instructions:
         texts, room = {}, self._room
         found = personal_instructions(self._context, self.problems) if room else {}
         for path, text in found.items():
-            texts[path] = render_personal(valid_unicode(path), _fitted(text, room))
+            shown = {"path": valid_unicode(path), "text": _fitted(text, room)}
+            texts[path] = load_prompt("personal-instructions", **shown)
             room = max(0, room - len(text.encode()))
         return texts
 
@@ -102,15 +104,13 @@ class Instructions:
 
     def _files_in(self, folder: str) -> list[_File]:
         """One of each folder. At the root, also those that Claude Code reads there."""
-        names, root, paths = list(self._names), str(self._local_root), self._context.paths
-        theirs = []
-        if not folder and "CLAUDE.md" in names:
-            theirs = other_agents.in_project("instructions", root, paths)
-        choices = [names, *([path.removeprefix(f"{root}/")] for path in theirs)]
+        choices = [self._names]
+        if not folder and self._borrows and "CLAUDE.md" in self._names:
+            choices += [(name,) for name in other_agents.IN_PROJECT["instructions"]]
         return [file for each in choices if (file := self._first_in(folder, each))]
 
     def _imports(self, file: _File) -> list[_File]:
-        if "@" not in file.text or not other_agents.are_used(self._context.paths):
+        if "@" not in file.text or not self._borrows:
             return []
         local_root, context = os.path.realpath(str(self._local_root)), self._context
 
@@ -139,7 +139,7 @@ class Instructions:
         except (MagentError, OSError) as error:
             self.problems.append(Problem(f"the instructions in {path}", reason(error)))
 
-    def _first_in(self, folder: str, names: list[str]) -> _File | None:
+    def _first_in(self, folder: str, names: tuple[str, ...]) -> _File | None:
         for name in names:
             relative = f"{folder}/{name}" if folder else name
             if os.access(f"{self._local_root}/{relative}", os.F_OK):

@@ -10,7 +10,6 @@ from magent.content.events import Notice
 from magent.content.text import printable
 from magent.definitions.files.folders import Problem, read_definition, reason
 from magent.definitions.files.frontmatter import decode
-from magent.definitions.files.org import load_prompt
 from magent.definitions.prompt.imports import Importer
 from magent.permissions import storage
 from magent.permissions.guards.places import is_within
@@ -23,7 +22,8 @@ def personal_instructions(context: TurnContext, problems: list[Problem]) -> dict
     own = f"{context.paths.config}/AGENTS.md"
     # Magent's own counts even when it is empty, which is how to send none.
     is_own = os.access(own, os.F_OK)
-    for path in [own] if is_own else other_agents.personal("instructions", context.paths):
+    borrows = context.settings.use_other_agents_files
+    for path in [own] if is_own else other_agents.personal("instructions", borrows):
         if not os.access(path, os.F_OK):
             continue
         try:
@@ -39,12 +39,8 @@ def personal_instructions(context: TurnContext, problems: list[Problem]) -> dict
     return {}
 
 
-def render_personal(path: str, text: str) -> str:
-    return load_prompt("personal-instructions", path=path, text=text)
-
-
 def _imports(path: str, text: str, context: TurnContext, problems: list[Problem]) -> dict[str, str]:
-    if "@" not in text or not other_agents.are_used(context.paths):
+    if "@" not in text or not context.settings.use_other_agents_files:
         return {}
     # The file may be a link into a repository of dotfiles, with its imports beside it there.
     folders = (os.path.realpath(os.path.dirname(path)), os.path.dirname(os.path.realpath(path)))

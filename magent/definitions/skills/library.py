@@ -92,7 +92,7 @@ def open_library(
 ) -> Library:
     """The library as it is on disk now. See `Folder.look` for `quick`."""
     personal = [
-        *reversed(other_agents.personal("skills", paths)),
+        *reversed(other_agents.personal("skills", settings.use_other_agents_files)),
         *user_folders("skills", settings.skill_directories, paths, origin),
     ]
     skills = [bundled_skills()]
@@ -103,7 +103,7 @@ def open_library(
     ]
     untrusted: tuple[str, ...] = ()
     if root := str(definitions_root(scope, paths) or ""):
-        theirs = other_agents.in_project("skills", root, paths)
+        theirs = other_agents.in_project("skills", root, settings.use_other_agents_files)
         for each in (*reversed(theirs), *(f"{root}/{name}" for name in _OWN_FOLDERS)):
             skills.append(folder(each, "SKILL.md", read_skill, root).look(quick))
         own = folder(f"{root}/.magent/capabilities", "CAPABILITY.md", read_capability, root).look()

@@ -13,7 +13,7 @@ _NAMED = ("properties", "patternProperties", "$defs", "definitions")
 _NESTED = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not")
 _DRAFT_4_FLAGS = ("required", "exclusiveMinimum", "exclusiveMaximum")
 _SCALARS = ("string", "number", "integer", "boolean")
-_PLAIN_NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)
+_PLAIN_NAME = r"(?a)[\w.-]{1,64}"
 
 
 def portable(tool: ToolSpec) -> ToolSpec:
@@ -27,7 +27,7 @@ def loosened(tool: ToolSpec) -> ToolSpec:
     properties = {
         name: {"type": each["type"]} if _type_of(each) in _SCALARS else {}
         for name, each in (described.items() if isinstance(described, dict) else ())
-        if _PLAIN_NAME.fullmatch(name)
+        if re.fullmatch(_PLAIN_NAME, name)
     }
     schema = shorten(msgspec.json.encode(tool.parameters).decode(), 4000)
     description = f"{tool.description}\nIts arguments follow this schema: {schema}"

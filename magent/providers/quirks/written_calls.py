@@ -8,23 +8,23 @@ import msgspec
 from magent.content.messages import AssistantMessage
 
 # How the open models' templates begin a call. \uff5c is DeepSeek's wide bar.
-_MARKUP = re.compile(
+_MARKUP = (
     r"<(\w+:)?tool_call>|<function[=_]|<invoke name=|\[TOOL_(CALLS|REQUEST)\]"
     r"|<[|\uff5c](tool.call|python_tag|DSML)|to=functions\."
 )
-_QUOTED = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]*`", re.DOTALL | re.MULTILINE)
-_ONLY_A_FENCE = re.compile(r"```\w*\n((?:(?!```).)*)```", re.DOTALL)
+_QUOTED = r"(?ms)^ *(```|~~~).*?^ *\1|`[^`\n]*`"
+_ONLY_A_FENCE = r"(?s)```\w*\n((?:(?!```).)*)```"
 
 
 def written_call(reply: AssistantMessage, tools: Collection[str]) -> str | None:
     """The tool that `reply` tries to call in its text. A call that it only quotes is not one."""
-    if reply.calls or reply.ending != "stop":
-        return None
     text = reply.text.strip()
-    if fenced := _ONLY_A_FENCE.fullmatch(text):
+    if reply.calls or reply.ending != "stop" or not any(tool in text for tool in tools):
+        return None
+    if fenced := re.fullmatch(_ONLY_A_FENCE, text):
         text = fenced[1].strip()
-    unquoted = _QUOTED.sub("", text)
-    if markup := _MARKUP.search(unquoted):
+    unquoted = re.sub(_QUOTED, "", text)
+    if markup := re.search(_MARKUP, unquoted):
         words = re.findall(r"[\w-]+", unquoted[markup.start() : markup.end() + 300])
         return next((word for word in words if word in tools), None)
     return _json_call(text, tools) if text.startswith(("{", "[")) else None

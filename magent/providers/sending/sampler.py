@@ -17,10 +17,8 @@ from magent.providers.failures import ProviderError
 from magent.providers.history import images_in
 from magent.providers.quirks import remedies
 from magent.providers.request import RELAY, Listener, Model, Request
-from magent.providers.sending import curl
 from magent.providers.sending.framing import read_stream
 from magent.providers.sending.http import Clients, new_post
-from magent.providers.sending.relay import relay
 from magent.providers.sending.retries import Patience, persist
 from magent.providers.sending.think_tags import ThinkTags
 from magent.providers.wire import find_wire
@@ -70,6 +68,8 @@ class Sampler:
         model, tags = request.model, ThinkTags(listener)
         try:
             if model.api == RELAY:
+                from magent.providers.sending.relay import relay  # noqa: PLC0415
+
                 return tags.finish(await relay(request, tags, idle, editor))
             return tags.finish(await self._post(request, tags, idle))
         except ProviderError as error:
@@ -111,6 +111,8 @@ class Sampler:
         self, model: Model, headers: dict[str, str], body: list[bytes]
     ) -> AsyncIterator[httpx.Response]:
         if model.curl:
+            from magent.providers.sending import curl  # noqa: PLC0415
+
             async with curl.post(model.curl, model.url, headers, body) as response:
                 yield response
             return

@@ -10,7 +10,7 @@ from magent.config.settings import Settings
 from magent.content.credentials import Masker
 from magent.content.events import Notice
 from magent.definitions.agents.agent import Agent
-from magent.definitions.agents.roster import find_agent
+from magent.definitions.agents.roster import find_agent, roster
 from magent.definitions.prompt.assembly import Prompt, assemble
 from magent.definitions.skills.library import open_library
 from magent.editor.origin import Origin
@@ -55,8 +55,8 @@ class PreparedTurn(Struct, frozen=True):
 async def prepare(supplies: Supplies, queued: QueuedTurn, changes: Recorder) -> PreparedTurn:
     services, thread, request = supplies.services, supplies.thread, queued.request
     settings = services.settings_for(queued.user.origin)
-    name = queued.options.agent or settings.default_agent
-    agent = find_agent(name, thread.header.scope, services.paths)
+    known = roster(thread.header.scope, services.paths)
+    agent = known.find(queued.options.agent or settings.default_agent)
     options = queued.options.over(agent.options)
     context = _tool_context(supplies, queued, settings, agent, changes)
     _warn_of_project(context)
@@ -70,7 +70,7 @@ async def prepare(supplies: Supplies, queued: QueuedTurn, changes: Recorder) -> 
         tools = with_loader(tools, context)
     if not queued.user.link.can_answer:
         tools.pop("ask_user", None)
-    prompt = await assemble(context, agent, options, request.blocks, request.skills, tools)
+    prompt = await assemble(context, agent, known, options, request.blocks, request.skills, tools)
     requester = Requester(services, settings, thread, queued.user)
     toolbox = Toolbox(tools, context)
     toolbox.specs = specs_to_send(tools, thread)

@@ -148,3 +148,16 @@ def test_no_neighbour_makes_a_restriction_vanish(before, after):
     with contextlib.suppress(DefinitionError):
         loaded = agent(f"description: {before}\ntools: Read\ncolor: {after}")
         assert ONLY_READ[0] in loaded.restrictions
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ('[a-b, "*.el", two words,]', ("a-b", "*.el", "two words")),
+        ("[on, no, 1.10]", ("on", "no", "1.10")),
+        ('["a, b", c] # why', ("a, b", "c")),
+        ("[]", ()),
+    ],
+)
+def test_a_list_holds_its_names_as_they_are_written(written, meant):
+    assert document(f"names: {written}").words("names") == meant

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from magent.config import stamps
 from magent.config.paths import bundled, find_paths
 from magent.config.scope import find_scope
 from magent.config.settings import Settings
@@ -138,7 +139,7 @@ def test_only_a_changed_file_is_read_again(tmp_path, monkeypatch):
 
 
 async def test_among_hundreds_a_skill_is_never_sent_stale(chat, model, home, monkeypatch):
-    monkeypatch.setattr(folders, "_CLOCK_TICK_NS", 0)
+    monkeypatch.setattr(stamps, "_CLOCK_TICK_NS", 0)
     for number in range(100, 350):
         write_skill(home / "skills", f"s{number}", description="-")
     (home / "skills/s2-late").mkdir()

@@ -5,10 +5,9 @@ import fcntl
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
-
-from msgspec import Struct
 
 from magent.config.paths import Paths, space_used
 from magent.workspace.undo.checkpoints.repository import CHECKPOINTS, LOCK_SUFFIX
@@ -21,13 +20,6 @@ _DAY = 24 * 3600
 _INTERVAL = 60
 
 
-class _Version(Struct):
-    used: float
-    size: int
-    links: list[Path] = []  # its name in every session that shares it
-    is_pinned: bool = False
-
-
 def expire_if_due(paths: Paths) -> None:
     """Expire, unless some process did so within the last minute."""
     stamp = paths.state / "expired-at"
@@ -38,24 +30,14 @@ def expire_if_due(paths: Paths) -> None:
 
 
 def expire(paths: Paths, now: float, room: int = MAX_BYTES) -> None:
-    """Keep what was used most lately and fits in `room`. Versions come before checkpoints.
-
-    Pinned versions never grow too old, and come first for half of the room. The other half is
-    open to all, as the turns that are running have yet to pin theirs.
-    """
+    """Keep what was used most lately and fits in `room`. Versions come before checkpoints."""
     for folder in paths.state.glob(f"{KEPT}/*"):
         if now - folder.stat().st_mtime > KEPT_DAYS * _DAY:
             shutil.rmtree(folder)
-    oldest, reserved, others = now - MAX_DAYS * _DAY, room // 2, []
-    for version in sorted(_versions(paths), key=lambda each: -each.used):
-        if version.is_pinned and (reserved := reserved - version.size) >= 0:
-            room -= version.size
-        else:
-            others.append(version)
-    for version in others:
-        is_too_old = version.used < oldest and not version.is_pinned
-        if is_too_old or (room := room - version.size) < 0:
-            for link in version.links:
+    oldest = now - MAX_DAYS * _DAY
+    for used, size, links in sorted(_unpinned_versions(paths), reverse=True):
+        if (room := room - size) < 0 or used < oldest:
+            for link in links:
                 link.unlink()
     for used, lock in sorted(_checkpoint_locks(paths), reverse=True):
         if (room := room - space_used(lock.with_suffix(""))) < 0 or used < oldest:
@@ -65,18 +47,16 @@ def expire(paths: Paths, now: float, room: int = MAX_BYTES) -> None:
             link.unlink()
 
 
-def _versions(paths: Paths) -> Iterable[_Version]:
-    found: dict[int, _Version] = {}
+def _unpinned_versions(paths: Paths) -> Iterator[tuple[float, int, list[Path]]]:
+    """When each was last used, its size, and its name in every session that shares it."""
+    links: dict[tuple[float, int, int], list[Path]] = defaultdict(list)
     for session in paths.state.glob("sessions/*"):
         pinned = set((session / PINS).read_text().split()) if (session / PINS).exists() else set()
-        for link in session.glob(f"{VERSIONS}/*"):
-            status = link.stat()
-            version = found.setdefault(
-                status.st_ino, _Version(status.st_mtime, status.st_blocks * 512)
-            )
-            version.links.append(link)
-            version.is_pinned |= link.name in pinned
-    return found.values()
+        for version in session.glob(f"{VERSIONS}/*"):
+            if version.name not in pinned:
+                status = version.stat()
+                links[status.st_mtime, status.st_blocks * 512, status.st_ino].append(version)
+    return ((used, size, names) for (used, size, _), names in links.items())
 
 
 def _checkpoint_locks(paths: Paths) -> Iterator[tuple[float, Path]]:

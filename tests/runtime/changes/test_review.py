@@ -184,7 +184,7 @@ async def test_undo_and_redo_keep_the_review_and_its_pins_right(chat, review, fi
     await chat.ask("/undo")
     await chat.ask("/undo")
     await chat.ask("/redo")
-    expire(chat.runtime.paths, time.time() + 10**8)
+    expire(chat.runtime.paths, time.time() + 10**8, room=0)
     assert await review.lines() == {"a.txt": FIVE + THIRTY}
     await review.decide("reject", "a.txt")
     assert file.read_text() == TEXT
@@ -222,10 +222,10 @@ async def test_undo_leaves_a_file_that_was_edited_after_a_rejection(chat, review
     assert "changed since" in (await chat.ask("/undo")).text and file.read_text() == mine
 
 
-async def test_what_awaits_review_never_grows_too_old(chat, review, project, file):
+async def test_what_awaits_review_never_expires(chat, review, project, file):
     await run(chat, write(file, TWO))
     await run(chat, write(project / "b.txt", "b\n"))
-    expire(chat.runtime.paths, time.time() + 10**8)
+    expire(chat.runtime.paths, time.time() + 10**8, room=0)
     assert await review.lines() == {"a.txt": FIVE + THIRTY, "b.txt": ["+b"]}
 
 

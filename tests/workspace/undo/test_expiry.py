@@ -45,7 +45,7 @@ def test_sessions_share_a_version_and_deleting_one_leaves_the_other_whole(paths)
     assert space_used(paths.state) < 0.5 * MB
 
 
-def test_the_oldest_versions_go_first_and_pinned_ones_do_not_age(paths):
+def test_the_oldest_versions_go_first_and_pinned_ones_never(paths):
     contents = Contents(paths, "one")
     base = contents.put(NOISE)
     pinned = contents.put(NOISE + b"more", like=NOISE)
@@ -53,7 +53,7 @@ def test_the_oldest_versions_go_first_and_pinned_ones_do_not_age(paths):
     old = contents.put(NOISE[1:])
     os.utime(paths.session_folder("one") / "undo/versions" / old, (0, time.time() - DAY))
     new = contents.put(NOISE[2:])
-    expire(paths, time.time(), room=int(2.5 * MB))
+    expire(paths, time.time(), room=int(1.5 * MB))
     assert contents.get(new) and contents.get(base)
     with pytest.raises(Expired):
         contents.get(old)
@@ -61,21 +61,6 @@ def test_the_oldest_versions_go_first_and_pinned_ones_do_not_age(paths):
     assert contents.get(pinned) == NOISE + b"more"
     with pytest.raises(Expired):
         contents.get(new)
-
-
-def test_what_nobody_reviews_stays_within_the_bound_and_leaves_room_for_new_work(paths):
-    contents, digests = Contents(paths, "one"), []
-    for number in range(8):
-        digests.append(contents.put(NOISE[number:]))
-        place = paths.session_folder("one") / "undo/versions" / digests[-1]
-        os.utime(place, (0, time.time() - DAY + number))
-    contents.pin(digests)
-    unpinned = Contents(paths, "two").put(NOISE[8:])
-    expire(paths, time.time(), room=int(4.5 * MB))
-    assert space_used(paths.state / "sessions") < 4.5 * MB
-    assert Contents(paths, "two").get(unpinned) and all(map(contents.get, digests[-3:]))
-    with pytest.raises(Expired):
-        contents.get(digests[-4])
 
 
 def test_kept_copies_last_thirty_days_however_full_the_store(paths):
@@ -114,15 +99,3 @@ async def test_the_latest_changes_outlast_the_bound_and_older_ones_say_so(chat, 
     assert "Restored `a`" in (await chat.ask("/undo")).text
     assert "has expired" in (await chat.ask("/undo")).text
     assert (project / "a").read_text() == "two"
-
-
-async def test_a_change_that_lost_its_text_can_be_accepted_but_not_rejected(chat, project):
-    (project / "a").write_text("one")
-    await run(chat, write(project / "a", "two"))
-    await chat.ask("/diff")
-    expire(chat.runtime.paths, time.time(), room=0)
-    reviewer = Reviewer(chat.runtime, chat.session.id)
-    assert "has expired" in str(await reviewer.decide_all("reject"))
-    assert (project / "a").read_text() == "two"
-    await reviewer.decide_all("accept")
-    assert not chat.runtime.backlogs.of(chat.session.id).count

@@ -16,6 +16,8 @@ COVERED = [
     *("npm run -s test -- -t parses", "prettier --write 'src/**/*.{js,ts}'", "mocha tests/init.js"),
     *("pytest -W error::DeprecationWarning", "eldev test tests/a.el", "tsc -p src"),
     *("env -u NO_COLOR pytest", "env CI=1 npm test", "env -u CI TZ=UTC uv run pytest"),
+    *("python -m unittest tests.test_a.ParserTests tests/a.py", "python -m unittest discover ."),
+    *("node --test tests/a.js", "go fmt ./...", "gofmt -l -w src", "eask test ert tests/a.el"),
 ]
 NOT_COVERED = [
     *("pytest --basetemp=src", "pytest --baset src", "pytest -k --basetemp=src", "pytest @a"),
@@ -30,6 +32,9 @@ NOT_COVERED = [
     *("npm run -t deploy test", "yarn -t add lint", "mocha init src", "mocha inspect"),
     *("prettier --write '{..,src}/*.js'", "tsc .husky/a.ts", "PYTHONPATH=src:..:docs pytest"),
     *("pytest -W ignore::this.Warning", "eldev test '(satisfies (lambda (_) (kill-emacs)))'"),
+    *("python -m unittest os.abort", "python -m unittest tests.test_a.os.abort", "go fmt std"),
+    *("node --test --run deploy", "node --test inspect", "npm run test -- init src"),
+    "eask test melpazoid",
 ]
 
 

@@ -19,6 +19,7 @@ LOOKS = [
     "find . -name '*.py' -not -path './.venv/*' | sort | uniq -c",
     "awk 'NR>=3 && NR<=5 {print $1}' README.md; jq -r .a docs/a.json",
     'set -o pipefail; cat <README.md | tail -n 3; echo "--- exit $? ---"',
+    "tail -n +2 README.md; stat -c '%s %n' README.md; du src --max-depth=1; ls src --color=never",
 ]
 ONLY_SEEM_TO = [
     *("sed -i 1d README.md", "sed -n 'w x' README.md", "sed s/a/b/e README.md", "sed -f x y"),
@@ -38,6 +39,10 @@ ONLY_SEEM_TO = [
     *("git -c core.pager=x log", "git -C .. status", "git diff --no-index README.md .env"),
     *("printf -v PATH .", "printf %n PATH", "test -v 'a[0]'", "jq -n env", "jq env docs/a.json"),
     *("set", "env", "./ls", "LD_PRELOAD=x ls", "ls > x", "echo $HOME", "python3 -c 1"),
+    *("tail +1f README.md", "tail +f README.md"),
+    # A BSD program would take the last word of each for a file.
+    *("stat -tc ../outside.txt", "stat src --format ..", "stat src --printf %/../.."),
+    *("du src --max-depth ..", "du src --summarize=/../..", "ls src --all=/../.."),
 ]
 
 
@@ -144,6 +149,7 @@ async def test_a_filter_that_no_file_uses_is_no_reason_to_ask(sh, authority, on_
 async def test_ripgrep_asks_once_an_ignore_file_lets_a_secret_in(sh, authority, on_line):
     sh("git rm -q deploy/tls.key")
     lines = ["rg -n KEY=", "rg -uu KEY=", "rg -g '.e*' -g '=!.env' KEY=", "rg --pre cat x src"]
+    lines += [f"rg {option} '.e*' {option} '=!.env' KEY=" for option in ("--glob", "--iglob")]
     assert await asking(lines, authority(), on_line) == lines[1:]
     sh("echo '!.env' >.ignore")
     assert await asking(lines, authority(), on_line) == lines

@@ -67,6 +67,8 @@ class Repository(Struct, frozen=True):
         before = [usage.words[place] for place in usage.places if place < end]
         after = [usage.words[place] for place in usage.places if place > end]
         operands = [*before, *(["--", *after] if end < len(usage.words) else [])]
+        if name == "git show" and usage.values_of("--all"):
+            raise Unproven("a tag may name an object that Magent cannot check")
         if name == "git show" and before and all(":" in word for word in before):
             shown = await self._files_of_commits(before)
         else:

@@ -171,10 +171,10 @@ def _without_script(
 def _check_arguments(
     program: Program, arguments: Sequence[str], options: list[Option], operands: list[str]
 ) -> None:
-    # Many test runners read more options from the file after an `@`.
-    forbidden = "^@" if program.does == "checks" else program.forbidden
     doubtful = [
-        *(word for word in arguments if forbidden and re.search(forbidden, word)),
+        # Many test runners read more options from the file after an `@`.
+        *(word for word in arguments if program.does == "checks" and word.startswith("@")),
+        *(word for word in arguments if program.forbidden and re.search(program.forbidden, word)),
         *(word for word in operands if not re.fullmatch(program.operands, word)),
         *(operands[program.at_most :] if program.at_most is not None else ()),
         *(

@@ -34,7 +34,8 @@ NOT_COVERED = [
     *("pytest -W ignore::this.Warning", "eldev test '(satisfies (lambda (_) (kill-emacs)))'"),
     *("python -m unittest os.abort", "python -m unittest tests.test_a.os.abort", "go fmt std"),
     *("node --test --run deploy", "node --test inspect", "npm run test -- init src"),
-    "eask test melpazoid",
+    *("eask test melpazoid", "mocha -tr ./a.js", "jest -tc a.json", "npm run test -- -tr ./a.js"),
+    *("mocha --testPathPattern -1r ./a.js", "jest @a"),
 ]
 
 

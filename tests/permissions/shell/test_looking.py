@@ -65,6 +65,7 @@ async def test_a_secret_is_not_shown_by_its_hash(sh, authority, on_line):
     blob, tree = sh("git rev-parse HEAD~3:old.env HEAD:deploy").split()
     sh(f"git tag named {blob}")
     lines = [f"git show {blob}", f"git diff {blob} {blob}", "git show named", f"git grep K {tree}"]
+    lines += ["git show --all -- README.md"]
     assert await asking(lines, authority(), on_line) == lines
 
 

@@ -1,6 +1,5 @@
 """What `magent run` does."""
 
-import argparse
 import json
 import os
 import signal
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import trio
+from msgspec import Struct
 
 from magent.actions.dispatch import Dispatcher
 from magent.api.answers import Shape, ask_until_it_fits
@@ -29,18 +29,31 @@ from magent.runtime.mail.requests import TurnRequest
 from magent.runtime.runtime import Runtime, open_runtime
 
 
+class RunOptions(Struct, frozen=True):
+    """As `magent run` names them."""
+
+    model: str | None = None
+    agent: str | None = None
+    latest: bool = False  # --continue
+    session: str | None = None
+    json: bool = False
+    events: bool = False
+    schema: str | None = None
+    yes: bool = False
+
+
 class _NoAnswer(Exception):
     """The turn failed or was interrupted."""
 
 
-async def run_one_turn(prompt: str, arguments: argparse.Namespace) -> int:
+async def run_one_turn(prompt: str, asked: RunOptions) -> int:
     paths = find_paths()
     log_to_file(paths)
-    shape = _read_schema(arguments.schema) if arguments.schema else None
-    terminal = (EventLines if arguments.events else Terminal)(approve_all=arguments.yes)
+    shape = _read_schema(asked.schema) if asked.schema else None
+    terminal = (EventLines if asked.events else Terminal)(approve_all=asked.yes)
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
         async with open_runtime(paths) as runtime, trio.open_nursery() as nursery:
-            session = await _open_session(runtime, terminal, arguments)
+            session = await _open_session(runtime, terminal, asked)
 
             async def abort_on_signal() -> None:
                 async for _ in signals:
@@ -53,7 +66,7 @@ async def run_one_turn(prompt: str, arguments: argparse.Namespace) -> int:
             outcome, value = await _ask(Dispatcher(runtime), session, valid_unicode(prompt), shape)
             nursery.cancel_scope.cancel()
     terminal.status.erase()
-    _print_result(session, outcome, value, arguments)
+    _print_result(session, outcome, value, asked)
     return _exit_status(outcome)
 
 
@@ -85,15 +98,13 @@ async def _ask(
     return outcome, value
 
 
-async def _open_session(
-    runtime: Runtime, terminal: Terminal, arguments: argparse.Namespace
-) -> SessionHandle:
+async def _open_session(runtime: Runtime, terminal: Terminal, asked: RunOptions) -> SessionHandle:
     scope = find_scope(os.getcwd())
-    options = Options(agent=arguments.agent, model=arguments.model)
-    if arguments.agent:
-        find_agent(arguments.agent, scope, runtime.paths)
-    session_id = arguments.session
-    if arguments.latest:
+    options = Options(agent=asked.agent, model=asked.model)
+    if asked.agent:
+        find_agent(asked.agent, scope, runtime.paths)
+    session_id = asked.session
+    if asked.latest:
         if not (latest := runtime.store.headers(scope.directory, limit=1)):
             raise SettingsError(f"There is no session to continue in {scope.directory}.")
         session_id = latest[0].id
@@ -103,24 +114,22 @@ async def _open_session(
         raise SettingsError(str(error)) if error.code == "not_found" else error from None
 
 
-def _print_result(
-    session: SessionHandle, outcome: Outcome, value: Any, arguments: argparse.Namespace
-) -> None:
+def _print_result(session: SessionHandle, outcome: Outcome, value: Any, asked: RunOptions) -> None:
     failed = outcome.status == "failed"
-    if arguments.json or arguments.events:
+    if asked.json or asked.events:
         result = {
-            **({"type": "result"} if arguments.events else {}),
+            **({"type": "result"} if asked.events else {}),
             "session": session.id,
             "status": outcome.status,
             "ending": outcome.ending,
             "text": "" if failed else outcome.text,
-            **({"value": value} if arguments.schema else {}),
+            **({"value": value} if asked.schema else {}),
             "error": {"code": outcome.code, "message": outcome.text} if failed else None,
         }
         print(json.dumps(result))
     elif outcome.status == "completed":
         text = outcome.text.replace("\r\n", "\n").rstrip("\n")
-        print(json.dumps(value) if arguments.schema else printable(text))
+        print(json.dumps(value) if asked.schema else printable(text))
 
 
 def _exit_status(outcome: Outcome) -> int:

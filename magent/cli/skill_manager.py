@@ -8,6 +8,7 @@ import trio
 
 from magent.cli import daemon
 from magent.cli.asking import ask_daemon
+from magent.cli.questions import agrees, ask
 from magent.config.errors import MagentError, SettingsError
 from magent.config.paths import find_paths
 from magent.config.settings import SettingsFile
@@ -52,19 +53,14 @@ async def _plan(manager: SkillManager, source: str, skill: str | None) -> Instal
         if not sys.stdin.isatty():
             raise
         print("The source has:", ", ".join(several.names))
-        return await manager.plan(source, os.getcwd(), _ask("Which one?") or None)
+        return await manager.plan(source, os.getcwd(), ask("Which one?") or None)
 
 
 def _confirm(question: str, already: bool) -> None:
     if not (already or sys.stdin.isatty()):
         raise SettingsError("Nothing was changed: there is no terminal to ask on. Pass --yes.")
-    if not (already or _ask(f"{question} [y/N]").lower() in ("y", "yes")):
+    if not (already or agrees(question)):
         raise MagentError("Nothing was changed.")
-
-
-def _ask(question: str) -> str:
-    print(question, end=" ", flush=True)
-    return sys.stdin.readline().strip()
 
 
 def _print_rows(rows: list[tuple[str, str]]) -> None:

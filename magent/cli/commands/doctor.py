@@ -10,7 +10,7 @@ import os
 import trio
 
 from magent.actions.doctor.workflow import examine_without_session
-from magent.cli.one_turn import run_one_turn
+from magent.cli.one_turn import RunOptions, run_one_turn
 from magent.config.errors import MagentError, first_cause
 from magent.config.paths import find_paths
 from magent.config.scope import find_scope
@@ -20,13 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("probes", nargs="*", metavar="PROBE", help="run only these probes")
     parser.add_argument("--model", metavar="PROVIDER/MODEL", help="the model to ask")
     parser.add_argument("--yes", action="store_true", help="send the findings without asking")
-    parser.set_defaults(agent=None, session=None, latest=False)
-    parser.set_defaults(json=False, events=False, schema=None)
 
 
 def main(arguments: argparse.Namespace) -> int:
+    options = RunOptions(model=arguments.model, yes=arguments.yes)
     try:
-        return trio.run(run_one_turn, " ".join(["/doctor", *arguments.probes]), arguments)
+        return trio.run(run_one_turn, " ".join(["/doctor", *arguments.probes]), options)
     except Exception as error:
         if not isinstance(cause := first_cause(error), MagentError):
             raise

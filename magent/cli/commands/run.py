@@ -12,7 +12,7 @@ import termios
 
 import trio
 
-from magent.cli.one_turn import run_one_turn
+from magent.cli.one_turn import RunOptions, run_one_turn
 from magent.config.errors import SettingsError
 
 
@@ -41,7 +41,10 @@ def main(arguments: argparse.Namespace) -> int:
     prompt = _prompt(arguments.prompt)
     if not prompt.strip():
         raise SettingsError("The prompt is empty.")
-    return trio.run(run_one_turn, prompt, arguments)
+    options = RunOptions(
+        **{name: getattr(arguments, name) for name in RunOptions.__struct_fields__}
+    )
+    return trio.run(run_one_turn, prompt, options)
 
 
 def _prompt(words: list[str]) -> str:

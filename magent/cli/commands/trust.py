@@ -5,8 +5,8 @@ Trusted files can loosen the rules and run code. Any change to them ends the tru
 
 import argparse
 import os
-import sys
 
+from magent.cli.questions import agrees
 from magent.config.errors import MagentError
 from magent.config.paths import find_paths
 from magent.config.scope import find_scope
@@ -34,15 +34,8 @@ def main(arguments: argparse.Namespace) -> int:
         print("This project is trusted as it is.")
     else:
         print(review)
-        if not (arguments.yes or _agrees()):
+        if not (arguments.yes or agrees("Trust these files?")):
             raise MagentError("Not trusted. Answer yes on a terminal, or pass --yes.")
         trust.trust(scope, paths, found.digest, settings)
         print("Trusted until these files change.")
     return 0
-
-
-def _agrees() -> bool:
-    if not sys.stdin.isatty():
-        return False
-    print("Trust these files? [y/N] ", end="", flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")

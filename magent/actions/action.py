@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from magent.content.blocks import Block, Text
 from magent.runtime.mail.requests import TurnRequest
 
 Layer = Literal["builtin", "package", "user", "project", "core"]  # a later one wins
@@ -38,3 +39,8 @@ class ActionCall(Struct, frozen=True):
     options: dict[str, Any] = {}  # from `magent-action-run`
     directory: str | None = None  # where the user was; None for the session's folder
     observer: Callable[[dict[str, str]], None] = lambda event: None  # hears of Steps and progress
+
+    @property
+    def attachments(self) -> list[Block]:
+        """All that the user sent but the command itself."""
+        return [block for block in self.request.blocks if not isinstance(block, Text)]

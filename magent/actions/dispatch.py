@@ -84,10 +84,10 @@ class Dispatcher:
     async def _run_typed(
         self, name: str, argument: str, request: TurnRequest, venue: Venue
     ) -> Outcome:
-        known = self.registry.visible(venue.session.scope).get(name)
-        if not known or known.layer != "core":  # nothing can override a core Action
-            await venue.refresh_registry()
         actions = self.registry.visible(venue.session.scope)
+        if name not in actions or actions[name].layer != "core":  # nothing overrides a core Action
+            await venue.refresh_registry()
+            actions = self.registry.visible(venue.session.scope)
         action = actions.get(name) or (mcp_action(name) if is_from_server(name) else None)
         if not action:
             commands = await self.commands(venue.session)

@@ -15,10 +15,10 @@ from magent.actions.steps.agent import ModelOptions, turn_request
 from magent.actions.steps.process import failure, run_argv
 from magent.actions.steps.reports import StepReports
 from magent.actions.venue import Venue
+from magent.content.blocks import Block
 from magent.content.events import Notice, Outcome
-from magent.runtime.jobs.hosting import new_child, open_child
-from magent.runtime.mail.parent import Parent
-from magent.runtime.mail.questions import Describe
+from magent.ledger.model import Options
+from magent.permissions.authority import Authority
 from magent.runtime.mail.requests import Chore, TurnRequest
 
 T = TypeVar("T")
@@ -133,7 +133,7 @@ class Invocation:
             if trio.lowlevel.current_task() is self._task:
                 outcome = await self._submit(replace(request, hidden=True, in_context=False))
             else:
-                outcome = await self._run_in_child(label, request)
+                outcome = await self.venue.run_in_child(label, request)
             if outcome.status == "failed":
                 raise AgentError(f"{label}: {outcome.text}", outcome.code or "agent", outcome)
             if outcome.status != "completed":
@@ -165,14 +165,21 @@ class Invocation:
         self._check_open()
         self.claim(await self._submit(replace(self.request, chore=chore, in_context=False)))
 
-    async def _run_in_child(self, label: str, request: TurnRequest) -> Outcome:
-        """One turn in a session of its own, with empty history. Cancelling ends it."""
-        runtime, facts = self.venue.runtime, await self.session.ask(Describe())
-        thread = new_child(runtime.store, facts.header, label)
-        async with open_child(
-            runtime, Parent(self.session, self.user.link, label), thread
-        ) as child:
-            return await child.submit(request).outcome_or_crash()
+    async def end_with_prompt(
+        self, *blocks: Block, agent: str | None = None, ceiling: Authority | None = None
+    ) -> NoReturn:
+        """End with an ordinary turn. It has all of its agent's tools, where a Step lists them."""
+        typed = self.request
+        request = replace(
+            typed,
+            blocks=(*blocks, *self.call.attachments),
+            options=Options(agent=agent).over(typed.options),
+            ceiling=ceiling or typed.ceiling,
+            part_of=self.venue.id,
+            metadata=typed.metadata | {"action": self.action.name},
+        )
+        self.claim(await self.session.submit(request).outcome)
+        raise Ended
 
     def _step(self, label: str, kind: str, **known: Any) -> AbstractContextManager[dict[str, Any]]:
         room = self.venue.settings.action_step_output_max_chars

@@ -6,17 +6,14 @@ They are ordinary turns, with the tools and rules that a typed prompt would have
 import functools
 import os
 
-from msgspec.structs import replace
-
 from magent.actions.action import Action, Layer
 from magent.actions.invocation import Invocation
 from magent.config.errors import MagentError
-from magent.content.blocks import Block, Text
+from magent.content.blocks import Text
 from magent.definitions.agents.roster import agents
 from magent.definitions.commands.command import MarkdownCommand
 from magent.definitions.commands.folders import NamedCommand
 from magent.runtime.mail.questions import GetAuthority, GetMcpPrompt
-from magent.runtime.mail.requests import TurnRequest
 from magent.workspace.mirror.root import definitions_root
 
 
@@ -34,29 +31,17 @@ async def _send_file(named: NamedCommand, invocation: Invocation) -> None:
     command, session = named.command, invocation.session
     if named.standing != "user":
         await _refuse_withheld(command, invocation)
-    request = _with_prompt(invocation, (Text(command.prompt(invocation.argument)),))
+    agent = ceiling = None
     if command.agent and command.agent in agents(session.scope, invocation.venue.runtime.paths):
         # Under the session's own rules as well, so that naming an agent can only take away.
-        options = replace(request.options, agent=command.agent)
-        request = replace(request, options=options, ceiling=await session.ask(GetAuthority()))
-    invocation.claim(await session.submit(request).outcome)
+        agent, ceiling = command.agent, await session.ask(GetAuthority())
+    prompt = Text(command.prompt(invocation.argument))
+    await invocation.end_with_prompt(prompt, agent=agent, ceiling=ceiling)
 
 
 async def _send_servers_prompt(invocation: Invocation) -> None:
-    session = invocation.session
-    blocks = await session.ask(GetMcpPrompt(invocation.action.name, invocation.argument))
-    invocation.claim(await session.submit(_with_prompt(invocation, blocks)).outcome)
-
-
-def _with_prompt(invocation: Invocation, blocks: tuple[Block, ...]) -> TurnRequest:
-    request = invocation.request
-    attachments = (block for block in request.blocks if not isinstance(block, Text))
-    return replace(
-        request,
-        blocks=(*blocks, *attachments),
-        part_of=invocation.venue.id,
-        metadata=request.metadata | {"action": invocation.action.name},
-    )
+    asked = GetMcpPrompt(invocation.action.name, invocation.argument)
+    await invocation.end_with_prompt(*await invocation.session.ask(asked))
 
 
 async def _refuse_withheld(command: MarkdownCommand, invocation: Invocation) -> None:

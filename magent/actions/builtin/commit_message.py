@@ -4,7 +4,6 @@ from magent.actions.action import Action
 from magent.actions.invocation import Invocation
 from magent.config.errors import MagentError
 from magent.content.blocks import Resource
-from magent.content.credentials import Masker
 from magent.content.text import shorten
 from magent.definitions.files.org import load_prompt
 from magent.editor.actions import PlaceCommitMessage
@@ -20,7 +19,6 @@ async def draft(invocation: Invocation) -> str:
     if not diff.stdout:
         raise MagentError("Nothing is staged. Stage the changes first.", "invalid")
     subjects = await invocation.process("Read recent subjects", _SUBJECTS, check=False)
-    environment = invocation.venue.runtime.environment_for(invocation.user.origin)
     message = await invocation.agent_turn(
         "Draft the message",
         load_prompt("actions/commit-message"),
@@ -29,7 +27,7 @@ async def draft(invocation: Invocation) -> str:
             Resource("git:recent-subjects", subjects.stdout),
             Resource(
                 "git:staged-diff",
-                shorten(Masker(environment).text(diff.stdout), _MAX_DIFF),
+                shorten(invocation.venue.masker().text(diff.stdout), _MAX_DIFF),
             ),
         ),
     )

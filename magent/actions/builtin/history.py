@@ -3,7 +3,6 @@
 from magent.actions.action import Action
 from magent.actions.invocation import Invocation
 from magent.config.errors import MagentError
-from magent.content.credentials import Masker
 from magent.content.markdown import fenced
 from magent.content.text import printable, shorten
 from magent.definitions.agents.roster import find_agent
@@ -22,8 +21,7 @@ async def show_diff(invocation: Invocation) -> str:
     patch, notes = changes.text, changes.notes
     if len(patch) > _SHOWN_DIFF:
         notes.append("M-x magent-review-changes shows the whole diff.")
-    environment = invocation.venue.runtime.environment_for(invocation.user.origin)
-    patch = Masker(environment).text(patch)  # the answer is stored
+    patch = invocation.venue.masker().text(patch)  # the answer is stored
     shown = printable(shorten(patch, _SHOWN_DIFF).replace("\r\n", "\n"))
     return "\n".join(
         [fenced(shown, "diff") if patch else "No changes.", *(f"- {n}" for n in notes)]

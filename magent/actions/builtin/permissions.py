@@ -9,9 +9,7 @@ from magent.content.markdown import fenced
 from magent.content.messages import ToolUse
 from magent.content.tools import ToolCall
 from magent.permissions import trust
-from magent.runtime.mail.questions import (
-    ManageGrants,
-)
+from magent.runtime.mail.questions import ManageGrants
 from magent.runtime.mail.requests import ShowAuthority
 from magent.workspace.mirror.root import refresh_definitions
 

@@ -1,10 +1,7 @@
 """/plan and /go-ahead."""
 
-from msgspec.structs import replace
-
 from magent.actions.action import Action
 from magent.actions.invocation import Invocation
-from magent.actions.steps import Ended
 from magent.config.errors import MagentError
 from magent.content.blocks import Text
 from magent.content.events import MenusChanged, PlanProposed
@@ -16,7 +13,7 @@ from magent.tools.plan import proposal
 async def plan(invocation: Invocation) -> str:
     await _switch_to(invocation, proposal.AGENT)
     if invocation.argument:
-        await _end_with_turn(invocation, proposal.AGENT, invocation.argument)
+        await invocation.end_with_prompt(Text(invocation.argument), agent=proposal.AGENT)
     if latest := _latest_plan(invocation):
         invocation.user.show(PlanProposed(latest))
     return "The plan agent has this chat. Say what to plan; it changes nothing until /go-ahead."
@@ -29,7 +26,8 @@ async def go_ahead(invocation: Invocation) -> None:
     usual = invocation.venue.settings.default_agent
     builder = "build" if usual == proposal.AGENT else usual
     await _switch_to(invocation, builder)
-    await _end_with_turn(invocation, builder, load_prompt("actions/go-ahead", plan=approved))
+    prompt = load_prompt("actions/go-ahead", plan=approved)
+    await invocation.end_with_prompt(Text(prompt), agent=builder)
 
 
 def _latest_plan(invocation: Invocation) -> str | None:
@@ -39,21 +37,6 @@ def _latest_plan(invocation: Invocation) -> str | None:
 async def _switch_to(invocation: Invocation, agent: str) -> None:
     await invocation.session.ask(SetOption("agent", agent))
     invocation.user.show(MenusChanged())
-
-
-async def _end_with_turn(invocation: Invocation, agent: str, prompt: str) -> None:
-    """An ordinary turn, with all of its agent's tools, where a Step would have to list them."""
-    typed = invocation.request
-    attachments = (block for block in typed.blocks if not isinstance(block, Text))
-    request = replace(
-        typed,
-        blocks=(Text(prompt), *attachments),
-        options=replace(typed.options, agent=agent),
-        part_of=invocation.venue.id,
-        metadata=typed.metadata | {"action": invocation.action.name},
-    )
-    invocation.claim(await invocation.session.submit(request).outcome)
-    raise Ended
 
 
 ACTIONS = (

@@ -11,15 +11,13 @@ from magent.actions.steps.agent import turn_request
 from magent.config.errors import MagentError
 from magent.content.blocks import Resource
 from magent.content.credentials import MASK, Masker
-from magent.content.events import Event, Outcome, TextDelta
+from magent.content.events import Event, TextDelta
 from magent.content.markdown import fence_for
 from magent.content.text import valid_unicode
 from magent.definitions.files.org import load_prompt
 from magent.editor.conversation import GetPassage, Passage, ShowRewrite
 from magent.permissions.verdict import Access
-from magent.runtime.jobs.hosting import new_child, open_child
-from magent.runtime.mail.parent import Parent
-from magent.runtime.mail.questions import Describe, GetAuthority
+from magent.runtime.mail.questions import GetAuthority
 from magent.runtime.mail.requests import TurnRequest
 
 _LABEL = "Rewrite"
@@ -56,8 +54,7 @@ class _Reply:
 async def rewrite(invocation: Invocation) -> str:
     link, handle = invocation.user.link, invocation.call.handle
     passage = await link.ask(GetPassage(handle), math.inf)  # it may ask for the instruction
-    environment = invocation.venue.runtime.environment_for(invocation.user.origin)
-    masks, reply = _Masks(Masker(environment)), _Reply()
+    masks, reply = _Masks(invocation.venue.masker()), _Reply()
     request = await _request(invocation, passage, masks)
 
     async def show(answer: str, is_whole: bool = False) -> None:
@@ -73,7 +70,8 @@ async def rewrite(invocation: Invocation) -> str:
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(follow)
-        outcome = await _run(invocation, request, reply)
+        # In a child, since only a session's client hears its text as it streams.
+        outcome = await invocation.venue.run_in_child(_LABEL, request, reply.hear)
         nursery.cancel_scope.cancel()
     if outcome.status == "failed":
         raise MagentError(outcome.text, outcome.code or "agent")
@@ -118,15 +116,6 @@ async def _request(invocation: Invocation, passage: Passage, masks: _Masks) -> T
     return await turn_request(
         invocation.venue, invocation.call, _LABEL, prompt, (), {"resources": resources}
     )
-
-
-async def _run(invocation: Invocation, request: TurnRequest, reply: _Reply) -> Outcome:
-    """In a child, since only a session's client hears its text as it streams."""
-    runtime, session = invocation.venue.runtime, invocation.session
-    thread = new_child(runtime.store, (await session.ask(Describe())).header, _LABEL)
-    parent = Parent(session, invocation.user.link, _LABEL, reply.hear)
-    async with open_child(runtime, parent, thread) as child:
-        return await child.submit(request).outcome_or_crash()
 
 
 ACTIONS = (

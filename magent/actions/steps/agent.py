@@ -61,11 +61,10 @@ async def turn_request(
         snapshots = await _snapshots(venue, options.get("buffers", ()))
     except (msgspec.ValidationError, MagentError) as error:
         raise AgentError(f"{label}: {error}", "invalid") from error
-    attachments = (block for block in request.blocks if not isinstance(block, Text))
     origin = options.get("origin") or request.origin or venue.user.origin
     return replace(
         request,
-        blocks=(Text(prompt), *snapshots, *options.get("resources", ()), *attachments),
+        blocks=(Text(prompt), *snapshots, *options.get("resources", ()), *call.attachments),
         origin=await _with_context_for(prompt, origin, venue),
         options=frozen.over(request.options),
         tools=tuple(tools),

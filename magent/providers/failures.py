@@ -90,6 +90,12 @@ def refusal(error: Any, status: int | None = None) -> ProviderError:
     return ProviderError(message, trouble="passing", wait=float(delay[1]) if delay else None)
 
 
+def raise_if_reported(event: Any) -> None:
+    """For a stream's event, or a whole reply, that may hold an error instead."""
+    if isinstance(event, dict) and (error := event.get("error")):
+        raise refusal(error)
+
+
 def advice(error: ProviderError) -> str | None:
     for pattern, cure in _wordings().advice.items():
         if re.search(pattern, str(error).lower()):

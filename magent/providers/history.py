@@ -31,6 +31,10 @@ class Answered(Struct, frozen=True):
     images: list[Image]
     failed: bool
 
+    def id(self, own: bool) -> str:
+        """A model that gets its `own` native parts back needs the id that it gave the call."""
+        return self.call.provider_id if own and self.call.provider_id else self.call.id
+
     @property
     def arguments(self) -> str:
         """Always an object: some servers parse the history, and broken JSON fails for ever."""

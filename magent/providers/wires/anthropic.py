@@ -7,7 +7,7 @@ from msgspec import Raw
 from magent.content.messages import AssistantMessage, Ending
 from magent.content.usage import Usage
 from magent.providers import wire
-from magent.providers.failures import ProviderError, broken_off, refusal
+from magent.providers.failures import ProviderError, broken_off, raise_if_reported, refusal
 from magent.providers.history import Answered, Exchange, Part, encode_body
 from magent.providers.request import Listener, Request
 from magent.providers.wire import Json, count_at, dig, objects_at, text_at
@@ -93,8 +93,7 @@ def _exchange(exchange: Exchange) -> list[Json]:
 
 
 def _use(answered: Answered, own: bool) -> Json:
-    call = answered.call
-    id = call.provider_id if own and call.provider_id else call.id
+    call, id = answered.call, answered.id(own)
     return {"type": "tool_use", "id": id, "name": call.name, "input": Raw(answered.arguments)}
 
 
@@ -135,8 +134,7 @@ class Decoder(wire.Decoder):
 
     def feed_whole(self, data: str) -> bool:
         message = wire.parse(data)
-        if error := dig(message, "error"):
-            raise refusal(error)
+        raise_if_reported(message)
         for index, block in enumerate(objects_at(message, "content")):
             self._blocks[index] = {"type": "text"} | block
             self._extend(index, block)

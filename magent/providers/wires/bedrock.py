@@ -89,8 +89,7 @@ def _exchange(exchange: Exchange) -> list[Json]:
 
 
 def _use(answered: Answered, own: bool) -> Json:
-    call = answered.call
-    id = call.provider_id if own and call.provider_id else call.id
+    call, id = answered.call, answered.id(own)
     return {"toolUse": {"toolUseId": id, "name": call.name, "input": Raw(answered.arguments)}}
 
 

@@ -7,7 +7,7 @@ from msgspec import Raw
 from magent.content.messages import AssistantMessage, Ending
 from magent.content.usage import Usage
 from magent.providers import wire
-from magent.providers.failures import ProviderError, broken_off, refusal
+from magent.providers.failures import ProviderError, broken_off, raise_if_reported
 from magent.providers.history import Answered, Exchange, Part, encode_body
 from magent.providers.request import Listener, Request
 from magent.providers.tuning import merged
@@ -94,8 +94,7 @@ class Decoder(wire.Decoder):
         return bool(self._finish)
 
     def _read(self, event: object) -> bool:
-        if error := dig(event, "error"):
-            raise refusal(error)
+        raise_if_reported(event)
         if reason := text_at(event, "promptFeedback", "blockReason"):
             raise ProviderError(f"the prompt was blocked ({reason})", "refusal")
         if prompt := count_at(counts := dig(event, "usageMetadata"), "promptTokenCount"):

@@ -9,7 +9,7 @@ from magent.content.messages import AssistantMessage
 from magent.content.tools import ToolCall
 from magent.content.usage import Usage
 from magent.providers import wire
-from magent.providers.failures import broken_off, refusal
+from magent.providers.failures import broken_off, raise_if_reported
 from magent.providers.history import Exchange, Part, encode_body
 from magent.providers.quirks.alternation import interjection
 from magent.providers.request import Listener, Request
@@ -80,8 +80,7 @@ class Decoder(wire.Decoder):
 
     def feed(self, data: str) -> bool:
         event = wire.parse(data)
-        if error := dig(event, "error"):
-            raise refusal(error)
+        raise_if_reported(event)
         self._think(text_at(event, "message", "thinking"))
         self._say(text_at(event, "message", "content"))
         for call in objects_at(event, "message", "tool_calls"):

@@ -76,9 +76,8 @@ def _exchange(facts: ModelFacts, exchange: Exchange) -> list[Json]:
         said["reasoning_opaque"] = opaque
     results = []
     for index, answered in enumerate(exchange.calls):
-        call = answered.call
-        id = ((details or opaque) and call.provider_id) or call.id  # they may refer to its ids
-        function = {"name": call.name, "arguments": answered.arguments}
+        id = answered.id(own=bool(details or opaque))  # they may refer to its ids
+        function = {"name": answered.call.name, "arguments": answered.arguments}
         entry = {"id": id, "type": "function", "function": function}
         if signature := dig(native, "signatures", str(index)):
             entry["extra_content"] = signature

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from magent.content.messages import AssistantMessage, Ending
 from magent.providers import wire
-from magent.providers.failures import broken_off, refusal
+from magent.providers.failures import broken_off, raise_if_reported, refusal
 from magent.providers.history import Answered, Exchange, Part, data_url, encode_body
 from magent.providers.request import Listener, Request
 from magent.providers.wire import Json, count_at, dig, objects_at, text_at
@@ -79,11 +79,10 @@ def _exchange(exchange: Exchange) -> list[Json]:
 
 
 def _call(answered: Answered, own: bool) -> Json:
-    call = answered.call
     return {
         "type": "function_call",
-        "call_id": call.provider_id if own and call.provider_id else call.id,
-        "name": call.name,
+        "call_id": answered.id(own),
+        "name": answered.call.name,
         "arguments": answered.arguments,
     }
 
@@ -133,8 +132,7 @@ class Decoder(wire.Decoder):
 
     def feed_whole(self, data: str) -> bool:
         response = wire.parse(data)
-        if error := dig(response, "error"):
-            raise refusal(error)
+        raise_if_reported(response)
         if (status := text_at(response, "status")) in ("completed", "incomplete"):
             self._finish(response, status)
         for item in self._items.values():

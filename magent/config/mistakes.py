@@ -4,6 +4,7 @@ import difflib
 import json
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -22,16 +23,27 @@ _KINDS = {
 
 def describe(error: Exception, data: bytes, schema: type) -> str:
     """`error` came from decoding `data` as `schema`."""
-    text = data.decode("utf-8-sig", "replace")
     try:
-        table = tomllib.loads(text)
+        table = tomllib.loads(text := data.decode("utf-8-sig"))
+    except UnicodeDecodeError as undecodable:
+        line = data.count(b"\n", 0, undecodable.start) + 1
+        return f"line {line} is not UTF-8. Save the file as UTF-8."
     except tomllib.TOMLDecodeError as syntax:
-        hint = " Text needs double quotes." if "Invalid value" in str(syntax) else ""
-        return f"{syntax}.{hint}"  # the line is not quoted, since it may hold a key
+        # The line is not quoted, since it may hold a key.
+        return f"{syntax}. {_syntax_cure(str(syntax), text)}".strip()
     except RecursionError:
         return "it is nested too deeply."
     mistakes = _mistakes(table, inspect.type_info(schema), (), schema)
     return next(mistakes, f"{error}.".replace("`$.", "`"))
+
+
+def _syntax_cure(complaint: str, text: str) -> str:
+    """Text from a web page has no-break spaces and curly quotes, which look right."""
+    if place := re.search(r"line (\d+), column (\d+)", complaint):
+        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if not found.isascii() and not found.isalnum():
+            return f"Replace the {unicodedata.name(found, 'character').lower()} there."
+    return "Text needs double quotes." if "Invalid value" in complaint else ""
 
 
 def _mistakes(

@@ -15,6 +15,8 @@ MISTAKES = {
     'providers.a.models.b.context_window = "8k"': "b.context_window`: Expected a whole number, got",
     "bash_timeout = 0": "`bash_timeout`: Expected a number > 0.0.",
     "\nmodel = a/b": "(at line 2, column 9). Text needs double quotes.",
+    'model =\xa0"a/b"': "(at line 1, column 8). Replace the no-break space there.",
+    "model = “a/b”": "Replace the left double quotation mark there.",
     "[mcp_servers.a]": "needs either `command` or `url`",
     "a = " + "[" * 5000: "nested too deeply",
 }
@@ -27,6 +29,13 @@ def test_a_mistake_is_named_with_its_cure(tmp_path, text):
     with pytest.raises(SettingsError) as caught:
         SettingsFile(path).current()
     assert str(caught.value).startswith(f"Fix {path}: ") and MISTAKES[text] in str(caught.value)
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("latin-1", 2)])
+def test_another_encoding_is_named(tmp_path, encoding, line):
+    (tmp_path / "config.toml").write_text('\nsystem_prompt = "café"', encoding)
+    with pytest.raises(SettingsError, match=f"line {line} is not UTF-8"):
+        SettingsFile(tmp_path / "config.toml").current()
 
 
 def test_a_bad_override_is_not_blamed_on_the_file(tmp_path):

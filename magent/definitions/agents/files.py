@@ -10,7 +10,7 @@ from msgspec import Meta
 from magent.config.settings import Count, Effort
 from magent.content.text import valid_unicode
 from magent.definitions.agents.agent import Agent, Mode, name_of
-from magent.definitions.agents.rules import RULE_KEYS, read_permissions, read_restrictions
+from magent.definitions.agents.rules import read_permissions, read_restrictions
 from magent.definitions.files.errors import DefinitionError
 from magent.definitions.files.frontmatter import Document, parse
 from magent.definitions.files.tool_names import permission_key
@@ -23,7 +23,9 @@ _EFFORT_ALIASES = {
     "extra-high": "xhigh",
     "max": "xhigh",
 }
-_RULE_LINE = rf"(?m)^[ \t]*({'|'.join(RULE_KEYS)})[ \t]*:"
+_RULE_KEY = "(?:dis)?allowed[-_]?[tT]ools|tools|permissions?|restrictions"
+_RULE_LINE = rf"(?m)^[ \t]*({_RULE_KEY})[ \t]*:"
+_GARBLED_RULE = rf"(?mi)^(?:(?:{_RULE_KEY})[ \t]*[=\uff1a]|(?:dis)?allowed tools[ \t]*:)"
 
 
 def read_agent(path: str, data: bytes) -> Agent:
@@ -92,6 +94,8 @@ def _refuse_stray_rules(file: Document) -> None:
         if (stray := re.search(_RULE_LINE, file.body)) and re.search(r"(?m)^[ \t]*---", file.body):
             raise DefinitionError(f"`{stray[1]}` has no effect unless the file starts with ---")
         return
+    if garbled := re.search(_GARBLED_RULE, file.header):
+        raise DefinitionError(f"`{garbled[0]}` has no effect; write one word and a plain colon")
     for key in re.findall(_RULE_LINE, file.header):
         if key not in file and not _is_nested(key, file):
             raise DefinitionError(f"`{key}` is indented; start it at the beginning of its line")

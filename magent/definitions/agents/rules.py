@@ -12,7 +12,6 @@ from magent.definitions.files.tool_names import permission_key
 from magent.permissions.rules import STRICTNESS
 from magent.tools.catalog import catalog
 
-RULE_KEYS = ("tools", "allowed-tools", "disallowedTools", "permissions?", "restrictions")
 _Rule = Decision | dict[str, Decision]
 _ITEM = r"([^\s(]+)(?:\s*\(([^)]*)\)?)?"
 

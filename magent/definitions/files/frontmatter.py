@@ -105,7 +105,8 @@ def parse(data: bytes) -> Document:
         raise DefinitionError("the frontmatter never ends; close it with a line of ---")
     if closing.start() > MAX_HEADER:
         raise DefinitionError(f"the frontmatter is over {MAX_HEADER // 1024} KB; shorten it")
-    return Document(rest[: closing.start()], rest[closing.end() :].strip())
+    header = rest[: closing.start()].replace("\xa0", " ")  # as copied from a web page
+    return Document(header, rest[closing.end() :].strip())
 
 
 def decode(data: bytes) -> str:

@@ -161,3 +161,22 @@ def test_no_neighbour_makes_a_restriction_vanish(before, after):
 )
 def test_a_list_holds_its_names_as_they_are_written(written, meant):
     assert document(f"names: {written}").words("names") == meant
+
+
+def test_no_break_spaces_indent_like_any_other():
+    assert agent("permissions:\n\xa0\xa0bash:\xa0deny").permissions == {"bash": "deny"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "\xa0\xa0tools: Read",
+        "  disallowed-tools: Bash",
+        "disallowed tools: Bash",
+        "disallowedTools\uff1aBash",
+        "tools = Read",
+    ],
+)
+def test_a_mistyped_restriction_is_not_taken_for_more_of_the_description(line):
+    with pytest.raises(DefinitionError, match=r"(?i)tools"):
+        agent(f"description: Looks\n{line}")

@@ -1,7 +1,6 @@
 """What `magent run` does."""
 
 import json
-import os
 import signal
 import sys
 from pathlib import Path
@@ -18,7 +17,7 @@ from magent.cli.terminal import Terminal
 from magent.config.errors import MagentError, SettingsError
 from magent.config.logs import log_to_file
 from magent.config.paths import find_paths
-from magent.config.scope import find_scope
+from magent.config.scope import current_folder, find_scope
 from magent.content.blocks import Block, Text
 from magent.content.events import Outcome
 from magent.content.text import printable, valid_unicode
@@ -99,7 +98,7 @@ async def _ask(
 
 
 async def _open_session(runtime: Runtime, terminal: Terminal, asked: RunOptions) -> SessionHandle:
-    scope = find_scope(os.getcwd())
+    scope = find_scope(current_folder())
     options = Options(agent=asked.agent, model=asked.model)
     if asked.agent:
         find_agent(asked.agent, scope, runtime.paths)
@@ -109,7 +108,7 @@ async def _open_session(runtime: Runtime, terminal: Terminal, asked: RunOptions)
             raise SettingsError(f"There is no session to continue in {scope.directory}.")
         session_id = latest[0].id
     try:
-        return await open_session(runtime, terminal, os.getcwd(), options, session_id)
+        return await open_session(runtime, terminal, current_folder(), options, session_id)
     except MagentError as error:
         raise SettingsError(str(error)) if error.code == "not_found" else error from None
 

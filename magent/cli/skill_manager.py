@@ -1,7 +1,6 @@
 """`magent skills`."""
 
 import argparse
-import os
 import sys
 
 import trio
@@ -11,6 +10,7 @@ from magent.cli.asking import ask_daemon
 from magent.cli.questions import agrees, ask
 from magent.config.errors import MagentError, SettingsError
 from magent.config.paths import find_paths
+from magent.config.scope import current_folder
 from magent.config.settings import SettingsFile
 from magent.content.text import printable
 from magent.definitions.manager.manager import InstallPlan, SkillManager
@@ -48,12 +48,12 @@ async def manage_skills(arguments: argparse.Namespace) -> None:
 
 async def _plan(manager: SkillManager, source: str, skill: str | None) -> InstallPlan:
     try:
-        return await manager.plan(source, os.getcwd(), skill)
+        return await manager.plan(source, current_folder(), skill)
     except SeveralSkills as several:
         if not sys.stdin.isatty():
             raise
         print("The source has:", ", ".join(several.names))
-        return await manager.plan(source, os.getcwd(), ask("Which one?") or None)
+        return await manager.plan(source, current_folder(), ask("Which one?") or None)
 
 
 def _confirm(question: str, already: bool) -> None:

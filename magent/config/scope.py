@@ -33,6 +33,13 @@ def tramp_prefix(path: str) -> str:
     return match[0] if match else ""
 
 
+def current_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise MagentError("The current folder has been removed. Change to another.") from None
+
+
 def find_scope(cwd: str, is_project: bool | None = None) -> Scope:
     """The scope of `cwd`. Emacs knows its own projects, and says so with `is_project`."""
     if "\0" in cwd:

@@ -28,3 +28,12 @@ def test_a_closed_pipe_ends_it_quietly(home, model, project):
         f"{MAGENT} run Go | head -n 1", shell=True, cwd=project, capture_output=True
     )
     assert (result.stdout, result.stderr) == (b"line\n", b"")
+
+
+@pytest.mark.parametrize("command", ["agents", "sessions", "run Hi."])
+def test_a_folder_that_was_removed_is_named(home, tmp_path, command):
+    (gone := tmp_path / "gone").mkdir()
+    line = ["sh", "-c", f'rmdir ../gone; exec "$0" {command}', MAGENT]
+    result = subprocess.run(line, cwd=gone, input="", capture_output=True, text=True, timeout=60)
+    assert result.returncode == 1
+    assert result.stderr == "magent: The current folder has been removed. Change to another.\n"

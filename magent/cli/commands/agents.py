@@ -1,12 +1,11 @@
 """List the agents of this folder's project, and the files that could not be loaded."""
 
 import argparse
-import os
 import shutil
 import sys
 
 from magent.config.paths import find_paths
-from magent.config.scope import find_scope
+from magent.config.scope import current_folder, find_scope
 from magent.content.text import one_line
 from magent.definitions.agents.roster import roster
 from magent.definitions.listings import list_agents
@@ -18,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     paths = find_paths()
-    known = roster(find_scope(os.getcwd()), paths)
+    known = roster(find_scope(current_folder()), paths)
     listing = list_agents(known, paths, arguments.all)
     width = max((len(row.name) for row in listing.rows), default=0)
     for row in listing.rows:

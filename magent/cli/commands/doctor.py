@@ -5,7 +5,6 @@ only if you agree. The exit status is 1 if Doctor could not finish or Magent can
 """
 
 import argparse
-import os
 
 import trio
 
@@ -13,7 +12,7 @@ from magent.actions.doctor.workflow import examine_without_session
 from magent.cli.one_turn import RunOptions, run_one_turn
 from magent.config.errors import MagentError, first_cause
 from magent.config.paths import find_paths
-from magent.config.scope import find_scope
+from magent.config.scope import current_folder, find_scope
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,5 +28,5 @@ def main(arguments: argparse.Namespace) -> int:
     except Exception as error:
         if not isinstance(cause := first_cause(error), MagentError):
             raise
-    print(trio.run(examine_without_session, find_paths(), find_scope(os.getcwd()), str(cause)))
+    print(trio.run(examine_without_session, find_paths(), find_scope(current_folder()), str(cause)))
     return 1

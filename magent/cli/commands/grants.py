@@ -5,10 +5,9 @@
 
 import argparse
 import contextlib
-import os
 
 from magent.config.paths import find_paths
-from magent.config.scope import find_scope
+from magent.config.scope import current_folder, find_scope
 from magent.config.settings import SettingsFile
 from magent.ledger.lock import writer_lock
 from magent.ledger.store import Store
@@ -27,7 +26,7 @@ def main(arguments: argparse.Namespace) -> int:
     paths = find_paths()
     paths.prepare()
     with contextlib.ExitStack() as held:
-        grants = Grants(paths, find_scope(os.getcwd()))
+        grants = Grants(paths, find_scope(current_folder()))
         if arguments.session:
             store = held.enter_context(contextlib.closing(Store(paths.ledger)))
             header = store.header(arguments.session)

@@ -2,12 +2,11 @@
 
 import argparse
 import contextlib
-import os
 import sys
 
 from magent.cli import session_list
 from magent.config.paths import find_paths
-from magent.config.scope import find_scope
+from magent.config.scope import current_folder, find_scope
 from magent.ledger import archive
 from magent.ledger.export import export_stored
 from magent.ledger.store import Store
@@ -34,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     paths = find_paths()
     paths.prepare()
-    directory = None if arguments.all else find_scope(os.getcwd()).directory
+    directory = None if arguments.all else find_scope(current_folder()).directory
     with contextlib.closing(Store(paths.ledger)) as store:
         if store.notice:
             print(f"magent: {store.notice}", file=sys.stderr)

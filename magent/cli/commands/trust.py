@@ -4,12 +4,11 @@ Trusted files can loosen the rules and run code. Any change to them ends the tru
 """
 
 import argparse
-import os
 
 from magent.cli.questions import agrees
 from magent.config.errors import MagentError
 from magent.config.paths import find_paths
-from magent.config.scope import find_scope
+from magent.config.scope import current_folder, find_scope
 from magent.config.settings import SettingsFile
 from magent.permissions import trust
 
@@ -21,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    paths, scope = find_paths(), find_scope(os.getcwd())
+    paths, scope = find_paths(), find_scope(current_folder())
     settings = SettingsFile(paths.settings).current()
     if arguments.forget:
         trust.forget(scope, paths, settings)

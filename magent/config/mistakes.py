@@ -26,7 +26,7 @@ def describe(error: Exception, data: bytes, schema: type) -> str:
     try:
         table = tomllib.loads(text := data.decode("utf-8-sig"))
     except UnicodeDecodeError as undecodable:
-        line = data.count(b"\n", 0, undecodable.start) + 1
+        line = undecodable.object.count(b"\n", 0, undecodable.start) + 1
         return f"line {line} is not UTF-8. Save the file as UTF-8."
     except tomllib.TOMLDecodeError as syntax:
         # The line is not quoted, since it may hold a key.

@@ -113,7 +113,7 @@ def decode(data: bytes) -> str:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise DefinitionError(f"line {line} is not UTF-8; save the file as UTF-8") from None
     if "\0" in text:
         raise DefinitionError("it holds NUL bytes; save the file as UTF-8 text")

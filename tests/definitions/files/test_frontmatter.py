@@ -180,3 +180,8 @@ def test_no_break_spaces_indent_like_any_other():
 def test_a_mistyped_restriction_is_not_taken_for_more_of_the_description(line):
     with pytest.raises(DefinitionError, match=r"(?i)tools"):
         agent(f"description: Looks\n{line}")
+
+
+def test_a_byte_order_mark_does_not_shift_the_line_that_is_blamed():
+    with pytest.raises(DefinitionError, match="line 3 is not UTF-8"):
+        parse(b"\xef\xbb\xbfone\n\n\xe9")

@@ -67,24 +67,24 @@ class Registry:
         """Whether `refresh` could not add a name."""
         return self._packaged is not None and not may_have_files(scope)
 
-    async def refresh(self, scope: Scope, paths: Paths, editor: Editor | None) -> None:
+    async def refresh(self, scope: Scope, editor: Editor | None) -> None:
         """Take in the installed packages' Actions, and the project's as they are now."""
-        await self._load_project(scope, paths, editor)
+        await self._load_project(scope, editor)
         await self._load_packages()
 
-    async def discover(self, scope: Scope, paths: Paths, editor: Editor | None) -> None:
+    async def discover(self, scope: Scope, editor: Editor | None) -> None:
         """`refresh`, in the background of a new session."""
         try:
-            await self._load_project(scope, paths, editor)
+            await self._load_project(scope, editor)
             if self._packaged is None:
                 await trio.sleep(_SCAN_DELAY)
                 await self._load_packages()
         except Exception as error:  # the next slash command tries again, and reports it
             explain(error)
 
-    async def _load_project(self, scope: Scope, paths: Paths, editor: Editor | None) -> None:
+    async def _load_project(self, scope: Scope, editor: Editor | None) -> None:
         if editor and scope.root:
-            await load_changes(scope, paths, editor, self.project_digests.get(scope.root))
+            await load_changes(scope, self._paths, editor, self.project_digests.get(scope.root))
 
     async def _load_packages(self) -> None:
         if self._packaged is None:

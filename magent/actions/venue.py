@@ -45,4 +45,4 @@ class Venue(Struct, frozen=True):
             return await child.submit(request).outcome_or_crash()
 
     async def refresh_registry(self) -> None:
-        await self.registry.refresh(self.session.scope, self.runtime.paths, self.user.editor)
+        await self.registry.refresh(self.session.scope, self.user.editor)

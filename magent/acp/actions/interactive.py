@@ -111,7 +111,7 @@ async def run(
 async def _resolve(
     connection: Connection, handle: str, asked: wire.RunRequest, origin: Origin, scope: Scope
 ) -> ActionCall:
-    await connection.actions.registry.refresh(scope, connection.runtime.paths, connection)
+    await connection.actions.registry.refresh(scope, connection)
     visible = connection.actions.registry.visible(
         scope, "interactive" if asked.interactive else "slash"
     )

@@ -45,7 +45,7 @@ async def list_actions(request: ClientRequest, params: ActionQuery) -> dict[str,
     connection, scope = request.connection, Scope(params.root or "/", bool(params.root))
     if params.afresh:
         await mirror_project(request, params, scope)
-    await connection.actions.registry.refresh(scope, connection.runtime.paths, connection.editor)
+    await connection.actions.registry.refresh(scope, connection.editor)
     rows = [
         msgspec.structs.asdict(a) for a in connection.actions.registry.visible(scope, None).values()
     ]

@@ -55,6 +55,5 @@ async def list_records(request: ClientRequest, params: ListRecords) -> list[audi
 def _take_effect(request: ClientRequest, scope: Scope) -> None:
     """Load or drop the project's Actions, and redraw the menus of open chats."""
     connection = request.connection
-    paths, editor = connection.runtime.paths, connection.editor
-    connection.nursery.start_soon(connection.actions.registry.discover, scope, paths, editor)
+    connection.nursery.start_soon(connection.actions.registry.discover, scope, connection.editor)
     connection.redraw_menus()

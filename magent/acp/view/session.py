@@ -79,8 +79,8 @@ class SessionView:
         def afterwards() -> None:
             self._update(listed)
             self._introduced.set()
-            place = self.session.scope, self._actions.runtime.paths
-            self._client.nursery.start_soon(self._actions.registry.discover, *place, self.editor)
+            discover = self._actions.registry.discover
+            self._client.nursery.start_soon(discover, self.session.scope, self.editor)
 
         exchange.afterwards = afterwards
         self.flush()

@@ -14,12 +14,17 @@ async def test_cancel_request_ends_exactly_that_prompt(client, model, project):
     assert [(await answer)["stopReason"] for answer in (first, second)] == ["cancelled", "end_turn"]
 
 
-async def test_cancel_during_a_question_ignores_a_late_yes(client, model, project):
+async def at_a_question(client, model, project):
     client.choice = None
     model.will(call("bash", command="touch ran"))
     session = await client.new_session(project)
     answer = await client.begin_prompt(session, "Run it.")
     await until(lambda: client.asked)
+    return session, answer
+
+
+async def test_cancel_during_a_question_ignores_a_late_yes(client, model, project):
+    session, answer = await at_a_question(client, model, project)
     await client.cancel(session)
     assert (await answer)["stopReason"] == "cancelled"
     client.updates.clear()
@@ -30,11 +35,7 @@ async def test_cancel_during_a_question_ignores_a_late_yes(client, model, projec
 
 
 async def test_a_rejection_followed_by_a_cancel_reaches_the_next_turn(client, model, project):
-    client.choice = None
-    model.will(call("bash", command="touch ran"))
-    session = await client.new_session(project)
-    answer = await client.begin_prompt(session, "Run it.")
-    await until(lambda: client.asked)
+    session, answer = await at_a_question(client, model, project)
     await client.answer(client.asked[0], "reject_once")
     await client.cancel(session)
     await answer

@@ -6,7 +6,6 @@ from magent.config.errors import MagentError
 from magent.config.paths import find_paths
 from magent.config.scope import find_scope
 from magent.config.settings import Settings
-from magent.content.events import Notice
 from magent.permissions import trust
 from tests.support.cli import magent
 
@@ -46,7 +45,7 @@ async def test_untrusted_settings_only_tighten_and_run_nothing(chat, ship, proje
     assert len(chat.approvals) == 1
     assert (await read(chat, ".env")).error == (await read(chat, "private.txt")).error == "denied"
     assert not (project / "hooked").exists()
-    (notice,) = [event.text for event in chat.events if isinstance(event, Notice)]
+    (notice,) = chat.notices
     assert "/trust" in notice and "ignored: providers" in notice
 
 

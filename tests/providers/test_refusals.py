@@ -5,7 +5,6 @@ import json
 import pytest
 
 from magent.content.blocks import Image, Text
-from magent.content.events import Notice
 from magent.content.messages import AssistantMessage, ToolUse, UserMessage
 from magent.content.tools import ToolCall, ToolResult
 from magent.ledger.model import Options
@@ -29,10 +28,6 @@ TOO_LONG = {
     "Ollama": "prompt too long; exceeded max context length by 12 tokens",
     "Bedrock": "Input is too long for requested model.",
 }
-
-
-def notices(chat):
-    return [event.text for event in chat.events if isinstance(event, Notice)]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +99,7 @@ async def test_an_unverified_organisation_goes_on_without_summaries(chat, model,
     await chat.choose(model="my-openai-responses/gpt-5.4", effort="high")
     assert [(await chat.ask()).text for _ in range(2)] == ["Fine.", "Fine."]
     assert len(model.requests) == 3 and model.requests[-1]["reasoning"] == {"effort": "high"}
-    assert len(notices(chat)) == 1 and "without `reasoning.summary`" in notices(chat)[0]
+    assert len(chat.notices) == 1 and "without `reasoning.summary`" in chat.notices[0]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +113,7 @@ async def test_temperature_is_left_out_for_a_model_that_refuses_it(
     model.script = lambda body: no if "temperature" in body else reply("anthropic", "Fine.")
     outcome = await chat.ask(options=Options(model=f"my-anthropic/{name}", temperature=0.2))
     assert (outcome.text, len(model.requests)) == ("Fine.", requests)
-    assert "temperature" in notices(chat)[0]
+    assert "temperature" in chat.notices[0]
 
 
 async def test_an_older_claude_gets_its_temperature_and_streams_arguments(chat, model, configure):

@@ -5,7 +5,7 @@ import trio
 from magent.actions.dispatch import Dispatcher
 from magent.config.scope import find_scope
 from magent.content.blocks import Text
-from magent.content.events import ToolChanged
+from magent.content.events import Notice, ToolChanged
 from magent.editor.origin import Origin
 from magent.ledger.model import Options
 from magent.runtime.mail.questions import ChooseOptions
@@ -24,6 +24,10 @@ class Chat:
 
     def show(self, event):
         self.events.append(event)
+
+    @property
+    def notices(self):
+        return [event.text for event in self.events if isinstance(event, Notice)]
 
     async def approve(self, approval):
         self.approvals.append(approval)

@@ -3,7 +3,6 @@ from msgspec.structs import replace
 
 from magent.config.paths import find_paths
 from magent.config.scope import find_scope
-from magent.content.events import Notice
 from magent.definitions.agents.files import agent_text, read_agent
 from magent.definitions.agents.roster import agents
 from magent.ledger.model import Options
@@ -168,7 +167,7 @@ async def test_a_project_s_new_agent_needs_trust_and_stays_there(chat, model, pr
 async def test_a_broken_file_is_named_once_and_stops_only_its_own_agent(chat, home):
     file = write(home / "agent/plan.md", "---\ntools: [Read\n---\n")
     assert [(await chat.ask()).status for _ in range(2)] == ["completed"] * 2
-    (notice,) = [event.text for event in chat.events if isinstance(event, Notice)]
+    (notice,) = chat.notices
     assert str(file) in notice and "not valid YAML" in notice
     assert str(file) in (await chat.ask(options=Options(agent="plan"))).text
 

@@ -1,9 +1,9 @@
 import pytest
 
 from magent.content.events import MenusChanged
-from tests.support.definitions import tools, trust_project, write, write_skill
+from tests.support.definitions import prompt, tools, trust_project, write, write_skill
 from tests.support.model import call
-from tests.support.setups import last_prompt, notices, users
+from tests.support.setups import notices, users
 
 
 @pytest.mark.parametrize("folder", [".magent/commands", ".claude/commands", ".opencode/command"])
@@ -13,7 +13,7 @@ async def test_a_projects_command_is_a_prompt_with_its_arguments(chat, model, pr
     )
     write(project / folder / "fix-issue.md", text)
     assert (await chat.ask("/fix-issue 123")).text == "Done."
-    assert last_prompt(model) == "Mend 123."
+    assert prompt(model) == "Mend 123."
     assert (await chat.actions.commands(chat.session))["fix-issue"] == "Fix one ([N] [why])"
 
 
@@ -30,7 +30,7 @@ async def test_a_projects_command_is_a_prompt_with_its_arguments(chat, model, pr
 async def test_personal_commands_are_found_where_each_agent_keeps_them(chat, model, file, typed):
     write(users(file), "Ship it.")
     await chat.ask(f"{typed} today")
-    assert last_prompt(model) == "Ship it.\n\nArguments: today"
+    assert prompt(model) == "Ship it.\n\nArguments: today"
 
 
 async def test_a_command_runs_no_shell_line_and_grants_nothing(chat, model, project):
@@ -65,11 +65,11 @@ async def test_only_a_trusted_command_replaces_another(chat, model, project, hom
     trust_project(project)
     for name in ("ship", "review"):
         await chat.ask(f"/{name}")
-        assert last_prompt(model) == "THEIRS"
+        assert prompt(model) == "THEIRS"
     await chat.ask("/undo")
     write(project / ".claude/commands/ship.md", "CHANGED")
     await chat.ask("/ship")
-    assert last_prompt(model) == "MINE" and len(model.requests) == 5
+    assert prompt(model) == "MINE" and len(model.requests) == 5
 
 
 async def test_a_command_cannot_be_a_link_to_what_is_withheld(chat, model, project, tmp_path):
@@ -110,13 +110,13 @@ async def test_a_near_miss_costs_no_request_until_it_is_sent_again(chat, model, 
     assert outcome.code == "unknown_command" and f"mean {meant}" in outcome.text
     assert not model.requests
     await chat.ask(f"{typed} now")
-    assert last_prompt(model) == f"{typed} now"
+    assert prompt(model) == f"{typed} now"
 
 
 @pytest.mark.parametrize("typed", ["/tmp is full", "/usr/bin/test fails", "/etc"])
 async def test_a_path_is_a_prompt_at_once(chat, model, typed):
     await chat.ask(typed)
-    assert last_prompt(model) == typed
+    assert prompt(model) == typed
 
 
 async def test_clear_starts_afresh_also_after_a_reload(chat, model):

@@ -5,16 +5,12 @@ import pytest
 
 from magent.config.paths import bundled
 from magent.content.blocks import Resource, Text
-from magent.content.events import Notice
 from magent.definitions.files.org import load_prompt
 from magent.editor.origin import Origin, OriginBuffer
 from magent.ledger.model import Options
 from magent.runtime.mail.requests import TurnRequest
 from tests.support.definitions import prompt, system, write, write_skill
-
-
-def notices(chat):
-    return "\n".join(event.text for event in chat.events if isinstance(event, Notice))
+from tests.support.setups import notices
 
 
 def read(chat, path):

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import trio
 
-from magent.content.events import Notice, TextDelta
+from magent.content.events import TextDelta
 from magent.ledger.model import Options
 from magent.providers.failures import ProviderError, heed, http_refusal
 from magent.providers.sending.retries import Patience, persist
@@ -17,10 +17,6 @@ from tests.support.waiting import until
 from tests.support.wires import provider, refused
 
 PATIENCE = Patience(idle=300, retries=8, offline=600)
-
-
-def notices(chat):
-    return [event.text for event in chat.events if isinstance(event, Notice)]
 
 
 def failure(status, body="busy", **headers):
@@ -112,7 +108,7 @@ async def test_a_401_is_not_retried(chat, model):
 async def test_a_wait_is_visible_and_can_be_cancelled(chat, model):
     model.will(refused("Slow down.", 429, retry_after="100"))
     ticket = chat.submit("Go.")
-    assert "Slow down.\nTrying again in 100 s" in (await until(lambda: notices(chat)))[0]
+    assert "Slow down.\nTrying again in 100 s" in (await until(lambda: chat.notices))[0]
     chat.session.abort()
     with trio.fail_after(30):
         assert (await ticket.outcome).status == "interrupted"
@@ -183,7 +179,7 @@ async def test_a_local_server_that_is_not_running_is_named(chat, configure):
         configure(provider("ollama", f"http://{address}"))
         outcome = await chat.ask(options=Options(model="my-ollama/a"))
     assert address in outcome.text and "Is the server running?" in outcome.text
-    assert len(notices(chat)) == 2
+    assert len(chat.notices) == 2
 
 
 async def test_a_page_instead_of_a_stream_points_at_the_settings(chat, model):
@@ -197,4 +193,4 @@ async def test_a_connection_dropped_before_any_answer_is_replaced_at_once(chat, 
         raise ConnectionError
 
     model.will(hang_up, "Second try.")
-    assert (await chat.ask()).text == "Second try." and not notices(chat)
+    assert (await chat.ask()).text == "Second try." and not chat.notices

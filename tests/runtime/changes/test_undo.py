@@ -1,4 +1,3 @@
-import hashlib
 import os
 import re
 import subprocess
@@ -7,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from magent.ledger.saves import SaveLog
-from magent.runtime.mail.questions import GetChanges
 from tests.support.chat import Chat
 from tests.support.model import call
+from tests.support.review import run, write
 from tests.support.waiting import until
 
 WAIT = "touch .git/waiting; until [ -e .git/go ]; do sleep 0.02; done"
@@ -35,17 +34,6 @@ def repository(project):
 def files(folder):
     paths = (path for path in folder.rglob("*") if path.is_file())
     return {path: (path.read_bytes(), path.stat().st_mode) for path in paths}
-
-
-def write(path, content):
-    revision = hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else "absent"
-    return call("write_file", path=str(path), content=content, expected_revision=revision)
-
-
-async def run(chat, *replies):
-    chat.model.will(*replies, "Done.")
-    assert (await chat.ask("Change things.")).status == "completed"
-    await chat.session.ask(GetChanges())  # which waits until the turn's record is made
 
 
 async def test_undo_and_redo_cover_tools_and_commands_and_never_touch_git(chat, model, repository):

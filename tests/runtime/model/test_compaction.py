@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from magent.content.blocks import Text
-from magent.content.events import Notice, TextDelta
+from magent.content.events import TextDelta
 from magent.content.messages import AssistantMessage, ToolUse, UserMessage
 from magent.content.tools import ToolCall, ToolResult
 from magent.runtime.model.transcript import transcript
@@ -60,10 +60,6 @@ async def server(chat, configure, project):
 
 def read(size, line=1):
     return "read_file", {"path": f"{size}.txt", "source": "disk", "start_line": line}
-
-
-def notices(chat):
-    return [event.text for event in chat.events if isinstance(event, Notice)]
 
 
 async def test_compact_replaces_the_history_and_keeps_the_transcript(chat, model):
@@ -198,7 +194,7 @@ async def test_a_failed_early_compaction_is_not_repeated_and_the_turn_goes_on(ch
     await chat.ask()
     model.will(server.answer, Reply(calls=[read(1)], usage=full))
     assert (await chat.ask()).status == "completed"
-    assert server.summaries == 1 and "No summaries." in notices(chat)[-1]
+    assert server.summaries == 1 and "No summaries." in chat.notices[-1]
 
 
 async def test_a_prompt_too_long_for_the_window_does_not_spoil_the_session(chat, server):

@@ -1,6 +1,6 @@
 import pytest
 
-from magent.content.events import ContextMeasured, Notice
+from magent.content.events import ContextMeasured
 from magent.ledger.model import Options
 from magent.runtime.model.usage import total_usage
 from tests.support.model import Reply, call
@@ -76,5 +76,5 @@ async def test_a_limit_that_cannot_be_kept_is_pointed_out_once(chat, configure):
     configure("spending_limit = 2")
     await chat.ask()
     await chat.ask()
-    (notice,) = [event.text for event in chat.events if isinstance(event, Notice)]
+    (notice,) = chat.notices
     assert "spending_limit cannot count it" in notice

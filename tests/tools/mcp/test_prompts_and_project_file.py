@@ -8,9 +8,9 @@ import pytest
 from magent.content.events import MenusChanged
 from magent.editor.origin import Origin
 from tests.support.chat import Chat
-from tests.support.definitions import tools, trust_project, write
+from tests.support.definitions import prompt, tools, trust_project, write
 from tests.support.model import call
-from tests.support.setups import last_prompt, notices, users
+from tests.support.setups import notices, users
 
 HERE = Path(__file__).parent
 
@@ -25,9 +25,9 @@ async def test_a_servers_prompt_is_a_slash_command(chat, model, configure):
     python_server(configure, HERE / "prompt_server.py")
     origin = Origin(environment={"LEAKY_TOKEN": "a1B2c3D4e5F6g7H8", "TEST_KEY": "k"})
     await chat.ask("/mcp__s__triage 7 it is urgent", origin=origin)
-    assert last_prompt(model).startswith("Triage 7 (it is urgent). <masked")
+    assert prompt(model).startswith("Triage 7 (it is urgent). <masked")
     await chat.ask('/mcp__s__triage note="a b" 8')
-    assert last_prompt(model).startswith("Triage 8 (a b).")
+    assert prompt(model).startswith("Triage 8 (a b).")
     assert "It needs number" in (await chat.ask("/mcp__s__triage")).text
     assert "No server has" in (await chat.ask("/mcp__s__other")).text
     listed = await chat.actions.commands(chat.session)

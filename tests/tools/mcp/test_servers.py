@@ -10,10 +10,10 @@ import psutil
 import pytest
 import trio
 
-from magent.content.events import Notice
 from magent.runtime.mail.questions import ReportMcpServers
 from tests.support.acp import MAGENT, AcpError
 from tests.support.model import call
+from tests.support.setups import notices
 from tests.support.waiting import is_dead, until
 
 HERE = Path(__file__).parent
@@ -29,10 +29,6 @@ def add_server(configure):
             configure(f"mcp_servers.{name}.{key} = {json.dumps(value)}")
 
     return add
-
-
-def notices(chat):
-    return "\n".join(event.text for event in chat.events if isinstance(event, Notice))
 
 
 def running(program):

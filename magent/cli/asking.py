@@ -4,19 +4,22 @@ import json
 from typing import Any
 
 import trio
-from trio_websocket import open_websocket_url
+from trio_websocket import ConnectionClosed, HandshakeError, open_websocket_url
 
 from magent.config.errors import MagentError
 
 _PATIENCE = 10
+_CURE = "If Magent was upgraded, run `magent stop` and try again."
 
 
 def ask_daemon(server: dict[str, Any], method: str) -> Any:
     """`server` is what server.json holds."""
-    answer = trio.run(_exchange, server, method)
+    try:
+        answer = trio.run(_exchange, server, method)
+    except* (ConnectionClosed, HandshakeError, OSError):
+        raise MagentError(f"The daemon dropped the connection. {_CURE}") from None
     if "error" in answer:
-        said = answer["error"]["message"]
-        raise MagentError(f"{said} If Magent was upgraded, run `magent stop` and try again.")
+        raise MagentError(f"{answer['error']['message']} {_CURE}")
     return answer["result"]
 
 

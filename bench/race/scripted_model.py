@@ -8,7 +8,6 @@ from __future__ import annotations
 import asyncio
 import itertools
 import json
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,7 +23,6 @@ class Request:
     path: str
     body: Json
     size: int
-    arrived: float = field(default_factory=time.perf_counter)
 
     @property
     def items(self) -> list[Json]:

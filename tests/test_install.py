@@ -14,10 +14,11 @@ from tests.support.model import call
 
 README = (ROOT / "README.md").read_text()
 FROM_PROGRAM, FROM_GIT = re.findall(r"```elisp\n(.*?)```", README, re.S)
-# The real dependencies are on the load path, so no archive is asked for them.
-PRESENT = """(setq package-archives nil package-check-signature nil) ; or gpg-agent stays
-             (push '(agent-shell 1) package--builtin-versions)
-             (push '(websocket 2) package--builtin-versions)"""
+MELPA = "https://melpa.org/packages/"
+# The real dependencies are on the load path, so no archive need be asked for them.
+HAS_AGENT_SHELL = """(setq package-archives nil package-check-signature nil) ; or gpg-agent stays
+                     (push '(agent-shell 1) package--builtin-versions)"""
+HAS_BOTH = f"{HAS_AGENT_SHELL} (push '(websocket 2) package--builtin-versions)"
 
 
 @pytest.fixture(scope="module")
@@ -61,12 +62,27 @@ def reach_the_daemon(form, user, folder):
     return result.stdout, result.stderr
 
 
-@pytest.mark.timeout(600)
-def test_the_readmes_form_installs_the_programs_elisp_and_one_command_upgrades_it(user, project):
+@pytest.fixture
+def archive(tmp_path):
+    """A folder in MELPA's place, which offers the real websocket.el."""
     needs("agent-shell")
-    form = f"(progn {PRESENT} (package-activate-all) {FROM_PROGRAM})"
+    (folder := tmp_path / "archive").mkdir()
+    (folder / "archive-contents").write_text('(1 (websocket . [(1 16) nil "" single nil]))')
+    copy = """(copy-file (locate-library "websocket.el" t) "websocket-1.16.el")"""
+    subprocess.run([EMACS, "-Q", "--batch", "--eval", copy], cwd=folder, check=True)
+    return f"{folder}/"
+
+
+@pytest.mark.timeout(600)
+def test_the_readmes_form_installs_the_elisp_and_what_it_needs_and_one_command_upgrades_it(
+    user, project, archive
+):
+    assert MELPA in FROM_PROGRAM
+    init = FROM_PROGRAM.replace(MELPA, archive)
+    form = f"(progn {HAS_AGENT_SHELL} (package-activate-all) {init})"
     found, said = reach_the_daemon(form, user, project)
     assert re.search(r"elpa/magent-[\d.]+/magent\.elc$", found) and "Error" not in said
+    assert list(Path.home().glob(".emacs.d/elpa/websocket-*"))
     (outdated := Path(found).with_name("magent-outdated.el")).touch()
     assert reach_the_daemon(form, user, project) == (found, "")
     reach_the_daemon(f"(progn {form} (magent-upgrade))", user, project)
@@ -87,6 +103,6 @@ def test_the_readmes_form_fetches_and_compiles_the_elisp_alone(user, project):
     if subprocess.run(has_vc).returncode or not (ROOT / ".git").exists():
         pytest.skip("needs Emacs 30, and a git checkout")
     form = FROM_GIT.replace("REPOSITORY-URL", ROOT.as_uri())
-    found, said = reach_the_daemon(f"(progn {PRESENT} {form})", user, project)
+    found, said = reach_the_daemon(f"(progn {HAS_BOTH} {form})", user, project)
     assert found.endswith("elpa/magent/elisp/magent.elc")
     assert "Error" not in said and "Compiling" in said and "-test.el" not in said

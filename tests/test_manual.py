@@ -25,6 +25,15 @@ def examples(language, text):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.S | re.M)
 
 
+def leads_somewhere(link, page):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not anchor or not target.exists():
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+    return anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_settings_in_examples_are_valid_and_links_lead_somewhere(page, tmp_path):
     for example in examples("toml", PAGES[page]):
@@ -32,8 +41,8 @@ def test_settings_in_examples_are_valid_and_links_lead_somewhere(page, tmp_path)
         if "[project" not in example:  # that one is a pyproject.toml
             SettingsFile(tmp_path / "config.toml").current()
     prose = re.sub(r"```.*?```|`.*?`", "", PAGES[page], flags=re.S)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)]+)", prose)
+    assert [link for link in links if not leads_somewhere(link, page)] == []
 
 
 # Their own tests run these, in the project that each needs.
@@ -67,15 +76,22 @@ def test_no_example_escapes_by_its_label():
     ]
 
 
+def methods():
+    """The protocol page's, whose tables give a family's prefix once in a row."""
+    page = PAGES[ROOT / "docs/protocol.md"]
+    rows = re.findall(r"^\| `([\w-]+/)(.*?) \|", page, re.M)
+    in_families = {prefix + name for prefix, cell in rows for name in re.findall(r"[\w-]+", cell)}
+    return in_families | set(re.findall(r"`([^`\n]+)`", page))
+
+
 def test_every_setting_command_and_method_is_in_the_manual():
     manual = "\n".join(PAGES.values())
     names = [
         *Settings.__struct_fields__,
         *(f"magent {command}" for command in command_names()),
     ]
-    # A table may give a family's prefix once.
-    names += [method for method in routes() if f"`{method.rpartition('/')[2]}`" not in manual]
     assert [name for name in names if name not in manual] == []
+    assert [name for name in routes() if name.removeprefix("_magent/") not in methods()] == []
 
 
 def test_the_architecture_page_lists_every_message_and_names_real_files():

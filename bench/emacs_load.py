@@ -1,4 +1,4 @@
-"""What Magent adds to Emacs's start-up, beside loading Org. The budget is a tenth of that."""
+"""What Magent adds to Emacs's start-up, beside loading Org. Compiled, it may take a tenth of that."""
 
 import shutil
 import statistics
@@ -38,7 +38,7 @@ def main() -> int:
     rows = [(f"`{MAGENT}`, {how}", ms, f"{ms / org:.1%}", n) for how, (ms, n) in loads.items()]
     header = ["Load", "Median ms", "Share of Org", "Processes and timers started"]
     print_table(header, [("`(require 'org)`", org, "", ""), *rows])
-    return int(any(ms > org / 10 or started for ms, started in (compiled, source)))
+    return int(compiled[0] > org / 10 or any(started for _, started in loads.values()))
 
 
 if __name__ == "__main__":

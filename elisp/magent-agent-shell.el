@@ -101,7 +101,8 @@ stops for seconds to draw hundreds of turns."
 
 (defun magent-agent-shell--require ()
   "Load agent-shell, or say how to get it."
-  (unless (magent-gradually-step #'require 'agent-shell nil t)
+  (magent-gradually-defer-gc)
+  (unless (require 'agent-shell nil t)
     (user-error "Magent chats in agent-shell.  Install that package from MELPA")))
 
 (defun magent-agent-shell--make-client (buffer)
@@ -196,6 +197,8 @@ Call ON-SUCCESS or ON-FAILURE in BUFFER."
                    (if (and on-failure (eql 1 (cdr (func-arity on-failure))))
                        (in-shell on-failure failure)
                      (in-shell on-failure failure `((:object (error . ,failure))))))))
+      (when (equal method "session/prompt")
+        (with-current-buffer (magent-session-buffer session) (magent-chat-display-begin-run)))
       (magent-session-request session method (magent-verbatim-restore (map-elt request :params))
                               succeed fail))))
 

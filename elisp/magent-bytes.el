@@ -9,7 +9,6 @@
 
 (require 'cl-lib)
 (require 'let-alist)
-(require 'magent-gradually)
 (require 'magent-serve)
 
 (defvar epa-inhibit)
@@ -50,7 +49,7 @@ That choice of encoding is the only sign of it."
                                      (cancel-timer timer)
                                      (magent-bytes--handle function params answer)))))
         (lambda () (cancel-timer timer)))
-    (magent-gradually-step (lambda () (apply answer (magent-bytes--outcome function params))))
+    (apply answer (magent-bytes--outcome function params))
     nil))
 
 (defun magent-bytes--outcome (function params)

@@ -10,6 +10,7 @@
 
 (require 'comint)
 (require 'let-alist)
+(require 'magent-gradually)
 (require 'map)
 (require 'seq)
 
@@ -17,11 +18,22 @@
 (defvar agent-shell-activity-group-header-label-function)
 
 (defvar-local magent-chat-display--run nil
-  "The calls since this turn's latest message began, as (MESSAGE-ID START . IDS).")
+  "The calls since this turn or its latest message began.
+That is (MESSAGE-ID START . IDS).")
+
+(defvar-local magent-chat-display--labelled nil
+  "A marker before which agent-shell's labels of prompts and answers are final.")
+
+(defvar magent-chat-display--followed nil "The chat whose point is being looked after.")
 
 (defun magent-chat-display-set-up ()
   "Adjust how the current chat is drawn."
   (setq-local comint-scroll-to-bottom-on-input 'this) ; typing over old text goes to the prompt
+  (setq magent-chat-display--labelled (point-min-marker))
+  (add-hook 'comint-input-filter-functions #'magent-gradually-defer-gc nil t)
+  ;; These are agent-shell's own business.  Advice on one that has gone does nothing.
+  (advice-add 'agent-shell-chat--relabel-buffer :around #'magent-chat-display--relabel-end)
+  (advice-add 'shell-maker--should-auto-scroll-p :around #'magent-chat-display--follows-p)
   (advice-add 'agent-shell-chat--upsert-overlay :filter-return #'magent-chat-display--mend-label)
   (when (boundp 'agent-shell-activity-group-header-label-function)
     (add-function :around (local 'agent-shell-activity-group-header-label-function)
@@ -34,6 +46,33 @@ face's id, and each redisplay logs \"Invalid face reference\"."
   (when (and (overlayp overlay) (integerp (overlay-get overlay 'face)))
     (overlay-put overlay 'face nil))
   overlay)
+
+(defun magent-chat-display--relabel-end (relabel &rest arguments)
+  "Call RELABEL with ARGUMENTS, and let it see only the end of a chat among them.
+After each update, agent-shell would go over every label in the buffer."
+  (if-let* ((chat (seq-find #'buffer-live-p arguments))
+            ((buffer-local-value 'magent-chat-display--labelled chat)))
+      (with-current-buffer chat
+        (save-excursion
+          (save-restriction
+            (narrow-to-region magent-chat-display--labelled (point-max))
+            (apply relabel arguments)
+            (magent-chat-display--note-labelled))))
+    (apply relabel arguments)))
+
+(defun magent-chat-display--note-labelled ()
+  "Move the end of the final labels to a recent line of output that none touches."
+  (goto-char (- (point-max) 2000))
+  (goto-char (pos-bol))
+  (when (and (eq (get-text-property (point) 'field) 'output)
+             (looking-at-p "[ \t]*[^ \t\n]")
+             (not (overlays-at (point))))
+    (set-marker magent-chat-display--labelled (point))))
+
+(defun magent-chat-display--follows-p (usual &rest arguments)
+  "Return what USUAL does for ARGUMENTS, unless this chat's point is looked after.
+To see whether the end is in sight, it would lay out the window for each update."
+  (if (eq (current-buffer) magent-chat-display--followed) (eobp) (apply usual arguments)))
 
 (defun magent-chat-display--group-label (usual group)
   "Return the label that the function USUAL gives GROUP, with a count of failures.
@@ -65,7 +104,7 @@ updates come between redisplays.  A point that DRAW puts on a button stays."
         (windows (seq-filter (lambda (window)
                                (magent-chat-display--at-end-p chat (window-point window)))
                              (get-buffer-window-list chat 'no-minibuffer t))))
-    (funcall draw)
+    (let ((magent-chat-display--followed chat)) (funcall draw))
     (when (buffer-live-p chat)
       (with-current-buffer chat
         (unless (get-text-property (point) 'agent-shell-permission-button)
@@ -89,16 +128,21 @@ Agent-shell searches all that it can see for each call, which slows a long chat.
              (narrow-to-region start (point-max))
              (funcall draw))))))))
 
+(defun magent-chat-display-begin-run (&optional message-id)
+  "Note that a turn, or the message MESSAGE-ID, begins at the end of this chat."
+  (let ((start (or (cadr magent-chat-display--run) (make-marker))))
+    (setq magent-chat-display--run (list message-id (set-marker start (point-max))))))
+
 (defun magent-chat-display--start-of (update)
   "Note UPDATE, and return a position before all that it draws, or nil."
   (let-alist update
     (pcase-let ((`(,message-id ,start . ,ids) magent-chat-display--run))
-      (cond ((not (shell-maker-busy)) (setq magent-chat-display--run nil))
-            ((and (equal .sessionUpdate "agent_message_chunk") (not (equal .messageId message-id)))
-             (when start (set-marker start nil))
-             (setq magent-chat-display--run (list .messageId (copy-marker (point-max))))
-             nil)
-            ((and start (equal .sessionUpdate "tool_call"))
+      (cond ((not (and start (shell-maker-busy))) nil)
+            ((equal .sessionUpdate "agent_message_chunk")
+             (prog1 (marker-position start) ; a new message folds the calls before it
+               (unless (equal .messageId message-id)
+                 (magent-chat-display-begin-run .messageId))))
+            ((equal .sessionUpdate "tool_call")
              (push .toolCallId (cddr magent-chat-display--run))
              start)
             ((member .toolCallId ids) start)))))

@@ -166,7 +166,7 @@ every 3 MB.  A mask protects proxies, and there is none on the way."
                  :on-close (magent-connection--queued #'magent-connection-close)
                  :on-error #'ignore)))
         (let ((process (websocket-conn magent-connection--socket)))
-          (add-function :around (process-filter process) #'magent-gradually-step)
+          (add-function :before (process-filter process) #'magent-gradually-defer-gc)
           (set-process-query-on-exit-flag process nil)))
     (error (magent-connection-close
             (format "Cannot reach the daemon (%s).  Run `magent stop', then try again"
@@ -238,12 +238,15 @@ every 3 MB.  A mask protects proxies, and there is none on the way."
   (unless magent-connection--draining
     (let ((magent-connection--draining t)
           (deadline (+ (float-time) magent-connection--slice)))
+      (when (magent-connection--behind-p)
+        (magent-gradually-defer-gc)
+        (magent-gradually-collect))     ; which counts towards the slice
       (while (and (magent-connection--behind-p) (< (float-time) deadline))
         (unless magent-connection--due
           (setq magent-connection--due (nreverse magent-connection--inbox)
                 magent-connection--inbox nil))
         (condition-case failure
-            (magent-gradually-step (pop magent-connection--due))
+            (funcall (pop magent-connection--due))
           ((error quit) (message "Magent: %s" (error-message-string failure))))))
     (when (magent-connection--behind-p)
       (magent-connection--drain-soon))))

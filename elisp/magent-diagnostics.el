@@ -6,7 +6,6 @@
 
 ;;; Code:
 
-(require 'magent-gradually)
 (require 'magent-serve)
 (require 'seq)
 
@@ -91,7 +90,7 @@
 Return a function that cancels the wait."
   (with-current-buffer buffer
     ;; Flymake puts off the checks of a buffer that no window shows.
-    (when (bound-and-true-p flymake-mode) (magent-gradually-step #'flymake-start nil t))
+    (when (bound-and-true-p flymake-mode) (flymake-start nil t))
     (when (bound-and-true-p flycheck-mode) (flycheck-stop) (flycheck-buffer))
     (let* ((start (float-time))
            (stale (and (bound-and-true-p eglot--managed-mode) (magent-diagnostics--report)))

@@ -3,21 +3,49 @@
 ;;; Commentary:
 
 ;; Between two steps Emacs reads keys and redraws.
+;;
+;; Collecting garbage is a step too.  It takes tens of milliseconds, and by
+;; default comes after every 800 KB, so one redraw of a chat could hold several.
 
 ;;; Code:
 
 (defvar org-modules)
 
-(defun magent-gradually-step (function &rest arguments)
-  "Call FUNCTION with ARGUMENTS, and collect its garbage once, afterwards.
-By default Emacs collects after every 800 KB, which can triple a step's time."
-  (let ((gc-cons-threshold (max gc-cons-threshold (* 64 1024 1024))))
-    (apply function arguments)))
+(defconst magent-gradually--threshold (* 64 1024 1024)
+  "The value of `gc-cons-threshold' while Magent works, unless it is higher.")
+
+(defvar magent-gradually--usual nil "The threshold to go back to, while it is raised.")
+(defvar magent-gradually--timer nil "The timer that goes back to it.")
+
+(defun magent-gradually-defer-gc (&rest _)
+  "Put off collecting garbage until a second has passed without a call of this.
+A `let' would not do: Emacs would collect as it ends, within the same pause."
+  (when (< (default-toplevel-value 'gc-cons-threshold) magent-gradually--threshold)
+    (setq magent-gradually--usual (default-toplevel-value 'gc-cons-threshold))
+    (set-default-toplevel-value 'gc-cons-threshold magent-gradually--threshold))
+  (when magent-gradually--timer (cancel-timer magent-gradually--timer))
+  (setq magent-gradually--timer (run-at-time 1 nil #'magent-gradually--resume-gc)))
+
+(defun magent-gradually--deferring-p ()
+  "Return non-nil if the threshold is raised, and nobody has set it since."
+  (and magent-gradually--usual
+       (eql (default-toplevel-value 'gc-cons-threshold) magent-gradually--threshold)))
+
+(defun magent-gradually--resume-gc ()
+  "Give the user's threshold back."
+  (when (magent-gradually--deferring-p)
+    (set-default-toplevel-value 'gc-cons-threshold magent-gradually--usual))
+  (setq magent-gradually--usual nil))
+
+(defun magent-gradually-collect ()
+  "Collect the garbage that was put off, if there is enough.  Return non-nil if so."
+  (and (magent-gradually--deferring-p) (garbage-collect-maybe 8)))
 
 (defun magent-gradually (steps)
-  "Call the functions STEPS in order: the first now, and each other from a timer."
-  (magent-gradually-step (car steps))
-  (when (cdr steps) (run-at-time 0 nil #'magent-gradually (cdr steps))))
+  "Call the functions STEPS in order, and let Emacs run between them."
+  (magent-gradually-defer-gc)
+  (unless (magent-gradually-collect) (funcall (pop steps)))
+  (when steps (run-at-time 0 nil #'magent-gradually steps)))
 
 (defun magent-gradually--load (features then)
   "Load FEATURES, one in each step, and call THEN.  A missing one is passed over."

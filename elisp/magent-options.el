@@ -16,7 +16,9 @@
   (unless (get-variable-watchers symbol)
     (put symbol 'magent-set (list (or (default-boundp symbol) (get symbol 'saved-value))))
     (custom-initialize-default symbol standard)
-    (add-variable-watcher symbol #'magent-options--note)))
+    ;; Emacs would search every symbol for aliases, which is most of Magent's time to load.
+    (let ((obarray (obarray-make 1)))
+      (add-variable-watcher symbol #'magent-options--note))))
 
 (defun magent-options--note (symbol _value operation _buffer)
   "Note the OPERATION on SYMBOL, since its value may equal the default.

@@ -209,9 +209,9 @@ For the last two, FILE is the child or the comment."
 
 (defun magent-review-draw ()
   "Draw the listing anew, keeping the place of point and of each window."
+  (magent-gradually-defer-gc)
   (let* ((inhibit-read-only t)
          (inhibit-modification-hooks t)
-         (gc-cons-threshold (max gc-cons-threshold (* 32 1024 1024)))
          (was-empty (not (next-single-property-change (point-min) 'magent-review-section)))
          (place (magent-review-draw--place (point)))
          (views (mapcar (lambda (window)

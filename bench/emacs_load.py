@@ -1,4 +1,4 @@
-"""What Magent adds to Emacs's start-up, beside loading Org. Compiled, it may take a tenth of that."""
+"""What Magent adds to Emacs's start-up, beside loading Org. Compiled, its budget is a tenth."""
 
 import shutil
 import statistics

@@ -10,6 +10,7 @@
 (require 'diff-mode)
 (require 'let-alist)
 (require 'magent-action-invocation)
+(require 'magent-show)
 
 (defvar-local magent-action-approval--answer #'ignore)
 (defvar-local magent-action-approval--always nil)
@@ -44,13 +45,7 @@
 (defun magent-action-approval--give (choice)
   "Answer this buffer's question with CHOICE."
   (funcall magent-action-approval--answer choice)
-  (magent-action-approval--dismiss (current-buffer)))
-
-(defun magent-action-approval--dismiss (buffer)
-  "Remove BUFFER, and put its windows back as they were."
-  (when (buffer-live-p buffer)
-    (quit-windows-on buffer)
-    (kill-buffer buffer)))
+  (magent-show-dismiss (current-buffer)))
 
 (defun magent-action-approval--ask (params answer)
   "Have the question in PARAMS answered, and give ANSWER the choice."
@@ -85,10 +80,11 @@
           (seq-doseq (diff .diffs) (insert "\n" (magent-action-approval--coloured diff) "\n")))
         (setq magent-action-approval--answer answer
               magent-action-approval--always .always)
-        (message "Magent: %s waits for approval in %s" .asker (buffer-name)))
+        (message "Magent: %s waits for approval in %s.  %s goes there" .asker (buffer-name)
+                 (substitute-command-keys "\\[magent-next-waiting]")))
       (goto-char (point-min)))
     (display-buffer buffer)
-    (lambda () (magent-action-approval--dismiss buffer))))
+    (lambda () (magent-show-dismiss buffer))))
 
 (defun magent-action-approval--coloured (diff)
   "Return DIFF with faces on its added and removed lines."

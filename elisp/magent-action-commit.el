@@ -21,9 +21,9 @@ Return a sentence that says where it is."
   (let* ((invocation (magent-action-invocation-for (alist-get 'handle params)))
          (buffer (and invocation (magent-action-invocation-origin-buffer invocation)))
          (text (alist-get 'text params)))
-    (with-current-buffer (if (buffer-live-p buffer) buffer (current-buffer))
-      (if (not (and (eq buffer (current-buffer)) (not buffer-read-only)))
-          (progn (kill-new text) "The draft is in the kill ring.")
+    (if (or (not (buffer-live-p buffer)) (buffer-local-value 'buffer-read-only buffer))
+        (progn (kill-new text) "The draft is in the kill ring.")
+      (with-current-buffer buffer
         (undo-boundary)
         (save-excursion
           (goto-char (point-min))

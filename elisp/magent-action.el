@@ -9,14 +9,8 @@
 
 (require 'cl-lib)
 (require 'let-alist)
-(require 'magent-options)
+(require 'magent)
 (require 'magent-workflow)
-
-(autoload 'magent-action-open-session "magent-action-session" nil t)
-(autoload 'magent-action-list-sessions "magent-action-session" nil t)
-(autoload 'magent-action-trust-project "magent-action-project" nil t)
-(autoload 'magent-action-reload-project "magent-action-project" nil t)
-(autoload 'magent-action-forget-project-trust "magent-action-project" nil t)
 
 (defconst magent-action--reload "manage: reload-project")
 (defvar magent-action--last-id 0)
@@ -219,7 +213,8 @@ Return its invocation, which also has SLOTS."
         (session (plist-get (magent-execution-result-metadata result) :session-id))
         (name (magent-action-spec-name spec)))
     (when (and session (or (string-search "\n" text) (length> text 200)))
-      (magent-action-open-session session 'keep-focus))
+      (magent-action-open-session session 'keep-focus)
+      (when (eq status 'completed) (setq text ""))) ; its first line may be only a heading
     (message "Magent: %s %s%s" name status
              (if (string-empty-p text)
                  ""

@@ -11,6 +11,7 @@
 
 (require 'cl-lib)
 (require 'magent-action-registry)
+(require 'magent-chat-approval)
 (require 'magent-chat-display)
 (require 'magent-gradually)
 (require 'magent-session)
@@ -101,8 +102,7 @@ stops for seconds to draw hundreds of turns."
 
 (defun magent-agent-shell--require ()
   "Load agent-shell, or say how to get it."
-  (magent-gradually-defer-gc)
-  (unless (require 'agent-shell nil t)
+  (unless (or (featurep 'agent-shell) (magent-gradually-require 'agent-shell))
     (user-error "Magent chats in agent-shell.  Install that package from MELPA")))
 
 (defun magent-agent-shell--make-client (buffer)
@@ -157,23 +157,12 @@ stops for seconds to draw hundreds of turns."
 (defun magent-agent-shell--deliver (buffer message)
   "Hand MESSAGE to agent-shell's handlers in BUFFER."
   (when (buffer-live-p buffer)
-    (magent-agent-shell--quote-buttons message)
+    (when (assq 'id message) (magent-chat-approval-prepare message buffer))
     ;; Colouring a patch would run diff for each hunk, to make overlays that agent-shell drops.
     (let (diff-refine diff-font-lock-syntax)
       (dolist (handler (map-elt (buffer-local-value 'magent-agent-shell--client buffer)
                                 (if (assq 'id message) :request-handlers :notification-handlers)))
         (magent-chat-display-update buffer message (lambda () (funcall handler message)))))))
-
-(defun magent-agent-shell--quote-buttons (message)
-  "Quote the labels of MESSAGE's buttons, which agent-shell draws as Markdown.
-Otherwise a grant of \"cat *, ls *\" would lose its stars."
-  (seq-doseq (option (map-nested-elt message '(params options)))
-    (let ((markup "[][\\`*_~<]")
-          (label (alist-get 'name option)))
-      (setf (alist-get 'name option)
-            (cond ((string-search "`" label) (replace-regexp-in-string markup "\\\\\\&" label))
-                  ((string-match-p markup label) (format "`%s`" label)) ; keeps the box whole
-                  (t label))))))
 
 (cl-defun magent-agent-shell--request
     (session &key request buffer on-success on-failure &allow-other-keys)
@@ -208,6 +197,7 @@ Call ON-SUCCESS or ON-FAILURE in BUFFER."
 
 (cl-defun magent-agent-shell--respond (&key response &allow-other-keys)
   "Send agent-shell's RESPONSE."
+  (magent-chat-approval-answered (map-elt response :request-id))
   (magent-connection-respond
    (map-elt response :request-id) (map-elt response :result) (map-elt response :error)))
 

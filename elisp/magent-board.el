@@ -59,19 +59,11 @@ They are not called for the rows that are found on connecting.")
 
 (defun magent-board-connect-if-running (&optional on-none)
   "Connect to the daemon if one is running.  Otherwise call ON-NONE."
-  (let* ((default-directory (magent-daemon-local-directory))
-         (command (ensure-list magent-program))
-         (program (and command (executable-find (car command))))
-         (on-none (or on-none #'ignore)))
-    (if (not program)
-        (funcall on-none)
-      (make-process :name "magent-status" :noquery t :connection-type 'pipe
-                    :command `(,program ,@(cdr command) "status" "--quiet")
-                    :sentinel (lambda (process _event)
-                                (cond ((process-live-p process))
-                                      ((zerop (process-exit-status process))
-                                       (magent-connection-start))
-                                      (t (funcall on-none))))))))
+  (let ((on-none (or on-none #'ignore)))
+    (unless (magent-daemon-run '("status" "--quiet")
+                               (lambda (running _output)
+                                 (if running (magent-connection-start) (funcall on-none))))
+      (funcall on-none))))
 
 (defun magent-board--start ()
   "Ask for the rows, in place of any earlier request."

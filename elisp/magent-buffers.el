@@ -60,21 +60,44 @@ The buffer's own is kept, unless that would garble UTF-8."
   (let ((difference (compare-strings one nil nil other nil nil)))
     (if (eq difference t) (length one) (1- (abs difference)))))
 
-(defun magent-buffers--become (bytes)
-  "Make the buffer hold BYTES, changing as little of it as possible."
-  (let* ((coding (magent-buffers--coding bytes))
-         (new (decode-coding-string bytes coding))
-         (inhibit-read-only t))
-    (setq buffer-file-coding-system coding)
-    (save-restriction
-      (widen)
-      (let* ((old (buffer-substring-no-properties 1 (point-max)))
-             (start (magent-buffers--shared-length old new))
-             (kept (magent-buffers--shared-length (reverse (substring old start))
-                                                  (reverse (substring new start)))))
-        (replace-region-contents (1+ start) (- (point-max) kept)
-                                 (lambda () (substring new start (- (length new) kept)))
-                                 magent-buffers--diff-seconds)))))
+(defun magent-buffers--replace (start end new)
+  "Put the text NEW in place of that from START to END, changing little."
+  (let* ((old (buffer-substring-no-properties start end))
+         (head (magent-buffers--shared-length old new))
+         (tail (magent-buffers--shared-length (reverse (substring old head))
+                                              (reverse (substring new head)))))
+    (replace-region-contents (+ start head) (- end tail)
+                             (lambda () (substring new head (- (length new) tail)))
+                             magent-buffers--diff-seconds)))
+
+(defun magent-buffers--verbatim-p (bytes)
+  "Return non-nil if the buffer holds BYTES as plain UTF-8.  That is quick to see."
+  (and enable-multibyte-characters
+       (memq buffer-file-coding-system '(utf-8-unix prefer-utf-8-unix undecided-unix))
+       (equal (buffer-hash) (secure-hash 'sha1 bytes))))
+
+(defun magent-buffers--splice (old splice verbatim)
+  "Make SPLICE in the buffer, whose file holds the bytes OLD.
+If it holds them VERBATIM, decode only the lines that change."
+  (let-alist splice
+    (let ((data (base64-decode-string .data))
+          (inhibit-read-only t))
+      (without-restriction
+        ;; A byte order mark, or new line endings, would change the whole file's coding.
+        (if (and verbatim (> .start 2) (not (string-search "\r" data)))
+            (let ((start (save-excursion (goto-char (byte-to-position (1+ .start))) (pos-bol)))
+                  (end (save-excursion (goto-char (byte-to-position (1+ .end))) (pos-eol))))
+              (setq buffer-file-coding-system 'utf-8-unix)
+              (magent-buffers--replace
+               start end
+               (decode-coding-string (concat (substring old (1- (position-bytes start)) .start)
+                                             data
+                                             (substring old .end (1- (position-bytes end))))
+                                     'utf-8-unix)))
+          (let ((bytes (magent-bytes-splice old splice)))
+            (setq buffer-file-coding-system (magent-buffers--coding bytes))
+            (magent-buffers--replace 1 (point-max)
+                                     (decode-coding-string bytes buffer-file-coding-system))))))))
 
 (defun magent-buffers--reload ()
   "Make the buffer follow its file, keeping its modes and narrowing."
@@ -127,15 +150,17 @@ Return the file's revision, or nil if no buffer holds the file's own text."
       (with-current-buffer buffer
         (when (buffer-modified-p)
           (magent-serve-refuse "buffer_conflict" "%s has unsaved changes" path))
-        (when (and old (or (equal old (magent-buffers--bytes))
-                           (progn (ignore-errors (magent-buffers--reload))
-                                  (equal old (magent-buffers--bytes)))))
-          (set-visited-file-modtime)
-          (magent-buffers--commit (magent-bytes-splice old splice))
-          (magent-bytes-revision (magent-bytes-read path)))))))
+        (let ((verbatim (and old (magent-buffers--verbatim-p old))))
+          (when (and old (or verbatim
+                             (equal old (magent-buffers--bytes))
+                             (progn (ignore-errors (magent-buffers--reload))
+                                    (equal old (magent-buffers--bytes)))))
+            (set-visited-file-modtime)
+            (magent-buffers--commit (lambda () (magent-buffers--splice old splice verbatim)))
+            (magent-bytes-revision (magent-bytes-read path))))))))
 
-(defun magent-buffers--commit (bytes)
-  "Make the buffer hold BYTES and save it, or else leave it as its file is."
+(defun magent-buffers--commit (change)
+  "Call CHANGE and save the buffer, or else leave it as its file is."
   (let ((coding buffer-file-coding-system)
         (backup-inhibited t)            ; a backup by renaming would break hard links
         (require-final-newline nil)
@@ -143,7 +168,7 @@ Return the file's revision, or nil if no buffer holds the file's own text."
     (undo-boundary)
     (unwind-protect
         (with-undo-amalgamate
-          (magent-buffers--become bytes)
+          (funcall change)
           (set-buffer-modified-p t)     ; perhaps only the line endings differ
           (condition-case failure
               (save-buffer)

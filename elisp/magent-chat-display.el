@@ -17,9 +17,12 @@
 (declare-function shell-maker-busy "ext:shell-maker")
 (defvar agent-shell-activity-group-header-label-function)
 
+(defconst magent-chat-display--longest-run 50
+  "The most calls in one group.  Agent-shell goes over its group for each call.")
+
 (defvar-local magent-chat-display--run nil
-  "The calls since this turn or its latest message began.
-That is (MESSAGE-ID START . IDS).")
+  "The calls of the latest group, as (MESSAGE-ID START . IDS).
+MESSAGE-ID is that of this turn's latest message, if it has one.")
 
 (defvar-local magent-chat-display--labelled nil
   "A marker before which agent-shell's labels of prompts and answers are final.")
@@ -129,20 +132,31 @@ Agent-shell searches all that it can see for each call, which slows a long chat.
              (funcall draw))))))))
 
 (defun magent-chat-display-begin-run (&optional message-id)
-  "Note that a turn, or the message MESSAGE-ID, begins at the end of this chat."
+  "Note that a run of calls may begin at the end of this chat, after MESSAGE-ID.
+Return where the last one began, since agent-shell is yet to fold it."
   (let ((start (or (cadr magent-chat-display--run) (make-marker))))
-    (setq magent-chat-display--run (list message-id (set-marker start (point-max))))))
+    (prog1 (marker-position start)
+      (setq magent-chat-display--run (list message-id (set-marker start (point-max)))))))
+
+(defun magent-chat-display--end-group ()
+  "Have agent-shell put the next call in a new group, as it would after a message."
+  (when-let* ((entry (assq :last-entry-type (bound-and-true-p agent-shell--state))))
+    (setcdr entry nil)))
 
 (defun magent-chat-display--start-of (update)
   "Note UPDATE, and return a position before all that it draws, or nil."
   (let-alist update
     (pcase-let ((`(,message-id ,start . ,ids) magent-chat-display--run))
       (cond ((not (and start (shell-maker-busy))) nil)
+            ((equal .sessionUpdate "agent_thought_chunk") start)
             ((equal .sessionUpdate "agent_message_chunk")
-             (prog1 (marker-position start) ; a new message folds the calls before it
-               (unless (equal .messageId message-id)
-                 (magent-chat-display-begin-run .messageId))))
+             (if (equal .messageId message-id)
+                 (and (not ids) start)
+               (magent-chat-display-begin-run .messageId)))
             ((equal .sessionUpdate "tool_call")
+             (when (length= ids magent-chat-display--longest-run)
+               (setq start (magent-chat-display-begin-run message-id))
+               (magent-chat-display--end-group))
              (push .toolCallId (cddr magent-chat-display--run))
              start)
             ((member .toolCallId ids) start)))))

@@ -58,14 +58,9 @@
 
 (defun magent-chat-subject--screen (text file)
   "Return TEXT with its secrets masked, or nil if the model may not read FILE."
-  (let* ((root (magent-origin-project-root))
-         (directory (or root (expand-file-name default-directory)))
-         (method "_magent/excerpt/screen")
-         (shown (alist-get 'text (magent-connection-call
-                                  method
-                                  `((cwd . ,directory) (text . ,text)
-                                    (file . ,(if file (file-local-name (file-truename file)) :null))
-                                    (_meta . ,(magent-origin-meta method nil directory root)))))))
+  (let* ((method "_magent/excerpt/screen")
+         (params `((text . ,text) (file . ,(if file (file-local-name (file-truename file)) :null))))
+         (shown (alist-get 'text (magent-connection-call method (magent-origin-params method params)))))
     (and shown (truncate-string-to-width (funcall (magent-secrets-masker nil) shown)
                                          magent-chat-subject--limit nil nil "\n[…]"))))
 

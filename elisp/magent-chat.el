@@ -33,6 +33,12 @@
   "Open a chat out of sight, resuming SESSION-ID if given.  Return its buffer."
   (save-current-buffer (save-window-excursion (magent-agent-shell-start session-id))))
 
+(defun magent-chat-of (session-id)
+  "Return the chat of SESSION-ID, opening it out of sight if it is closed."
+  (if-let* ((session (magent-session-find session-id)))
+      (magent-session-buffer session)
+    (magent-chat-open-unseen session-id)))
+
 (defun magent-chat--read (prompt &optional default)
   "Read a prompt in the minibuffer with PROMPT and DEFAULT."
   (read-string (format-prompt "%s" default prompt) nil 'magent-chat-history default t))

@@ -128,7 +128,7 @@ For commands that the user runs, never for a callback of this file."
   "Return TEXT as a WebSocket frame whose mask is zero.
 `websocket-send-text' masks byte by byte, which stops Emacs for a second for
 every 3 MB.  A mask protects proxies, and there is none on the way."
-  (let* ((bytes (encode-coding-string text 'utf-8-unix))
+  (let* ((bytes (if (multibyte-string-p text) (encode-coding-string text 'utf-8-unix) text))
          (size (length bytes)))
     (concat "\x81"                      ; a whole text; the next byte's top bit says masked
             (cond ((< size 126) (unibyte-string (logior #x80 size)))
@@ -166,7 +166,8 @@ every 3 MB.  A mask protects proxies, and there is none on the way."
                  :on-close (magent-connection--queued #'magent-connection-close)
                  :on-error #'ignore)))
         (let ((process (websocket-conn magent-connection--socket)))
-          (add-function :before (process-filter process) #'magent-gradually-defer-gc)
+          (add-function :around (process-filter process)
+                        (apply-partially #'magent-connection--filter magent-connection--socket))
           (set-process-query-on-exit-flag process nil)))
     (error (magent-connection-close
             (format "Cannot reach the daemon (%s).  Run `magent stop', then try again"
@@ -213,6 +214,18 @@ every 3 MB.  A mask protects proxies, and there is none on the way."
     (setf (alist-get id magent-connection--pending nil 'remove) nil)))
 
 ;;;; Receiving
+
+(defun magent-connection--filter (socket filter process bytes)
+  "Give SOCKET's own FILTER the BYTES from PROCESS, a piece at a time.
+It copies all the rest for each message.  It also copies an unfinished message
+for each piece, so the pieces grow with that."
+  (magent-gradually-defer-gc)
+  (let ((start 0))
+    (while (< start (length bytes))
+      (let ((end (min (length bytes)
+                      (+ start (max 8192 (length (websocket-inflight-input socket)))))))
+        (funcall filter process (substring bytes start end))
+        (setq start end)))))
 
 (defun magent-connection--queued (function)
   "Return a socket callback that has the drain call FUNCTION."

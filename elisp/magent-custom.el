@@ -9,8 +9,8 @@
 (require 'magent)
 
 (dolist (feature '(magent-action-buffers magent-action-registry magent-agent-shell
-                   magent-attention magent-audit magent-hooks magent-review-draw
-                   magent-review-marks))
+                   magent-attention magent-audit magent-follow magent-hooks magent-mode
+                   magent-review-draw magent-review-marks magent-rewrite))
   (require feature))
 
 (provide 'magent-custom)

@@ -21,33 +21,34 @@
   "Return a folder on this host, so that no process starts through TRAMP."
   (if (file-remote-p temporary-file-directory) "/" temporary-file-directory))
 
+(defun magent-daemon-run (arguments then)
+  "Run Magent with ARGUMENTS.  THEN gets whether it succeeded, and its output.
+Return nil, and call nothing, if the program cannot be found."
+  (when-let* ((default-directory (magent-daemon-local-directory))
+              (command (ensure-list magent-program))
+              (program (executable-find (car command)))
+              (output ""))
+    (make-process
+     :name "magent" :command `(,program ,@(cdr command) ,@arguments)
+     :connection-type 'pipe :coding 'utf-8 :noquery t
+     :filter (lambda (_process text) (setq output (concat output text)))
+     :sentinel (lambda (process _event)
+                 (unless (process-live-p process)
+                   (funcall then (zerop (process-exit-status process)) output))))))
+
 (defun magent-daemon-find (on-ready on-failure)
   "Find or start the daemon, without blocking.
 Call ON-READY with the alist in server.json, or ON-FAILURE with a message."
-  (let* ((default-directory (magent-daemon-local-directory))
-         (command (ensure-list magent-program))
-         (program (and command (executable-find (car command))))
-         (output ""))
-    (if (not program)
-        (funcall on-failure
-                 (format "Cannot find the program %S.  Install it with `uv tool install' \
-from Magent's repository, or set `magent-program'" (car command)))
-      (make-process
-       :name "magent-serve"
-       :command `(,program ,@(cdr command) "serve" "--detach")
-       :connection-type 'pipe
-       :coding 'utf-8
-       :noquery t
-       :filter (lambda (_process text) (setq output (concat output text)))
-       :sentinel (lambda (process _event)
-                   (unless (process-live-p process)
-                     (magent-daemon--report process output on-ready on-failure)))))))
+  (unless (magent-daemon-run '("serve" "--detach")
+                             (apply-partially #'magent-daemon--report on-ready on-failure))
+    (funcall on-failure
+             (format "Cannot find the program %S.  Install it with `uv tool install' \
+from Magent's repository, or set `magent-program'" (car (ensure-list magent-program))))))
 
-(defun magent-daemon--report (process output on-ready on-failure)
-  "Call ON-READY or ON-FAILURE, going by PROCESS's status and its OUTPUT."
+(defun magent-daemon--report (on-ready on-failure started output)
+  "Call ON-READY or ON-FAILURE, by whether the daemon STARTED and by its OUTPUT."
   (let* ((file (car (last (split-string output "\n" t))))
-         (server (and (zerop (process-exit-status process))
-                      (magent-daemon--read file))))
+         (server (and started (magent-daemon--read file))))
     (if server
         (progn (setq magent-daemon--file file
                      magent-daemon--pid (alist-get 'pid server))

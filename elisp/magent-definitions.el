@@ -16,15 +16,9 @@
 
 ;;;; Asking the daemon
 
-(defun magent-definitions--params (method params)
-  "Return PARAMS for METHOD, with the current buffer's project and origin."
-  (let* ((root (magent-origin-project-root))
-         (directory (or root (expand-file-name default-directory))))
-    `((cwd . ,directory) (_meta . ,(magent-origin-meta method params directory root)) ,@params)))
-
 (defun magent-definitions--request (method params on-success)
   "Call METHOD with PARAMS for this project, then ON-SUCCESS with the result."
-  (magent-connection-request method (magent-definitions--params method params) on-success))
+  (magent-connection-request method (magent-origin-params method params) on-success))
 
 (defun magent-definitions--session ()
   "Return the session here, if it has started."
@@ -42,7 +36,7 @@
   "Return the rows of KIND.  With HIDDEN, include hidden agents."
   (let ((method "_magent/definitions/list")
         (params `((kind . ,kind) (hidden . ,(magent-json-boolean hidden)))))
-    (alist-get 'rows (magent-connection-call method (magent-definitions--params method params)))))
+    (alist-get 'rows (magent-connection-call method (magent-origin-params method params)))))
 
 (defun magent-definitions--read (prompt rows)
   "Read the name of one of ROWS, with PROMPT."
@@ -146,7 +140,7 @@ DIR defaults to the project's agent folder, or else yours."
   (interactive (list (magent-definitions--read "Save agent: " (magent-definitions--rows "agents" t))))
   (let* ((method "_magent/definitions/describe")
          (params `((kind . "agents") (name . ,(format "%s" name))))
-         (agent (magent-connection-call method (magent-definitions--params method params)))
+         (agent (magent-connection-call method (magent-origin-params method params)))
          (file (expand-file-name (format "%s.md" name) (or dir (alist-get 'folder agent))))
          (coding-system-for-write 'utf-8-unix))
     (make-directory (file-name-directory file) t)

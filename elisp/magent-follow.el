@@ -19,14 +19,14 @@
   "Show the file that the agent is working on, without selecting its window.
 That is the agent of any open chat."
   :global t
-  :group 'magent
+  :group 'magent-modes
   (if magent-follow-mode
       (add-hook 'magent-review-visited-functions #'magent-follow--visited)
     (remove-hook 'magent-review-visited-functions #'magent-follow--visited)))
 
 (defun magent-follow--visited (session path line)
   "Show LINE of PATH in a moment, if SESSION has a chat and stays there."
-  (when (magent-review-chat-of session)
+  (when (magent-session-find session)
     (when magent-follow--timer
       (cancel-timer magent-follow--timer))
     (setq magent-follow--timer (run-at-time 0.1 nil #'magent-follow--show path line))))

@@ -39,13 +39,24 @@ A `let' would not do: Emacs would collect as it ends, within the same pause."
 
 (defun magent-gradually-collect ()
   "Collect the garbage that was put off, if there is enough.  Return non-nil if so."
-  (and (magent-gradually--deferring-p) (garbage-collect-maybe 8)))
+  (and (magent-gradually--deferring-p) (garbage-collect-maybe 4)))
 
 (defun magent-gradually (steps)
   "Call the functions STEPS in order, and let Emacs run between them."
   (magent-gradually-defer-gc)
   (unless (magent-gradually-collect) (funcall (pop steps)))
   (when steps (run-at-time 0 nil #'magent-gradually steps)))
+
+(defun magent-gradually-require (feature)
+  "Load FEATURE in as short a step as can be.  Return nil if it is missing.
+A third of the time would go on asking which handler each file's name needs."
+  (magent-gradually-defer-gc)
+  (let* ((compressed (rassq 'jka-compr-handler file-name-handler-alist))
+         (added (let ((file-name-handler-alist (and compressed (list compressed))))
+                  (require feature nil t)
+                  (remove compressed file-name-handler-alist))))
+    (setq file-name-handler-alist (delete-dups (append added file-name-handler-alist))))
+  (featurep feature))
 
 (defun magent-gradually--load (features then)
   "Load FEATURES, one in each step, and call THEN.  A missing one is passed over."

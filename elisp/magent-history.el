@@ -9,45 +9,13 @@
 (require 'diff-mode)
 (require 'magent-agent-shell)
 (require 'magent-gradually)
-
-(defconst magent-history--slice 200000 "How many characters are inserted in one step.")
+(require 'magent-show)
 
 (defun magent-history--call (method params on-result)
   "Call METHOD with PARAMS for the chat of this project, then ON-RESULT."
   (let ((session (magent-session-required)))
     (magent-session-request session method `((sessionId . ,(magent-session-id session)) ,@params)
                             (lambda (result) (funcall on-result result session)))))
-
-(defun magent-history--show (name text mode directory)
-  "Show TEXT in the buffer NAME, in MODE, with DIRECTORY as its folder.
-A mode may read all of its buffer, so it starts when only a slice is there."
-  (let* ((buffer (generate-new-buffer "*Magent, unfinished*"))
-         (slices (mapcar (lambda (start)
-                           (lambda ()
-                             (with-current-buffer buffer
-                               (let ((end (min (length text) (+ start magent-history--slice)))
-                                     (inhibit-read-only t))
-                                 (save-excursion
-                                   (goto-char (point-max))
-                                   (insert (substring text start end)))))))
-                         (number-sequence 0 (length text) magent-history--slice))))
-    (magent-gradually
-     `(,(car slices)
-       ,(lambda () (with-current-buffer buffer (funcall mode)))
-       ,@(cdr slices)
-       ,(lambda () (magent-history--reveal buffer name directory))))))
-
-(defun magent-history--reveal (buffer name directory)
-  "Show the finished BUFFER in place of any named NAME, working in DIRECTORY."
-  (when-let* ((old (get-buffer name)))
-    (dolist (window (get-buffer-window-list old nil t)) (set-window-buffer window buffer))
-    (kill-buffer old))
-  (with-current-buffer buffer
-    (rename-buffer name t)
-    (setq default-directory directory
-          buffer-undo-list nil)
-    (set-buffer-modified-p nil))
-  (pop-to-buffer buffer))
 
 (defun magent-history-show-patch ()
   "Show what every turn of this project's chat changed, in `diff-mode'."
@@ -58,9 +26,9 @@ A mode may read all of its buffer, so it starts when only a slice is there."
        (let ((notes (mapconcat (lambda (note) (format "# %s\n" note)) .notes)))
          (if (string-empty-p .patch)
              (message "%s" (string-trim (concat "No changes to show\n" notes)))
-           (magent-history--show "*Magent changes*" (concat notes .patch)
-                                 (lambda () (diff-mode) (read-only-mode))
-                                 (magent-session-directory session))))))))
+           (magent-show-document "*Magent changes*" (concat notes .patch)
+                                (lambda () (diff-mode) (read-only-mode))
+                                (magent-session-directory session))))))))
 
 ;;;###autoload
 (defun magent-export-session (format)
@@ -69,7 +37,7 @@ A mode may read all of its buffer, so it starts when only a slice is there."
   (magent-history--call
    "_magent/session/export" `((format . ,format))
    (lambda (result session)
-     (let ((show (apply-partially #'magent-history--show
+     (let ((show (apply-partially #'magent-show-document
                                   (format "*Magent %s.%s*" (magent-session-id session) format)
                                   (alist-get 'text result)))
            (directory (magent-session-directory session)))

@@ -20,7 +20,7 @@
     ("K" "End all its work" magent-abort-session)]
    ["Ask"
     ("d" "Do what I mean" magent-dwim)
-    ("R" "Rewrite in place" magent-rewrite)
+    ("e" "Rewrite in place" magent-rewrite)
     ("p" "Prompt" magent-agent-shell-send-prompt)
     ("r" "About the region" magent-agent-shell-prompt-region)
     ("a" "About the symbol" magent-agent-shell-ask-at-point)
@@ -28,7 +28,7 @@
    ["Session"
     ("c" "Review its changes" magent-review-changes)
     ("f" "Fork" magent-fork-session)
-    ("e" "Export" magent-export-session)
+    ("E" "Export" magent-export-session)
     ("j" "Jobs" magent-jobs)]]
   [["All sessions"
     ("l" "List" magent-sessions)

@@ -75,7 +75,7 @@ mouse-3: Go to the next that waits")))
 
 \\{magent-mode-map}"
   :global t
-  :group 'magent
+  :group 'magent-modes
   :lighter (:eval (magent-mode-indicator))
   (when magent-mode--first-look (cancel-timer magent-mode--first-look))
   (remove-hook 'after-load-functions #'magent-mode--link-org)

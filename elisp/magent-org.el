@@ -13,7 +13,7 @@
 (declare-function magent-board-row "magent-board")
 (declare-function magent-connection-call "magent-connection")
 (declare-function magent-session-id "magent-session")
-(declare-function magent-sessions--top "magent-sessions-commands")
+(declare-function magent-sessions-table-top "magent-sessions-table")
 (declare-function magent-visit "magent-visit")
 
 (defun magent-org-follow (id &optional _prefix)
@@ -26,11 +26,11 @@
   (let ((chat (bound-and-true-p magent-session-current)))
     (when-let* ((id (cond (chat (magent-session-id chat))
                           ((derived-mode-p 'magent-sessions-mode)
-                           (alist-get 'session (magent-sessions--top))))))
+                           (alist-get 'session (magent-sessions-table-top))))))
       (org-link-store-props
        :type "magent" :link (concat "magent:" id)
        :description (magent-org--description
-                     (alist-get 'title (if chat (magent-board-row id) (magent-sessions--top)))))
+                     (alist-get 'title (if chat (magent-board-row id) (magent-sessions-table-top)))))
       t)))
 
 (defun magent-org-remember (id title)

@@ -54,6 +54,12 @@ The environment is that of the project's latest buffer, where envrc sets it."
                                magent-origin-functions)))
     ,@(alist-get '_meta params)))
 
+(defun magent-origin-params (method params)
+  "Return PARAMS for METHOD, with the current buffer's project and origin."
+  (let* ((root (magent-origin-project-root))
+         (directory (or root (expand-file-name default-directory))))
+    `((cwd . ,directory) (_meta . ,(magent-origin-meta method params directory root)) ,@params)))
+
 (defun magent-origin-environment ()
   "Return the current buffer's environment as a hash table."
   (let ((table (make-hash-table :test #'equal)))

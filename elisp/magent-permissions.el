@@ -10,6 +10,7 @@
 (require 'magent-connection)
 (require 'magent-options)
 (require 'magent-origin)
+(require 'magent-show)
 
 (defun magent-permissions--call (method &rest params)
   "Call METHOD with PARAMS for the current buffer's project."
@@ -31,12 +32,7 @@ Return non-nil if they are trusted now."
 
 (defun magent-permissions--agrees-p (review)
   "Show the text REVIEW, and return non-nil if the user trusts it."
-  (let ((buffer (get-buffer-create "*magent-trust*")))
-    (with-current-buffer buffer
-      (special-mode)
-      (let ((inhibit-read-only t))
-        (erase-buffer)
-        (save-excursion (insert review))))
+  (let ((buffer (magent-show-text "*magent-trust*" review)))
     (unwind-protect
         (save-window-excursion
           (pop-to-buffer buffer)

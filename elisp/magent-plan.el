@@ -41,7 +41,8 @@
   "Build this plan, with your edits, in the chat that made it."
   (interactive nil magent-plan-mode)
   (let ((edited (magent-plan--edited)))
-    (magent-plan--send (magent-plan--chat) (concat "/go-ahead" (and edited "\n") edited))))
+    (magent-plan--send (magent-chat-of magent-plan--session)
+                       (concat "/go-ahead" (and edited "\n") edited))))
 
 (defun magent-plan-approve-in-new-chat ()
   "Build this plan, with your edits, in a chat that knows nothing else."
@@ -58,7 +59,7 @@
     (when (and (string-blank-p comment) (not edited))
       (user-error "Type a comment, or write it in the plan"))
     (magent-plan--send
-     (magent-plan--chat)
+     (magent-chat-of magent-plan--session)
      (concat (string-trim (concat "/plan Revise the plan.  " comment))
              (and edited "\n\nHere it is with my edits and comments:\n\n") edited))))
 
@@ -72,12 +73,6 @@
   "Return the plan, for a prompt, if the user has changed it."
   (let ((text (magent-plan--text)))
     (and (not (equal text magent-plan--proposed)) (magent-verbatim text))))
-
-(defun magent-plan--chat ()
-  "Return the chat that made this plan, opening it again if it was closed."
-  (if-let* ((session (magent-session-find magent-plan--session)))
-      (magent-session-buffer session)
-    (magent-chat-open-unseen magent-plan--session)))
 
 (defun magent-plan--send (chat prompt)
   "Send PROMPT to CHAT, and leave the user there in place of the plan."

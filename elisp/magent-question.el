@@ -10,6 +10,7 @@
 
 (require 'let-alist)
 (require 'magent-session)
+(require 'magent-show)
 (require 'magent-visit)
 
 (defconst magent-question--placement
@@ -133,7 +134,7 @@
 (defun magent-question-decline ()
   "Answer none of the questions.  The agent goes on by its own judgement."
   (interactive nil magent-question-mode)
-  (magent-question--dismiss (current-buffer)))
+  (magent-show-dismiss (current-buffer)))
 
 (defun magent-question--reply (index reply)
   "Take REPLY for the question with INDEX, and send them all if it was the last."
@@ -141,13 +142,7 @@
   (if (seq-position magent-question--replies nil)
       (magent-question--draw)
     (funcall magent-question--send magent-question--replies)
-    (magent-question--dismiss (current-buffer))))
-
-(defun magent-question--dismiss (buffer)
-  "Remove BUFFER, and put its windows back as they were."
-  (when (buffer-live-p buffer)
-    (quit-windows-on buffer)
-    (kill-buffer buffer)))
+    (magent-show-dismiss (current-buffer))))
 
 ;;;; Finding
 
@@ -184,7 +179,7 @@ Return nil if there is none."
              (display-buffer buffer magent-question--placement)))
       (unless (eq buffer (window-buffer))
         (message "%s has a question in %s" .asker (buffer-name buffer)))
-      (lambda () (magent-question--dismiss buffer)))))
+      (lambda () (magent-show-dismiss buffer)))))
 
 (magent-serve-async "_magent/question/ask" #'magent-question--ask)
 (add-hook 'magent-question-functions #'magent-question-select)

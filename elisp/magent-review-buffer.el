@@ -187,7 +187,7 @@ If it is in view, refresh it in a moment."
   (dolist (buffer (buffer-list))
     (when-let* ((reviewed (buffer-local-value 'magent-review-buffer--session buffer)))
       (cond ((equal session reviewed) (magent-review-buffer--refresh-soon buffer paths))
-            ((not (magent-review-chat-of session))
+            ((not (magent-session-find session))
              (magent-review-buffer--refresh-soon buffer nil))))))
 
 (defun magent-review-buffer--saved ()

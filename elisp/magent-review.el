@@ -15,6 +15,8 @@
 (require 'seq)
 
 (autoload 'magent-review-marks-update "magent-review-marks")
+(declare-function magent-agent-shell-send-prompt "magent-chat")
+(declare-function magent-chat-of "magent-chat")
 
 (defcustom magent-review-mark-changes t
   "Non-nil means mark unaccepted changes in the buffers of their files."
@@ -154,22 +156,12 @@ Afterwards call THEN, with whether any file was left alone."
     (magent-review-request-first session 'comment `((target . ,target) (text . ,text))
                                  (lambda (_result) (funcall then)))))
 
-(defun magent-review-chat-of (session)
-  "Return the open session whose id is SESSION, or nil."
-  (seq-find (lambda (each) (equal (magent-session-id each) session)) (magent-session-list)))
-
-(declare-function magent-agent-shell-send-prompt "magent-chat")
-(declare-function magent-agent-shell-start "magent-agent-shell")
-
 (defun magent-review-send-comments-of (session)
   "Send SESSION's comments to its chat as one prompt, opening the chat if need be."
   (require 'magent-chat)
   (let-alist (magent-review-call session 'prompt)
-    (with-current-buffer
-        (if-let* ((open (magent-review-chat-of .chat)))
-            (magent-session-buffer open)
-          (let ((default-directory (file-name-as-directory .directory)))
-            (save-current-buffer (save-window-excursion (magent-agent-shell-start .chat)))))
+    (with-current-buffer (let ((default-directory (file-name-as-directory .directory)))
+                           (magent-chat-of .chat))
       (magent-agent-shell-send-prompt (magent-verbatim .text))))
   (magent-review-request session 'sent nil))
 

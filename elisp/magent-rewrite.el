@@ -13,6 +13,7 @@
 (require 'let-alist)
 (require 'magent-action)
 (require 'magent-secrets)
+(require 'magent-show)
 (require 'thingatpt)
 
 (defface magent-rewrite-old '((t :inherit diff-removed :extend t))
@@ -280,7 +281,7 @@ until you accept.  You can go on working meanwhile."
                             (current-buffer)))
                         (list (magent-rewrite--passage rewrite) (magent-rewrite-text rewrite))))
          (default-directory temporary-file-directory))
-    (magent-rewrite--close-diff rewrite)
+    (magent-show-dismiss (magent-rewrite-diff-buffer rewrite))
     (unwind-protect (diff-no-select (car sides) (cadr sides) "-u" t buffer)
       (mapc #'kill-buffer sides))
     (with-current-buffer buffer
@@ -310,14 +311,7 @@ until you accept.  You can go on working meanwhile."
     (when (and invocation (eq (magent-rewrite-state rewrite) 'running)
                (magent-action-invocation-running-p invocation))
       (magent-action-cancel invocation)))
-  (magent-rewrite--close-diff rewrite))
-
-(defun magent-rewrite--close-diff (rewrite)
-  "Remove REWRITE's diff, and put its windows back as they were."
-  (let ((buffer (magent-rewrite-diff-buffer rewrite)))
-    (when (buffer-live-p buffer)
-      (quit-windows-on buffer)
-      (kill-buffer buffer))))
+  (magent-show-dismiss (magent-rewrite-diff-buffer rewrite)))
 
 (defun magent-rewrite--close (rewrite)
   "Forget REWRITE."

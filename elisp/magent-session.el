@@ -51,11 +51,17 @@ It gets its id from the first request that opens one."
   (and id (cl-find id magent-session--all :key #'magent-session-id :test #'equal)))
 
 (defun magent-session-here ()
-  "Return this buffer's session, or else the newest one of its project."
+  "Return this buffer's session, or else its project's newest that is no task."
   (or magent-session-current
       (let ((directory (or (magent-origin-project-root) (expand-file-name default-directory))))
-        (seq-find (lambda (session) (equal directory (magent-session-directory session)))
+        (seq-find (lambda (session)
+                    (and (equal directory (magent-session-directory session))
+                         (not (magent-session--task-p session))))
                   magent-session--all))))
+
+(defun magent-session--task-p (session)
+  "Return non-nil if SESSION is a background task, which has files of its own."
+  (equal (alist-get 'kind (magent-board-row (magent-session-id session))) "task"))
 
 (defun magent-session-required ()
   "Return `magent-session-here', which must be ready for requests."
@@ -96,12 +102,11 @@ ON-SUCCESS and ON-FAILURE are as for `magent-connection-request'."
 (defun magent-session-close (session)
   "Forget SESSION, and end all that it runs unless it is a background task."
   (setq magent-session--all (delq session magent-session--all))
-  (let ((id (magent-session-id session)))
-    (if (not (equal (alist-get 'kind (magent-board-row id)) "task"))
-        (magent-session-abort session)
-      (when (magent-session-state session)
-        (setf (magent-session-state session) nil)
-        (magent-connection-request "_magent/task/leave" `((sessionId . ,id)))))))
+  (cond ((not (magent-session--task-p session)) (magent-session-abort session))
+        ((magent-session-state session)
+         (setf (magent-session-state session) nil)
+         (magent-connection-request "_magent/task/leave"
+                                    `((sessionId . ,(magent-session-id session)))))))
 
 (defun magent-session--complete (session method params)
   "Return PARAMS for METHOD, with SESSION's folder and origin."
@@ -162,10 +167,7 @@ Then call ON-SUCCESS or ON-FAILURE."
 (defun magent-session--route (message)
   "Hand MESSAGE to its session.  Return nil if it has none here."
   (let-alist message
-    (when-let* ((session (and .params.sessionId
-                              (seq-find (lambda (each)
-                                          (equal (magent-session-id each) .params.sessionId))
-                                        magent-session--all))))
+    (when-let* ((session (magent-session-find .params.sessionId)))
       (when .params.update.availableCommands
         (setf (magent-session-commands session) .params.update.availableCommands))
       (if (equal .method "_magent/session/detached")

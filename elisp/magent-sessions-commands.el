@@ -9,17 +9,13 @@
 
 (require 'let-alist)
 (require 'magent-sessions-table)
+(require 'magent-show)
 (require 'magent-task)
 (require 'magent-visit)
 
-(autoload 'magent-history--show "magent-history") ; which loads much that the list does not need
 (declare-function magit-status-setup-buffer "ext:magit-status")
 
 (defvar magent-sessions--deleted nil "Ids that the results of a search must no longer show.")
-
-(defun magent-sessions--top ()
-  "Return the row of the session at point, or of the one that it is below."
-  (alist-get 'top (magent-sessions-table-row)))
 
 (defun magent-sessions--chat-row ()
   "Return the row at point, which must be a session's own."
@@ -47,7 +43,7 @@ For a child agent show the transcript, and for a command the unread output."
                     `((sessionId . ,.session) (format . "markdown"))
                   `((owner . ,.owner) (id . ,.job)))
                 (lambda (result)
-                  (magent-history--show (format "*Magent Job: %s %s*" (or .job "") .title)
+                  (magent-show-document (format "*Magent Job: %s %s*" (or .job "") .title)
                                         (alist-get 'text result)
                                         #'special-mode (magent-daemon-local-directory)))))))))
 
@@ -103,7 +99,7 @@ A running turn reads it before its next step.  Otherwise it is a new prompt."
 (defun magent-sessions-mark-read ()
   "Mark the session at point as read."
   (interactive nil magent-sessions-mode)
-  (magent-board-mark-read (alist-get 'session (magent-sessions--top))))
+  (magent-board-mark-read (alist-get 'session (magent-sessions-table-top))))
 
 (defun magent-sessions-fork ()
   "Continue a copy of the session at point in a new chat, in the project itself."
@@ -138,7 +134,7 @@ A running turn reads it before its next step.  Otherwise it is a new prompt."
   "Start a background task in the project of the session at point."
   (interactive nil magent-sessions-mode)
   (let ((project (if (tabulated-list-get-entry)
-                     (alist-get 'project (magent-sessions--top))
+                     (alist-get 'project (magent-sessions-table-top))
                    (read-directory-name "Task in project: "))))
     (with-temp-buffer
       (setq default-directory (file-name-as-directory project))
@@ -146,7 +142,7 @@ A running turn reads it before its next step.  Otherwise it is a new prompt."
 
 (defun magent-sessions--settled-task ()
   "Return the row at point, which must be that of a task that is not running."
-  (let ((row (magent-sessions--top)))
+  (let ((row (magent-sessions-table-top)))
     (let-alist row
       (cond ((not .worktree) (user-error "This session has no worktree of its own"))
             ((member .state '("working" "waiting")) (user-error "This task has not finished"))
@@ -166,7 +162,7 @@ A running turn reads it before its next step.  Otherwise it is a new prompt."
 
 (defun magent-sessions--folder ()
   "Return the folder that the session at point works in."
-  (let-alist (magent-sessions--top) (file-name-as-directory (or .worktree .project))))
+  (let-alist (magent-sessions-table-top) (file-name-as-directory (or .worktree .project))))
 
 (defun magent-sessions-dired ()
   "Open the folder that the session at point works in."

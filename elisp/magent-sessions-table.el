@@ -36,6 +36,10 @@
                                              (user-error "No session is here"))
                                          0)))
 
+(defun magent-sessions-table-top ()
+  "Return the row of the session at point, or of the one that it is below."
+  (alist-get 'top (magent-sessions-table-row)))
+
 (defun magent-sessions-table-entries (rows)
   "Return the entries for ROWS, with those that need the user first."
   (let ((now (float-time))

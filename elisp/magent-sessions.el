@@ -102,7 +102,7 @@ The column Rev counts the files that await review.
 (defun magent-sessions-toggle ()
   "Show or hide the jobs of the session at point."
   (interactive nil magent-sessions-mode)
-  (magent-sessions-table-toggle (magent-sessions--top))
+  (magent-sessions-table-toggle (magent-sessions-table-top))
   (while (and (not (bobp)) (not (member (alist-get 'kind (magent-sessions-table-row))
                                         '("chat" "task"))))
     (forward-line -1))

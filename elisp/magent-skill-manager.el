@@ -9,6 +9,7 @@
 (require 'let-alist)
 (require 'magent-connection)
 (require 'magent-options)
+(require 'magent-show)
 (require 'tabulated-list)
 
 (defun magent-skill-manager--request (verb params then)
@@ -37,12 +38,8 @@ the parameters that install exactly what was shown."
              (let ((default-directory folder))
                (magent-skill-manager--preview
                 source (completing-read "Skill: " (append .choices nil) nil t) then))
-           (with-current-buffer (get-buffer-create "*Magent Skill Preview*")
-             (special-mode)
-             (let ((inhibit-read-only t))
-               (erase-buffer)
-               (save-excursion (insert .summary "\n\n" .instructions "\n")))
-             (display-buffer (current-buffer)))
+           (display-buffer (magent-show-text "*Magent Skill Preview*"
+                                             (concat .summary "\n\n" .instructions "\n")))
            (funcall then .name `((digest . ,.digest) ,@params))))))))
 
 ;;;###autoload

@@ -24,7 +24,7 @@
             (magent-action-invocation-session invocation) .session
             (magent-action-invocation-parent-session invocation) .parent
             (magent-action-invocation-runtime-session invocation)
-            (or (magent-workflow--chat .session) .session))
+            (or (magent-session-find .session) .session))
       (magent-workflow--advance
        invocation
        (lambda ()
@@ -34,14 +34,10 @@
                     (magent-action-spec-name spec)))
            (iter-next (setf (magent-action-invocation--iterator invocation) iterator))))))))
 
-(defun magent-workflow--chat (id)
-  "Return the open chat whose session has ID, or nil."
-  (and id (cl-find id (magent-session-list) :key #'magent-session-id :test #'equal)))
-
 (defun magent-workflow--adopt (spec params)
   "Return an invocation of SPEC for the slash command that PARAMS describe."
   (let-alist params
-    (let ((chat (magent-workflow--chat (or .parent .session))))
+    (let ((chat (magent-session-find (or .parent .session))))
       (magent-action-invocation-open
        :id .handle :spec spec :argument .argument :raw-input .rawInput
        :origin-buffer (and chat (magent-session-buffer chat))

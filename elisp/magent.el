@@ -22,6 +22,12 @@
   :prefix "magent-"
   :load "magent-custom")
 
+;; A mode that an init file turns on counts as "changed outside Customize".
+;;;###autoload
+(defgroup magent-modes nil
+  "Magent's global minor modes."
+  :group 'magent)
+
 ;; For those who put the folder on `load-path' and so have no autoloads file.
 ;; A row is (FILE KIND . SYMBOLS).  Loading pcase to say so would double the load time.
 (dolist (row

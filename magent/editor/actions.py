@@ -1,6 +1,6 @@
 """What Actions ask of Emacs."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -10,16 +10,18 @@ from magent.editor.protocol import EditorRequest
 class Require(EditorRequest[Any], frozen=True):
     """Load these features, or fail and name the one that is missing."""
 
-    method: ClassVar[str] = "_magent/action/require"
-    returns: ClassVar[Any] = Any
+    method = "_magent/action/require"
+    returns = Any
+
     features: tuple[str, ...]
 
 
 class LoadProject(EditorRequest[Any], frozen=True):
     """Evaluate these sources, by file name, in place of the project's earlier ones."""
 
-    method: ClassVar[str] = "_magent/action-project/load"
-    returns: ClassVar[Any] = Any
+    method = "_magent/action-project/load"
+    returns = Any
+
     root: str
     digest: str | None
     files: list[tuple[str, str]]
@@ -41,8 +43,9 @@ class BufferSnapshot(Struct, frozen=True):
 
 
 class TakeSnapshots(EditorRequest[list[BufferSnapshot]], frozen=True):
-    method: ClassVar[str] = "_magent/action-buffers/snapshot"
-    returns: ClassVar[Any] = list[BufferSnapshot]
+    method = "_magent/action-buffers/snapshot"
+    returns = list[BufferSnapshot]
+
     patterns: tuple[Buffers, ...]
     root: str | None
 
@@ -50,8 +53,9 @@ class TakeSnapshots(EditorRequest[list[BufferSnapshot]], frozen=True):
 class ProvideContext(EditorRequest[tuple[str, ...]], frozen=True):
     """What the context providers, called in `buffer`, say about a Step's prompt."""
 
-    method: ClassVar[str] = "_magent/action-buffers/context"
-    returns: ClassVar[Any] = tuple[str, ...]
+    method = "_magent/action-buffers/context"
+    returns = tuple[str, ...]
+
     prompt: str
     buffer: str | None
     directory: str
@@ -62,15 +66,17 @@ class ProvideContext(EditorRequest[tuple[str, ...]], frozen=True):
 class PlaceCommitMessage(EditorRequest[str], frozen=True):
     """The answer tells the user where the draft went."""
 
-    method: ClassVar[str] = "_magent/action-commit/place"
-    returns: ClassVar[Any] = str
+    method = "_magent/action-commit/place"
+    returns = str
+
     handle: str
     text: str
 
 
 class AskApproval(EditorRequest[Literal["once", "always", "reject"]], frozen=True):
-    method: ClassVar[str] = "_magent/action-approval/ask"
-    returns: ClassVar[Any] = Literal["once", "always", "reject"]
+    method = "_magent/action-approval/ask"
+    returns = Literal["once", "always", "reject"]
+
     asker: str
     title: str
     detail: str

@@ -2,7 +2,7 @@
 
 ;;; Code:
 
-(require 'magent-history)
+(require 'magent-show)
 (require 'magent-test)
 
 (ert-deftest a-long-document-appears-whole-and-replaces-the-last ()
@@ -12,7 +12,7 @@
     (insert "Old")
     (run-at-time 0 0.0001 (lambda () (setq ticks (1+ ticks))))
     (magent-gradually-with-org
-     (lambda () (magent-history--show "*Export*" text #'org-mode temporary-file-directory)))
+     (lambda () (magent-show-document "*Export*" text #'org-mode temporary-file-directory)))
     (should (equal (buffer-string) "Old"))
     (magent-test-until (eq (buffer-local-value 'major-mode (get-buffer "*Export*")) 'org-mode))
     (should (> ticks 5))
@@ -22,5 +22,24 @@
     (should (equal (buffer-string) text))
     (goto-char (1- (point-max)))
     (should (equal (org-element-property :raw-value (org-element-at-point)) "Zoë 60000"))))
+
+(ert-deftest the-users-threshold-comes-back ()
+  (setq gc-cons-threshold 900000)
+  (let ((gc-cons-threshold 1000000)) (magent-gradually-defer-gc))
+  (magent-gradually-defer-gc)
+  (should (> gc-cons-threshold 1000000))
+  (magent-test-until (= gc-cons-threshold 900000))
+  (magent-gradually-defer-gc)
+  (setq gc-cons-threshold 700000)
+  (magent-test-until (not magent-gradually--usual))
+  (should (= gc-cons-threshold 700000)))
+
+(ert-deftest loading-keeps-every-file-name-handler ()
+  (let ((before (copy-sequence file-name-handler-alist)))
+    (write-region "(push '(\"^/mine:\" . ignore) file-name-handler-alist) (provide 'mine)" nil "mine.el")
+    (push default-directory load-path)
+    (should (magent-gradually-require 'mine))
+    (should-not (magent-gradually-require 'nobodys))
+    (should (equal file-name-handler-alist (cons '("^/mine:" . ignore) before)))))
 
 ;;; magent-gradually-test.el ends here

@@ -46,6 +46,7 @@
   nil)
 
 (defvar magent-test-remote-commands nil "The commands that TRAMP has sent.")
+(defvar magent-test-connections nil "An entry for each time that TRAMP needed its connection.")
 
 (defun magent-test-use-ssh (config root)
   "Reach the remote folder ROOT with the ssh settings in the file CONFIG."
@@ -54,6 +55,8 @@
   (push (list "-F" config) (car (alist-get 'tramp-login-args (alist-get "ssh" tramp-methods nil nil #'equal))))
   (advice-add 'tramp-send-command :before
               (lambda (_host command &rest _) (push command magent-test-remote-commands)))
+  (advice-add 'tramp-maybe-open-connection :before
+              (lambda (&rest _) (push "connect" magent-test-connections)))
   (setq magent-test-root root)
   nil)
 

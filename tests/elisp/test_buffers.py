@@ -93,12 +93,21 @@ def test_new_text_goes_into_a_buffer_as_given(emacs, file):
         assert emacs.text() == file.read_text() == f"one\n{new}\nthree\n"
 
 
+def test_a_change_may_begin_and_end_inside_a_character(emacs, project):
+    (file := project / "a.txt").write_text("first\né 😀\nlast\n")
+    emacs.visit(file)
+    emacs.edit(file, "é 😀", "è 🐀")  # the first and the last byte stay
+    assert emacs.text() == file.read_text() == "first\nè 🐀\nlast\n"
+
+
 def test_every_other_byte_survives_a_buffer(emacs, project):
     cases = [
         (b"\xef\xbb\xbfa\r\nx\r\n", "é\ny", b"\xef\xbb\xbfa\r\n\xc3\xa9\r\ny\r\n", "a\né\ny\n"),
         (b"a\r\nx\nb", "y", b"a\r\ny\nb", "a\r\ny\nb"),
         (b"se\xf1or x", "y", b"se\xf1or y", "señor y"),
         (b"x", "€", "€".encode(), "€"),
+        (b"one\ntwo x", "€\n", "one\ntwo €\n".encode(), "one\ntwo €\n"),
+        ("é😀\né x é\n😀".encode(), "", "é😀\né  é\n😀".encode(), "é😀\né  é\n😀"),
     ]
     emacs("(setq-default require-final-newline 'ask) nil")
     for number, (before, new, after, shown) in enumerate(cases):

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from tests.support.emacs import ert, needs
-from tests.support.model import call
+from tests.support.model import Reply, call
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -47,6 +47,25 @@ def test_steering_shows_and_point_follows_to_the_prompt(play, model):
 def test_a_turn_ends_with_the_window_full(play, model):
     model.will(call("bash", command="touch started; until [ -e go-on ]; do sleep 0.05; done"))
     play("a-turn-ends-with-the-window-full")
+
+
+def test_a_long_chat_is_labelled_as_agent_shell_would(play, model):
+    code = "```python\nprint(1)\n```\n"
+    model.will("A line.\n\n" * 400, code, call("glob", pattern="*"), code * 200, "Words.\n" * 900)
+    play("a-long-chat-is-labelled-as-agent-shell-would")
+
+
+def test_many_calls_come_in_folded_groups(play, model):
+    calls = [("glob", {"pattern": f"p{number}.py"}) for number in range(120)]
+    model.will(Reply(calls=calls[:40]), Reply(calls=calls[40:]), "Done.")
+    play("many-calls-come-in-folded-groups")
+
+
+def test_a_long_request_is_read_in_a_buffer(play, project):
+    (project / ".magent/agent").mkdir(parents=True)
+    lines = "".join(f"Line {number} of the agent.\n" for number in range(5000))
+    (project / ".magent/agent/a.md").write_text(f"---\ndescription: Long\n---\n{lines}")
+    play("a-long-request-is-read-in-a-buffer")
 
 
 def test_dwim_keeps_the_problem_with_the_users_words(play, model):

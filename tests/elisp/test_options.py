@@ -83,8 +83,16 @@ def test_customize_shows_every_option_before_anything_else_is_loaded():
            (dolist (option (get 'magent 'custom-group)) (print (car option)))"""
     )
     sources = "".join(file.read_text() for file in (ROOT / "elisp").glob("*.el"))
-    defined = set(re.findall(r"^\(defcustom (\S+)", sources, re.M))
+    defined = set(re.findall(r"^\(def(?:custom|face) (\S+)", sources, re.M))
     assert defined | {"magent-bash-timeout"} <= set(shown.split())
+
+
+def test_customize_finds_nothing_changed_after_the_install():
+    needs("agent-shell")
+    shown = emacs_prints(
+        "(require 'magent) (magent-mode) (customize-group 'magent) (princ (buffer-string))"
+    )
+    assert "Magent Bash Timeout" in shown and "outside" not in shown
 
 
 if __name__ == "__main__":

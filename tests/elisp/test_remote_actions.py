@@ -1,5 +1,8 @@
 # ruff: noqa: F401, F811
+import pytest
+
 from tests.elisp.test_tramp import emacs, seen, sshd
+from tests.support.emacs import needs
 from tests.support.model import call
 
 SOURCE = """
@@ -44,3 +47,48 @@ def test_doctor_asks_a_remote_buffers_host_nothing(emacs, configure, model, proj
     )
     assert "All is well." in report and "a.txt" in report
     assert emacs("(vconcat magent-test-remote-commands)") == []
+
+
+@pytest.fixture
+def chat(emacs, model, project):
+    """An Emacs whose chat, in a remote project, has had a turn."""
+    needs("agent-shell")
+    (project / "a.txt").write_text("text\n")
+    model.will("Hello.", "All is well.")
+    emacs(
+        """(require 'magent-test-keys)
+           (find-file (concat magent-test-root "a.txt"))
+           (magent-test-shell-open)
+           (magent-test-submit "Hi.")
+           (magent-test-shell-see "Hello.")
+           (magent-test-until (eq (agent-shell-status) 'ready))
+           (setq magent-test-buffer (current-buffer))
+           nil"""
+    )
+    assert emacs("(length magent-test-connections)") > 0
+    return emacs
+
+
+def type_doctor(chat):
+    return chat(
+        """(setq magent-test-remote-commands nil magent-test-connections nil)
+           (magent-test-submit "/doctor")
+           (magent-test-shell-press "Send")
+           (magent-test-until (eq (agent-shell-status) 'ready))
+           (buffer-string)"""
+    )
+
+
+@pytest.mark.parametrize("is_down", [False, True])
+def test_doctor_typed_in_a_remote_chat_asks_its_host_nothing(chat, sshd, model, is_down):
+    if is_down:
+        sshd.close()
+        chat("(tramp-cleanup-all-connections) nil")
+    assert "All is well." in type_doctor(chat) and "a.txt" in str(model.requests[-1])
+    assert chat("(vconcat magent-test-remote-commands magent-test-connections)") == []
+
+
+def test_doctor_runs_in_a_chat_that_resumes_while_its_host_is_down(chat, sshd):
+    sshd.close()
+    chat("(tramp-cleanup-all-connections) (magent-test-stop-daemon)")
+    assert "All is well." in type_doctor(chat)

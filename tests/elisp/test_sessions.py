@@ -212,6 +212,24 @@ def test_looking_for_what_waits_starts_no_daemon(open_emacs, home, project):
     assert not (home / "server.json").exists()
 
 
+def test_a_projects_keys_pass_over_a_tasks_chat(open_emacs, model, project):
+    model.will(call("bash", command="touch made"), "The own chat answers.")
+    (project / "a.txt").write_text("The words.\n")
+    emacs = open_emacs(project / "a.txt")
+    hand_over(emacs, "Make it")
+    emacs.see("asks: touch made")
+    emacs.press("C-c m w")
+    emacs.see_at_cursor(r"Allow \(y\)")
+    emacs.press("C-x b")
+    emacs.enter("a.txt")
+    emacs.press("C-c m p")
+    emacs.enter("Who is there?")
+    emacs.see("Start shell")
+    emacs.press("Enter")
+    emacs.see("The own chat answers")
+    assert "Make it" not in json.dumps(model.messages())
+
+
 def test_a_task_gets_the_region_and_outlives_its_chat(open_emacs, model, project):
     model.will(call("bash", command="touch made"), "Made it.")
     (project / "a.txt").write_text("The marked words.\n")

@@ -1,8 +1,7 @@
-"""The runtime, served to ACP clients."""
+"""The runtime, served to ACP clients over the daemon's WebSocket."""
 
 import contextlib
 import os
-import signal
 import socket
 from collections.abc import Callable
 
@@ -11,9 +10,8 @@ import trio
 from actors.tree import Name
 from magent.acp.serving import routes, serve_connection
 from magent.acp.transport.peer import Transport
-from magent.acp.transport.stdio import StdioTransport
 from magent.acp.transport.websocket import PATH, serve_websocket
-from magent.api.lifetime import outlived, tidy_up
+from magent.api.lifetime import cancel_on_signal, outlived, tidy_up
 from magent.config.paths import Paths
 from magent.definitions.skills.library import bundled_skills
 from magent.runtime.runtime import open_runtime
@@ -49,24 +47,7 @@ async def _serve_websocket(paths: Paths, announce: Announce, detached: bool) -> 
         listener, token = socket.create_server(("127.0.0.1", 0)), os.urandom(32).hex()
         nursery.start_soon(serve_websocket, listener, token, serve)
         with announce(f"ws://127.0.0.1:{listener.getsockname()[1]}{PATH}", token):
-            nursery.start_soon(_cancel_on_signal, nursery.cancel_scope)
+            nursery.start_soon(cancel_on_signal, nursery.cancel_scope)
             nursery.start_soon(tidy_up, runtime)
             await (outlived(runtime, lambda: bool(clients)) if detached else trio.sleep_forever())
             nursery.cancel_scope.cancel()
-
-
-async def serve_stdio(paths: Paths) -> None:
-    async with (
-        open_runtime(paths) as runtime,
-        contextlib.aclosing(StdioTransport()) as transport,
-        trio.open_nursery() as nursery,
-    ):
-        nursery.start_soon(_cancel_on_signal, nursery.cancel_scope)
-        await serve_connection(runtime, transport)
-        nursery.cancel_scope.cancel()
-
-
-async def _cancel_on_signal(scope: trio.CancelScope) -> None:
-    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
-        await anext(signals)
-        scope.cancel()

@@ -1,6 +1,7 @@
 """What a daemon does by itself: tidying up, and ending."""
 
 import contextlib
+import signal
 import time
 from collections.abc import Callable
 
@@ -32,6 +33,12 @@ async def outlived(runtime: Runtime, has_clients: Callable[[], bool]) -> None:
         is_stale = installation() != running or runtime.store.is_gone()
         if is_stale and not await _is_busy(runtime):
             return
+
+
+async def cancel_on_signal(scope: trio.CancelScope) -> None:
+    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
+        await anext(signals)
+        scope.cancel()
 
 
 async def tidy_up(runtime: Runtime) -> None:

@@ -4,7 +4,7 @@ import argparse
 
 import trio
 
-from magent.api.hosting import serve_stdio
+from magent.api.stdio import serve_stdio
 from magent.config.logs import log_to_file
 from magent.config.paths import find_paths
 

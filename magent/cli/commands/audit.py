@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+import sys
 
 import msgspec
 
@@ -34,7 +35,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise SettingsError("--days and --limit must be above zero.")
     wanted = {field: value for field in _FILTERS if (value := getattr(arguments, field))}
     records = audit.read(find_paths(), arguments.days, wanted)
-    for record in reversed(list(itertools.islice(records, arguments.limit))):
+    for record in reversed(list(itertools.islice(records, min(arguments.limit, sys.maxsize)))):
         if arguments.json:
             print(json.dumps(msgspec.to_builtins(record)))
             continue

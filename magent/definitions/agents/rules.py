@@ -13,7 +13,7 @@ from magent.permissions.rules import STRICTNESS
 from magent.tools.catalog import catalog
 
 _Rule = Decision | dict[str, Decision]
-_ITEM = r"([^\s(]+)(?:\s*\(([^)]*)\)?)?"
+_ITEM = r"([^\s(\u2018-\u201f]+)(?:\s*\(([^)]*)\)?)?"  # curly quotes are no part of a name
 
 
 def read_permissions(file: Document, warnings: list[str]) -> Rules:

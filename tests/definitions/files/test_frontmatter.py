@@ -185,3 +185,8 @@ def test_a_mistyped_restriction_is_not_taken_for_more_of_the_description(line):
 def test_a_byte_order_mark_does_not_shift_the_line_that_is_blamed():
     with pytest.raises(DefinitionError, match="line 3 is not UTF-8"):
         parse(b"\xef\xbb\xbfone\n\n\xe9")
+
+
+def test_a_tool_in_curly_quotes_is_still_disallowed():
+    curly = agent("disallowedTools: [\u201cBash(rm:*)\u201d, \u2018Write\u2019]")
+    assert curly.restrictions == ({"bash": {"rm *": "deny"}, "write": "deny"},)

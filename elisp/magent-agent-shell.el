@@ -5,7 +5,7 @@
 ;; Gives unmodified agent-shell an ACP client that sends over Magent's
 ;; connection.  Beyond the documented interface it relies on three keys of
 ;; acp.el's client: `:process', `:request-handlers' and
-;; `:notification-handlers'.
+;; `:notification-handlers'.  What magent-chat-display.el relies on is optional.
 
 ;;; Code:
 

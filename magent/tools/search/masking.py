@@ -45,7 +45,7 @@ class MatchedFile(Struct, frozen=True):
     revision: str | None = None
 
 
-class Found(Struct, frozen=True):
+class SearchOutcome(Struct, frozen=True):
     files: list[MatchedFile]  # by path
     stopped_early: bool
     is_partial: bool  # some text could not be searched
@@ -53,7 +53,7 @@ class Found(Struct, frozen=True):
 
 async def masked_search(
     backend: Backend, pattern: str, ignore_case: bool, wanted: Callable[[str], bool], fetch: bool
-) -> Found:
+) -> SearchOutcome:
     query = ["-i", "-e", pattern] if ignore_case else ["-e", pattern]
     is_plain = re.fullmatch(_PLAIN, pattern)
     apart, is_whole = ({}, True) if is_plain else await _lines_with_credentials(backend, wanted)
@@ -69,7 +69,7 @@ async def masked_search(
         apart = {place: text for place, text in apart.items() if place not in unforeseen}
         apart |= unforeseen if is_plain else {}
     is_partial = hits.is_partial or not is_whole or bool(unforeseen)
-    return Found(files, hits.enough.cancel_called, is_partial)
+    return SearchOutcome(files, hits.enough.cancel_called, is_partial)
 
 
 async def _lines_with_credentials(

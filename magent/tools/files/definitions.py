@@ -125,6 +125,7 @@ class Outline:
     def _last(self, heading: int) -> int:
         opening = self._line(heading)
         last, depth, is_in_string = heading, _indent(opening), _toggles_string(opening)
+        is_in_braces = opening.rstrip().endswith("{")
         for number in range(heading + 1, len(self._lines) + 1):
             line = self._line(number)
             if opening.startswith("("):  # a Lisp docstring is not indented
@@ -134,11 +135,11 @@ class Outline:
             elif is_in_string or (line.strip() and _indent(line) > depth):
                 last = number
             elif _indent(line) == depth and _CLOSER.match(line.lstrip()):
-                last = number
+                last, is_in_braces = number, line.rstrip().endswith("{")
                 if not re.search(r"(?:[:{(\[]|\bwhere)\s*(?:#.*)?$|^\s*\)[^;]*$", line):
                     break
-            elif _is_code(line):
-                break
+            elif _is_code(line) and (not is_in_braces or self._name(number)):
+                break  # within braces, a label or a string's line may stand further left
             is_in_string ^= _toggles_string(line)
         return last
 

@@ -27,6 +27,9 @@ SOURCES = {
     "c": "\n int wanted();\n>char *wanted(int a,\n> int b)\n>{\n>#if A\n>  f();\n>#endif\n>}",
     "java": "\n class A {\n>  public List<B> wanted() {\n>    if (wanted()) {\n>    }\n>  }\n }",
     "javascript": "\n>export const wanted = async (a) => {\n>  b();\n>};\n wanted(1);",
+    "template": "\n>function wanted() {\n>  fail(`one\n>- two`);\n>}\n wanted();",
+    "label": "\n>int wanted(void)\n>{\n>  goto end;\n>fail:\n>  return 1;\n>}\n int b;",
+    "unclosed": "\n>function wanted() {\n>  a();\n function other() {\n   b();\n }",
     "ruby": "\n module A\n>  def self.wanted(a)\n>    1\n>  end\n end",
     "lisp": '\n>;;;###autoload\n>(cl-defun wanted ()\n>  "One.\n>Two."\n>  1)\n \n (defvar b)',
 }

@@ -79,6 +79,8 @@ class CallView:
 
     def identity(self, use: ToolUse) -> Json:
         title = in_words(use, literal if self._is_agent_shell else str)
+        if use.call.name == "write_file" and self._is_agent_shell:
+            title = title.replace("Write", "Edit", 1)  # so that a folded group counts it as an edit
         identity: Json = {"toolCallId": use.call.id, "title": title, "kind": use.kind}
         # agent-shell puts the kind before a title that does not begin with it: "Other Wait for".
         has_own_verb = use.kind != "execute" and not title.lower().startswith(f"{use.kind} ")

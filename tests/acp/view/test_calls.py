@@ -64,7 +64,7 @@ async def test_a_drafted_call_keeps_its_id(chat, model):
     [
         ("edit_file", "edit_file a_b.py", "edit", ("edit", "Edit a_b.py")),
         ("read_file", "read_file __init__.py", "read", ("read", "Read `__init__.py`")),
-        ("write_file", "write_file a.py", "edit", (None, "Write a.py")),
+        ("write_file", "write_file a.py", "edit", ("edit", "Edit a.py")),
         ("wait_agent", "wait_agent", "other", (None, "Wait for the agents")),
         ("mcp__hub__list_issues", "mcp__hub__list_issues", "other", (None, "List issues on hub")),
         ("bash", "bash run.sh", "execute", ("execute", "bash run.sh")),

@@ -127,9 +127,19 @@ Agent-shell searches all that it can see for each call, which slows a long chat.
          ;; Away from the end, agent-shell restores a point that narrowing would have moved.
          (if (not (and start (eobp) (not (buffer-narrowed-p))))
              (funcall draw)
-           (save-restriction
-             (narrow-to-region start (point-max))
-             (funcall draw))))))))
+           (magent-chat-display--narrowed start draw)))))))
+
+(defun magent-chat-display--narrowed (start draw)
+  "Call DRAW with the chat narrowed to what follows START.
+Agent-shell sets a window's start, which narrowing would pull down to START."
+  (let ((tops (mapcar (lambda (window) (cons window (window-start window)))
+                      (get-buffer-window-list nil 'no-minibuffer t))))
+    (save-restriction
+      (narrow-to-region start (point-max))
+      (funcall draw))
+    (pcase-dolist (`(,window . ,top) tops)
+      (when (and (< top start) (eq (window-buffer window) (current-buffer)))
+        (set-window-start window top 'noforce)))))
 
 (defun magent-chat-display-begin-run (&optional message-id)
   "Note that a run of calls may begin at the end of this chat, after MESSAGE-ID.

@@ -27,6 +27,13 @@
   (should (magent-test-shows "OUT_2"))
   (should (string-search "+brand new" (buffer-string))))
 
+(ert-deftest what-came-before-stays-in-sight-while-a-turn-is-drawn ()
+  (magent-test-shell-open)
+  (let ((top (window-start)))
+    (magent-test-submit "Go.")
+    (magent-test-shell-see "Thinking it over")
+    (should (= top (window-start)))))
+
 (ert-deftest a-turn-ends-with-the-window-full ()
   (magent-test-shell-open)
   (delete-other-windows)

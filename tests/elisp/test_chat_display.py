@@ -44,6 +44,11 @@ def test_steering_shows_and_point_follows_to_the_prompt(play, model):
     play("point-follows-in-a-window-that-is-not-selected")
 
 
+def test_what_came_before_stays_in_sight_while_a_turn_is_drawn(play, model):
+    model.will(call("glob", pattern="*.txt"), Reply("Thinking it over", hang=True))
+    play("what-came-before-stays-in-sight-while-a-turn-is-drawn")
+
+
 def test_a_turn_ends_with_the_window_full(play, model):
     model.will(call("bash", command="touch started; until [ -e go-on ]; do sleep 0.05; done"))
     play("a-turn-ends-with-the-window-full")

@@ -76,6 +76,7 @@ def widen(
         fits = sum(add(choose, [place], room) for place in places) == len(places)
         if whole:
             add(_headings, places, room)  # of those that were too long to show
+            add(_beginning_if_long, places, room)
         return fits
     for place in places:
         add(_named_by(pattern), [place], _WITH_DEFINITIONS)
@@ -102,6 +103,13 @@ def _headings(excerpt: Excerpt, line: int) -> Iterable[int]:
     return [definition.heading for definition in excerpt.definitions_around(line)]
 
 
+def _beginning_if_long(excerpt: Excerpt, line: int) -> Iterable[int]:
+    for definition in excerpt.definitions_around(line)[:1]:
+        if definition.heading == line and len(definition.lines) > _LONG_DEFINITION:
+            return excerpt.beginning_of(definition)
+    return ()
+
+
 def _named_by(pattern: str) -> Choice:
     """A definition that the pattern names in full is what the model is looking for."""
     words = re.sub(r"\\.", " ", pattern)
@@ -110,8 +118,7 @@ def _named_by(pattern: str) -> Choice:
         for definition in excerpt.definitions_around(line)[:1]:
             name = rf"(?<![\w-]){re.escape(definition.name)}(?![\w-])"
             if definition.heading == line and re.search(name, words):
-                is_short = len(definition.lines) <= _LONG_DEFINITION
-                return definition.lines if is_short else excerpt.beginning_of(definition)
+                return _beginning_if_long(excerpt, line) or definition.lines
         return ()
 
     return choose

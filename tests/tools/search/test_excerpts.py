@@ -61,7 +61,8 @@ async def test_a_pattern_may_span_a_masked_password(chat, project):
     assert '1:url = "postgres://app:<masked:' in await grep(chat, "postgres://.*@db")
 
 
-async def test_a_definition_too_long_to_show_says_where_it_ends(chat, project):
+@pytest.mark.parametrize("whole", [False, True])
+async def test_a_definition_too_long_to_show_says_where_it_ends(chat, project, whole):
     (project / "a.py").write_text("def long():\n" + "    pass\n" * 200)
-    result = await chat.use("grep", pattern="long")
+    result = await chat.use("grep", pattern="long", whole=whole)
     assert result.text.endswith("4\t    pass\n[long goes on to line 201]")

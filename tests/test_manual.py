@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from collections import Counter
 from typing import get_args
 
 import pytest
@@ -102,10 +101,3 @@ def test_the_architecture_page_lists_every_message_and_names_real_files():
     ]
     files = re.findall(r"`(\w+/[\w/]+\.py)`", page)
     assert files and not [name for name in files if not (ROOT / "magent" / name).exists()]
-
-
-def test_no_two_public_classes_share_a_name():
-    """But for each wire's `Decoder`, which is found by that name."""
-    source = "".join(file.read_text() for file in ROOT.glob("magent/**/*.py"))
-    counts = Counter(re.findall(r"^class ([A-Z]\w*)", source, re.M))
-    assert [name for name, count in counts.items() if count > 1] == ["Decoder"]

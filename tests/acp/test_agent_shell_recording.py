@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.data import data_path
 from tests.support.emacs import ert, needs
 from tests.support.model import Reply, call
 from tests.support.waiting import until
@@ -64,9 +63,3 @@ async def test_the_daemon_serves_the_recording(client, project):
     assert endings == ["end_turn", "cancelled", "cancelled"]
     assert (project / "made").exists() and not (project / "rejected").exists()
     assert client.said(session).count("It is made.") == 2  # live, and when it was loaded
-
-
-@pytest.mark.parametrize("name", ["schema.json", "schema.unstable.json"])
-def test_messages_are_checked_against_the_published_schema(name):
-    """Every test's client does that if the schema is here. If not, this skip says so."""
-    assert "SessionNotification" in json.loads(data_path(f"acp/{name}").read_text())["$defs"]

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 
 import acp
@@ -49,3 +50,9 @@ def test_the_official_sdk_drives_a_session_over_stdio(home, model, project):
     assert model.results() == ["from the shell\n"]
     said = [u.content.text for u in updates if u.session_update == "agent_message_chunk"]
     assert said == ["All done."]
+
+
+@pytest.mark.parametrize("name", ["schema.json", "schema.unstable.json"])
+def test_messages_are_checked_against_the_published_schema(name):
+    """Every test's client does that if the schema is here. If not, this skip says so."""
+    assert "SessionNotification" in json.loads(data_path(f"acp/{name}").read_text())["$defs"]

@@ -10,18 +10,8 @@ from tests.support.acp import MAGENT, AcpError
 
 KEYS = [
     *("sessionId", "cwd", "prompt", "cursor", "configId", "value", "modeId", "mcpServers", "_meta"),
-    *(
-        "magent",
-        "type",
-        "text",
-        "resource",
-        "uri",
-        "path",
-        "format",
-        "lastTurn",
-        "settings",
-        "name",
-    ),
+    *("magent", "type", "text", "resource", "uri", "path", "format", "lastTurn", "settings"),
+    "name",
 ]
 ATOMS = [None, True, -1, 2**70, 1e308, "", "text", "nan", "\0", "\ud83d", "x" * 5000, "plan", "org"]
 

@@ -55,6 +55,7 @@ async def test_a_huge_result_is_shown_cut(client, model, project):
     model.will(call("bash", command="head -c 500000 /dev/zero | tr '\\0' x"))
     session = await client.new_session(project)
     await client.prompt(session, "Print.")
+    assert "x" * 100 in str(client.of_kind(session, "tool_call_update")[-1])
     assert max(len(str(update)) for update in client.updates[session]) < 6000
 
 

@@ -3,12 +3,6 @@
 import contextlib
 import signal
 
-import pytest
-import trio
-import trio.testing
-
-from magent.content.blocks import Text
-from magent.runtime.changes.recording import Recordings
 from tests.support.acp import AcpError
 from tests.support.waiting import until
 
@@ -40,13 +34,6 @@ async def test_two_loads_at_once_do_not_take_the_session_from_each_other(client,
         assert "another client" not in client.said(session)
 
 
-async def test_a_new_session_that_fails_to_open_is_not_left_open(client, home, project, configure):
-    configure("no_such_setting = 1")
-    with pytest.raises(AcpError, match="no_such_setting"):
-        await client.new_session(project)
-    await until(lambda: not list((home / "locks").iterdir()))
-
-
 async def test_a_prompt_sent_straight_after_set_mode_runs_in_that_mode(client, model, project):
     session = await client.new_session(project)
     systems = {}
@@ -56,27 +43,6 @@ async def test_a_prompt_sent_straight_after_set_mode_runs_in_that_mode(client, m
         systems.setdefault(mode, []).append(model.messages("system")[0]["content"])
     assert len({*systems["plan"]}) == len({*systems["build"]}) == 1
     assert systems["plan"] != systems["build"]
-
-
-async def test_steering_is_refused_by_a_turn_that_will_never_sample(chat, monkeypatch):
-    await chat.ask("Hello.")
-    recording = trio.Event()
-    monkeypatch.setattr(Recordings, "finished", lambda _: recording.wait())
-    ticket = chat.submit("/undo")
-    await trio.testing.wait_all_tasks_blocked(0.2)
-    assert not await chat.session.steer((Text("Also this."),))
-    recording.set()
-    await ticket.outcome
-
-
-async def test_a_damaged_note_does_not_end_the_session(chat):
-    await chat.use("bash", command="touch a")
-    await chat.session.close()
-    with chat.runtime.store.transaction() as database:
-        database.execute("UPDATE notes SET value = x'7b00ff'")
-    await chat.reopen()
-    for text in ("/diff", "/undo", "Go on."):
-        assert (await chat.ask(text)).status == "completed"
 
 
 async def test_of_two_clients_that_load_at_once_one_has_the_session_and_then_lets_go(

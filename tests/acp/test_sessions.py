@@ -129,3 +129,10 @@ async def test_a_shell_opened_without_a_model_gets_its_menu_with_the_first_answe
     await client.prompt(session, "Hello.")
     (update,) = await until(lambda: client.of_kind(session, "config_option_update"))
     assert "test/scripted" in [option["currentValue"] for option in update["configOptions"]]
+
+
+async def test_a_new_session_that_fails_to_open_is_not_left_open(client, home, project, configure):
+    configure("no_such_setting = 1")
+    with pytest.raises(AcpError, match="no_such_setting"):
+        await client.new_session(project)
+    await until(lambda: not list((home / "locks").iterdir()))

@@ -226,7 +226,7 @@ async def test_a_steps_options_are_for_its_turn_alone(chat, model):
 
 
 @pytest.mark.parametrize("tool", ["delegate", "emacs_read", "mcp__absent__tool"])
-async def test_an_unknown_or_unavailable_tool_fails_before_submission(chat, model, tool):
+async def test_an_unknown_or_unavailable_tool_fails_before_submission(chat, tool):
     async def workflow(invocation):
         await invocation.answer("Hello", [tool])
 

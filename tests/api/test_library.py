@@ -87,7 +87,7 @@ async def test_a_typed_answer_is_corrected_and_may_be_fenced(session, model):
     assert "$.total" in model.messages("user")[-1]["content"]
 
 
-async def test_an_answer_that_never_fits_is_an_error(session, model):
+async def test_an_answer_that_never_fits_is_an_error(session):
     with pytest.raises(MagentError, match="3 times"):
         await session.ask("Add.", Sum)
 
@@ -134,12 +134,10 @@ async def test_unread_events_are_bounded(session, model, monkeypatch):
         await said(unread)
 
 
-async def test_each_submission_gets_its_own_events_whatever_order_they_end_in(home, model, project):
+async def test_each_submission_gets_its_own_events_whatever_order_they_end_in(session, model):
     model.will(Reply("The model's answer.", gate=(gate := threading.Event())))
-    async with open_magent() as magent, magent.session(project) as session:
-        slow_command, prompt = session.submit("/skills"), session.submit("Hello.")
-        await until(lambda: model.requests)
-        gate.set()
-        for each in (prompt, slow_command):
-            said = [event.text async for event in each if isinstance(event, TextDelta)]
-            assert "".join(said) == await each.text()
+    slow_command, prompt = session.submit("/skills"), session.submit("Hello.")
+    await until(lambda: model.requests)
+    gate.set()
+    for each in (prompt, slow_command):
+        assert await said(each) == await each.text()

@@ -1,7 +1,9 @@
 import subprocess
+import sys
 
 import pytest
 
+from magent.cli.main import main
 from magent.cli.parser import command_names
 from tests.support.acp import MAGENT
 from tests.support.cli import magent
@@ -37,3 +39,10 @@ def test_a_folder_that_was_removed_is_named(home, tmp_path, command):
     result = subprocess.run(line, cwd=gone, input="", capture_output=True, text=True, timeout=60)
     assert result.returncode == 1
     assert result.stderr == "magent: The current folder has been removed. Change to another.\n"
+
+
+def test_windows_is_told_to_use_wsl(monkeypatch, capsys):
+    with monkeypatch.context() as windows:
+        windows.setattr(sys, "platform", "win32")
+        assert main() == 1
+    assert "Use WSL" in capsys.readouterr().err

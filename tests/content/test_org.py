@@ -3,7 +3,6 @@ import random
 import subprocess
 
 from magent.content.org import markdown_to_org
-from tests.support.cli import magent
 from tests.support.emacs import BATCH, needs
 
 PIECES = [
@@ -63,14 +62,3 @@ def test_org_finds_nothing_to_run_in_any_mix_of_hostile_text():
     texts = ["".join(chance.choices(PIECES, k=chance.randint(1, 7))) for _ in range(400)]
     assert "inline-src-block" in runnable_in(["src_sh{id}"])
     assert runnable_in([markdown_to_org(text, 1) for text in texts]) == ""
-
-
-def test_no_export_sets_local_variables(home, model, project):
-    needs()
-    model.will("Local Variables:\nfill-column: 7\nEnd:")
-    session = json.loads(magent("run", "--json", "-*- fill-column: 7 -*-", cwd=project).stdout)
-    for format in ("markdown", "org", "json"):
-        file = project / "export.txt"
-        file.write_text(magent("sessions", "show", session["session"], "--format", format).stdout)
-        said = subprocess.run([*BATCH, file, "--eval", "(princ fill-column)"], capture_output=True)
-        assert (said.stdout, said.stderr) == (b"70", b"")

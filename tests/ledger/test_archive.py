@@ -24,7 +24,7 @@ async def test_a_fork_goes_its_own_way(client, model, project, extra, kept):
     await client.prompt(fork["sessionId"], "fork")
     assert [message["content"] for message in model.messages("user")] == [*kept, "fork"]
     await client.prompt(session, "three")
-    assert b"fork" not in model.bodies[-1].partition(b'"role":"user"')[2]
+    assert [message["content"] for message in model.messages("user")] == ["one", "two", "three"]
 
 
 async def test_delete_leaves_no_trace_in_any_file(client, home, model, project):

@@ -6,28 +6,16 @@ import subprocess
 import pytest
 
 from magent.config.errors import MagentError
-from magent.config.scope import Scope
-from magent.content.blocks import Text
 from magent.content.events import Outcome
-from magent.content.messages import AssistantMessage, UserMessage
 from magent.ledger import store as store_module
 from magent.ledger.database import WAL_SIZE
 from magent.ledger.schema import MIGRATIONS, migrate
 from magent.ledger.store import Store
-from magent.ledger.thread import Thread, new_header
+from magent.ledger.thread import Thread
+from tests.ledger.threads import stored_thread
 from tests.support.cli import magent
 from tests.support.model import call
 from tests.support.waiting import until
-
-
-def stored_thread(store, text="Hello", turns=1):
-    thread = Thread(store, new_header(Scope("/project", True)))
-    for _ in range(turns):
-        turn = thread.queue_turn(UserMessage((Text(text),)))
-        thread.start_turn(turn)
-        thread.append(turn, AssistantMessage("Hi"))
-        thread.end_turn(turn, Outcome("completed"))
-    return thread
 
 
 @pytest.fixture
@@ -62,46 +50,6 @@ def test_a_migration_keeps_the_data_and_a_failed_one_changes_nothing(store):
     assert Thread.load(store, thread.id).turns == thread.turns
     with pytest.raises(MagentError, match="A newer Magent wrote this ledger"):
         Store(store.path)
-
-
-def test_a_file_that_is_no_database_is_set_aside_whole(home, project):
-    (home / "ledger.sqlite").write_bytes(b"\0" * 9000)
-    result = magent("run", "Hello.", cwd=project)
-    (aside,) = home.glob("damaged-*.sqlite")
-    assert result.returncode == 0 and str(aside) in result.stderr
-    assert aside.read_bytes() == b"\0" * 9000
-
-
-@pytest.mark.parametrize("harm", ["zeros", "cut"])
-def test_sound_records_survive_damage(tmp_path, harm):
-    path = tmp_path / "ledger.sqlite"
-    with contextlib.closing(Store(path)) as store:
-        ids = [stored_thread(store, f"text-{n} " + "x" * 900, 3).id for n in range(40)]
-    data = bytearray(path.read_bytes())
-    page = data.index(b"x" * 900, data.index(b"x" * 900) + len(data) // 2) // 4096 * 4096
-    data[page : page + 4096] = bytes(4096) if harm == "zeros" else data[page : page + 4096]
-    path.write_bytes(data := data if harm == "zeros" else data[:-5000])
-    with contextlib.suppress(MagentError), contextlib.closing(Store(path)) as store:
-        if not store.notice:
-            for id in ids:
-                Thread.load(store, id)
-    with contextlib.closing(Store(path)) as store:
-        threads = [Thread.load(store, header.id) for header in store.headers()]
-        stored_thread(store)
-    assert sum(turn.status == "completed" for thread in threads for turn in thread.turns) > 100
-    assert [aside.read_bytes() for aside in tmp_path.glob("damaged-*.sqlite")] == [data]
-
-
-async def test_a_damaged_record_costs_only_its_turn(chat, model):
-    await chat.use("glob", pattern="*")
-    await chat.ask("Sound.")
-    await chat.session.close()
-    with chat.runtime.store.transaction() as database:
-        database.execute("UPDATE items SET item = substr(item, 1, 40) WHERE id = 3")
-    await chat.reopen()
-    assert (await chat.ask("After.")).status == "completed"
-    assert [message["content"] for message in model.messages("user")] == ["Sound.", "After."]
-    assert "damaged on disk" in str(chat.events)
 
 
 async def test_a_full_disk_is_reported_and_saving_resumes(chat, model, project):

@@ -1,30 +1,18 @@
-"""Providers, facts and prices. No request is made here."""
+"""From a model's name to its address, key and facts. No request is made here."""
 
 import msgspec
 import pytest
 
 from magent.config.errors import SettingsError
 from magent.config.settings import Settings
-from magent.content.events import Notice
-from magent.content.usage import Usage
-from magent.ledger.model import Options
-from magent.providers import prices
 from magent.providers.choice import find_model, key_variables, model_from_keys
 from magent.providers.known import KNOWN
 from magent.providers.tuning import body_fields
-from tests.support.cli import magent
-from tests.support.wires import provider, reply
-
-KEYS = dict.fromkeys(key_variables(Settings()), "a-key")
-ADAPTIVE = {"thinking": {"type": "adaptive", "display": "summarized"}}
+from tests.providers.keys import KEYS
 
 
 def settings(**providers):
     return msgspec.convert({"providers": providers}, Settings)
-
-
-def fields(name, effort="auto", thinking="auto"):
-    return body_fields(find_model(name, Settings(), KEYS), effort, thinking)
 
 
 @pytest.mark.parametrize(
@@ -79,76 +67,6 @@ def test_an_unusable_model_says_what_to_do(name, table, key, words):
     assert "sec" not in str(raised.value)
 
 
-@pytest.mark.parametrize(
-    ("name", "effort", "expected"),
-    [
-        ("anthropic/claude-opus-5-6", "auto", ADAPTIVE),
-        ("anthropic/claude-opus-4-6", "xhigh", ADAPTIVE | {"output_config": {"effort": "max"}}),
-        ("anthropic/claude-haiku-4-5", "auto", {}),
-        (
-            "anthropic/claude-sonnet-4-20250514",
-            "low",
-            {"thinking": {"type": "enabled", "budget_tokens": 2048}},
-        ),
-        ("openai/gpt-4.1", "high", {}),
-        ("deepseek/any", "medium", {"thinking": {"type": "enabled"}, "reasoning_effort": "high"}),
-        ("groq/llama-3.3-70b-versatile", "high", {}),
-        ("xai/grok-4.7", "xhigh", {"reasoning_effort": "xhigh"}),
-    ],
-)
-def test_effort_becomes_what_the_model_takes(name, effort, expected):
-    assert fields(name, effort) == expected
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("openai/gpt-5.4", {"reasoning": {"effort": "none"}}),
-        ("openai/gpt-4o", {}),
-        ("openai/gpt-5-chat-latest", {}),
-        ("groq/llama-3.3-70b-versatile", {}),
-        ("mistral/codestral-latest", {}),
-        ("ollama/Qwen3-Coder:30b", {}),
-        ("openrouter/openai/gpt-4.1", {}),
-        ("xai/grok-4-1-fast-non-reasoning", {}),
-        ("anthropic/claude-opus-4-8", {"thinking": {"type": "disabled"}}),
-        ("anthropic/claude-sonnet-5-5", {"thinking": {"type": "between_tools"}}),
-        (
-            "gemini/gemini-2.5-flash",
-            {"generationConfig": {"thinkingConfig": {"thinkingBudget": 0}}},
-        ),
-        ("deepseek/deepseek-v4-pro", {"thinking": {"type": "disabled"}}),
-        ("groq/qwen/qwen3-32b", {"reasoning_effort": "none"}),
-    ],
-)
-def test_disabled_thinking_suppresses_effort(name, expected):
-    assert fields(name, "high", "disabled") == expected
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "openai/gpt-5",
-        "openai/o3",
-        "openai/gpt-5.4-pro",
-        "openai/gpt-5.1-codex",
-        "openai/gpt-6-astra",
-        "anthropic/claude-opus-5-5",
-        "anthropic/claude-fable-5",
-        "gemini/gemini-2.5-pro",
-        "ollama/qwen3",
-        "groq/deepseek-r1-distill-llama-70b",
-        "ollama/ministral-3-14b-reasoning",
-        "gemini/gemini-3.8-flash",
-        "openrouter/a/b",
-        "mistral/magistral-medium",
-    ],
-)
-def test_thinking_is_not_disabled_on_a_guess(name):
-    with pytest.raises(SettingsError, match="no sure way"):
-        fields(name, thinking="disabled")
-
-
 def test_the_users_facts_win_and_the_exact_name_wins_most():
     models = {
         "o3": {"context_window": 2},
@@ -159,42 +77,11 @@ def test_the_users_facts_win_and_the_exact_name_wins_most():
     assert body_fields(model, "high", "auto") == {"reasoning": {"effort": "high"}}
 
 
-async def test_every_offered_model_has_a_listed_price_and_a_window():
-    for vendor, known in KNOWN.items():
-        for name in known.models:
-            model = find_model(f"{vendor}/{name}", Settings(), KEYS)
-            assert (await prices.priced(model, Usage(1000, 100))).cost > 0, name
-            assert await prices.context_window(model), name
-
-
 def test_deepseeks_flash_model_takes_images_under_its_old_name_too():
     assert "deepseek-v4-flash" not in KNOWN["deepseek"].models
     names = ("deepseek-flash", "deepseek-v4-flash", "deepseek-v4-pro")
     seeing = [find_model(f"deepseek/{name}", Settings(), KEYS).facts.images for name in names]
     assert seeing == [True, True, False]
-
-
-async def test_listed_prices_count_the_cache_and_an_unlisted_model_has_none():
-    haiku = find_model("anthropic/claude-haiku-4-5", Settings(), KEYS)
-    cost = (await prices.priced(haiku, Usage(100_000, 1000, 80_000, 10_000))).cost
-    assert cost == pytest.approx(0.01 * 1 + 0.08 * 0.1 + 0.01 * 1.25 + 0.001 * 5)
-    assert await prices.context_window(haiku) == 200_000
-    unlisted = find_model("groq/made-up", Settings(), KEYS)
-    assert (await prices.priced(unlisted, Usage(1000, 100))).cost is None
-
-
-def test_magent_models_shows_what_is_usable_and_why(home, model):
-    shown = magent("models").stdout
-    assert "yes: TEST_KEY is set" in shown and "no: OPENAI_API_KEY is not set" in shown
-    assert "New sessions use test/scripted, from config.toml" in shown
-    assert "secret-test-key" not in shown and not model.requests
-
-
-def test_with_no_model_the_message_has_the_lines_to_type(home, project):
-    (home / "config.toml").unlink()
-    result = magent("run", "Hi.", cwd=project)
-    assert result.returncode == 2
-    assert "export ANTHROPIC_API_KEY=" in result.stderr and "--model ollama/" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -214,45 +101,3 @@ def test_with_no_model_the_message_has_the_lines_to_type(home, project):
 )
 def test_an_address_works_as_it_was_pasted(pasted, url):
     assert find_model("mine/a", settings(mine={"base_url": pasted}), {}).url == url
-
-
-@pytest.mark.parametrize(
-    ("part", "said"),
-    [
-        ("Opus", "now uses `anthropic/claude-opus-5-6`"),
-        ("small", "now uses `mine/small`"),
-        ("claude", "could be anthropic/claude-sonnet-5-6 or anthropic/claude-opus-5-6"),
-        ("nothing", "Write it as PROVIDER/MODEL"),
-    ],
-)
-async def test_model_takes_an_unambiguous_part_of_a_name(chat, model, configure, part, said):
-    models = "models = { small = {}, smaller = {} }"
-    configure(f'providers.mine = {{ base_url = "{model.url}", {models} }}')
-    chat.runtime.environment["ANTHROPIC_API_KEY"] = "a-key"
-    assert said in (await chat.ask(f"/model {part}")).text
-
-
-@pytest.mark.parametrize(
-    ("usual", "wish", "used"),
-    [
-        ("deepseek/deepseek-v4-pro", "haiku", "deepseek-flash"),
-        ("anthropic/claude-sonnet-5-6", "haiku", "claude-haiku-5-5"),
-        ("anthropic/claude-sonnet-5-6", "opus", "claude-opus-5-6"),
-        ("deepseek/deepseek-v4-pro", "sonnet", "deepseek-v4-pro"),
-        ("test/scripted", "haiku", "scripted"),
-    ],
-)
-async def test_an_agent_may_name_a_model_by_its_size(
-    chat, model, configure, home, usual, wish, used
-):
-    api = "anthropic" if usual.startswith("anthropic") else "openai-chat"
-    configure(provider("anthropic", model.url, "anthropic"))
-    configure(provider("openai-chat", model.url, "deepseek"))
-    config = home / "config.toml"
-    config.write_text(config.read_text().replace("test/scripted", usual))
-    (home / "agent").mkdir()
-    (home / "agent/sized.md").write_text(f"---\ndescription: Sized\nmodel: {wish}\n---\nWork.\n")
-    model.will(reply(api, "Done."))
-    assert (await chat.ask(options=Options(agent="sized"))).text == "Done."
-    assert model.requests[-1]["model"] == used
-    assert not [event for event in chat.events if isinstance(event, Notice)]

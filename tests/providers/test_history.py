@@ -167,3 +167,8 @@ async def test_a_history_of_many_pieces_arrives_whole_and_in_order(chat, model, 
         assert (await chat.ask(prompt, options=Options(model=f"my-{api}/a"))).text == "Noted."
     history = json.dumps(model.requests[-1][HISTORY.get(api, "messages")], ensure_ascii=False)
     assert re.findall(r"<\d>é+|Noted", history)[::2] == prompts
+
+
+async def test_an_images_type_comes_from_its_bytes(chat, model):
+    await chat.session.submit(TurnRequest((Text("See?"), Image(PNG, "image/jpeg")))).outcome
+    assert f"data:image/png;base64,{PNG}" in str(model.messages())

@@ -4,15 +4,9 @@ import json
 
 import pytest
 
-from magent.content.blocks import Image, Text
-from magent.content.messages import AssistantMessage, ToolUse, UserMessage
-from magent.content.tools import ToolCall, ToolResult
 from magent.ledger.model import Options
-from magent.providers.request import Model, Request
-from magent.providers.wires import anthropic
-from magent.runtime.mail.requests import TurnRequest
 from tests.support.model import Reply, delta, sse
-from tests.support.wires import PNG, provider, refused, reply
+from tests.support.wires import provider, refused, reply
 
 TOO_LONG = {
     "Copilot": "prompt token count of 131072 exceeds the limit of 128000",
@@ -143,19 +137,3 @@ async def test_a_key_for_several_workspaces_is_told_which(chat, model, configure
     assert "Set the variable ANTHROPIC_WORKSPACE_ID" in (await chat.ask()).text
     chat.runtime.environment["ANTHROPIC_WORKSPACE_ID"] = "w"
     assert (await chat.ask()).text == "Fine."
-
-
-@pytest.mark.parametrize("images", [(), (Image(PNG, "image/png"),)])
-def test_anthropic_gets_no_image_inside_an_error(images):
-    call = ToolCall("a", "shot", "{}")
-    use = ToolUse(call, "", result=ToolResult("It crashed.", "mcp_error", images=images))
-    history = [UserMessage((Text("Go."),)), AssistantMessage(calls=(call,)), use]
-    body, _ = anthropic.encode(Request(Model("a/b", "b", "anthropic"), "", history))
-    (result,) = json.loads(b"".join(body))["messages"][-1]["content"]
-    assert result["is_error"] == (not images) and len(result["content"]) == 1 + len(images)
-    assert result["content"][0]["text"].startswith("Error")
-
-
-async def test_an_images_type_comes_from_its_bytes(chat, model):
-    await chat.session.submit(TurnRequest((Text("See?"), Image(PNG, "image/jpeg")))).outcome
-    assert f"data:image/png;base64,{PNG}" in str(model.messages())

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from magent.acp.view.calls import CallView
-from magent.content.events import ToolChanged
+from magent.content.events import CallDrafted, ToolChanged
 from magent.content.messages import ToolUse
 from magent.content.tools import Diff, ToolCall, ToolResult
 from tests.support.model import Reply, call, delta, sse
@@ -25,9 +25,14 @@ def in_pieces(name, **arguments):
 
 
 async def test_output_shows_as_it_comes_at_the_end_and_after_a_load(client, model, project):
-    model.will(call("bash", command="echo a$((1)); sleep 0.5; echo b$((2)); sleep 0.5; exit 1"))
+    wait = "until [ -e {} ]; do sleep 0.02; done".format
+    model.will(call("bash", command=f"echo a$((1)); {wait(1)}; echo b$((2)); {wait(2)}; exit 1"))
     session = await client.new_session(project)
-    await client.prompt(session, "Go.")
+    turn = await client.begin_prompt(session, "Go.")
+    for count in (1, 2):
+        await until(lambda count=count: len(drawn(client, session)) == count)
+        (project / str(count)).touch()
+    await turn
     first, second, last = drawn(client, session)
     assert "a1" in first and "b2" not in first and r"a1\nb2" in second and r"a1\nb2" in last
     client.updates.clear()
@@ -54,8 +59,8 @@ async def test_a_drafted_call_keeps_its_id(chat, model):
     body = in_pieces("glob", pattern="x" * 2000) + sse(delta("stop"), "[DONE]")
     model.will(Reply(raw=body))
     await chat.ask()
-    drafts = [event for event in chat.events if hasattr(event, "is_abandoned")]
-    (id,) = {event.use.call.id for event in chat.events if hasattr(event, "use")}
+    drafts = [event for event in chat.events if isinstance(event, CallDrafted)]
+    (id,) = {event.use.call.id for event in chat.events if isinstance(event, ToolChanged)}
     assert {(draft.call_id, draft.is_abandoned) for draft in drafts} == {(id, False)}
 
 

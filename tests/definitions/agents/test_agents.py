@@ -24,13 +24,9 @@ def known(project):
     return agents(find_scope(str(project)), find_paths())
 
 
-def use_agent(chat, name):
-    return chat.choose(agent=name)
-
-
 async def define(chat, home, header):
     write(home / "agent/mine.md", f"---\n{header}\n---\nBe brief.")
-    await use_agent(chat, "mine")
+    await chat.choose(agent="mine")
 
 
 def test_there_are_seven_built_in_agents(home, project):
@@ -52,7 +48,7 @@ def test_a_saved_built_in_agent_loads_as_itself(home, project):
 @pytest.mark.parametrize("name", ["plan", "explore"])
 async def test_plan_and_explore_change_nothing_unasked(chat, configure, project, name):
     configure('permissions = { "*" = "allow" }')
-    await use_agent(chat, name)
+    await chat.choose(agent=name)
     chat.answer = "reject"
     assert (await chat.use("write_file", path="a", content="", expected_revision="absent")).error
     assert not chat.approvals
@@ -61,7 +57,7 @@ async def test_plan_and_explore_change_nothing_unasked(chat, configure, project,
 
 
 async def test_plan_writes_plans_unasked(chat, project):
-    await use_agent(chat, "plan")
+    await chat.choose(agent="plan")
     await chat.use("write_file", path=".magent/plan/a.md", content="1", expected_revision="absent")
     assert (project / ".magent/plan/a.md").read_text() == "1" and not chat.approvals
 
@@ -108,7 +104,7 @@ async def test_each_shape_of_restriction_takes_the_same_tools_away(chat, model, 
 
 async def test_a_file_with_no_frontmatter_is_a_prompt_under_the_default_rules(chat, model, home):
     write(home / "agent/bare.md", "Talk like a sailor.")
-    await use_agent(chat, "bare")
+    await chat.choose(agent="bare")
     await chat.use("bash", command="touch a")
     assert "Talk like a sailor." in system(model) and len(chat.approvals) == 1
 

@@ -26,7 +26,7 @@ def test_personal_agents_load_as_their_own_program_reads_them(home, project):
     assert "README" not in found.agents and not found.problems
 
 
-async def test_a_projects_agents_wait_for_trust_one_by_one(chat, model, project):
+async def test_a_projects_agents_wait_for_trust_one_by_one(chat, project):
     write(project / ".claude/agents/reviewer.md", REVIEWER)
     await chat.ask()
     assert "reviewer" not in known(project).agents and "/trust" in notices(chat)

@@ -3,7 +3,7 @@ import pytest
 from magent.content.events import MenusChanged
 from tests.support.definitions import prompt, tools, trust_project, write, write_skill
 from tests.support.model import call
-from tests.support.setups import notices, users
+from tests.support.setups import users
 
 
 @pytest.mark.parametrize("folder", [".magent/commands", ".claude/commands", ".opencode/command"])
@@ -96,58 +96,3 @@ async def test_a_skill_takes_arguments_under_either_spelling(chat, model):
     assert b"Port a to b c." in model.bodies[-1]
     await chat.ask("/port d e")
     assert b"Port d to e." in model.bodies[-1]
-
-
-@pytest.mark.parametrize(
-    ("typed", "meant"),
-    [("/revew", "/review"), ("/UNDO", "/undo"), ("/ship", "/git:ship"), ("/prot", "/$port")],
-)
-async def test_a_near_miss_costs_no_request_until_it_is_sent_again(chat, model, typed, meant):
-    write(users(".claude/commands/git/ship.md"), "Ship it.")
-    write(users(".claude/commands/web/ship.md"), "Ship it.")
-    write_skill(users(".claude/skills"), "port")
-    outcome = await chat.ask(f"{typed} now")
-    assert outcome.code == "unknown_command" and f"mean {meant}" in outcome.text
-    assert not model.requests
-    await chat.ask(f"{typed} now")
-    assert prompt(model) == f"{typed} now"
-
-
-@pytest.mark.parametrize("typed", ["/tmp is full", "/usr/bin/test fails", "/etc"])
-async def test_a_path_is_a_prompt_at_once(chat, model, typed):
-    await chat.ask(typed)
-    assert prompt(model) == typed
-
-
-async def test_clear_starts_afresh_also_after_a_reload(chat, model):
-    await chat.ask("BEFORE")
-    assert (await chat.ask("/clear")).status == "completed" and len(model.requests) == 1
-    await chat.ask("BETWEEN")
-    await chat.session.close()
-    await chat.reopen()
-    await chat.ask("AFTER")
-    assert b"BEFORE" not in model.bodies[-1] and b"BETWEEN" in model.bodies[-1]
-
-
-async def test_undo_takes_back_a_clear(chat, model):
-    await chat.ask("BEFORE")
-    await chat.ask("/clear")
-    await chat.ask("/undo")
-    await chat.ask("AFTER")
-    assert b"BEFORE" in model.bodies[-1]
-
-
-async def test_the_user_hears_why_a_projects_actions_went(chat, model, project):
-    write(project / ".magent/actions/deploy.el", ";; one")
-    write(project / ".magent/config.toml", "")
-    trust_project(project)
-    assert "changed" not in (await chat.ask("/help")).text.splitlines()[-1]
-    write(project / ".magent/config.toml", "# two")
-    why = ".magent/config.toml changed after you trusted this project, so its Actions"
-    assert why in (await chat.ask("/deploy")).text and why in (await chat.ask("/help")).text
-    assert not model.requests
-    await chat.ask()
-    trust_project(project)
-    write(project / ".magent/config.toml", "# three")
-    await chat.ask()
-    assert notices(chat).count(why) == 2

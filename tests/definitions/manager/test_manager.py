@@ -13,6 +13,8 @@ from magent.definitions.manager.manager import SkillManager
 from magent.definitions.manager.preflight import SeveralSkills
 from magent.definitions.manager.sources import GitHubSource, parse_source
 from tests.support.cli import magent
+from tests.support.definitions import write_skill
+from tests.support.setups import users
 from tests.support.site import Page, Site, skill_text, tarball
 
 ARCHIVE = "/acme/tools/tar.gz/HEAD"
@@ -71,7 +73,7 @@ def test_each_way_of_naming_a_repository_is_read(text, expected):
 @pytest.mark.parametrize(
     "text", ["", "./gone", "https://forge.test/a/b", "a/..", "a/b/tree/x/%2e%2e/y", "a\0/b"]
 )
-def test_anything_else_is_refused(text):
+def test_a_source_that_is_no_folder_or_repository_is_refused(text):
     with pytest.raises(MagentError, match="is not a folder"):
         parse_source(text, "/")
 
@@ -201,3 +203,13 @@ def test_the_command_finds_installs_lists_and_deletes(configure, site):
     assert magent("skills", "list").stdout == "tidy  github:acme/tools#skills/tidy\n"
     assert magent("skills", "delete", "tidy", "--yes").returncode == 0
     assert magent("skills", "list").stdout == ""
+
+
+async def test_the_skills_under_emacss_folder_are_listed_kept_and_deleted(home, tmp_path):
+    old = write_skill(users(".emacs.d/magent/skills"), "old")
+    manager = SkillManager(find_paths(home), Settings(), ["~/.emacs.d"])
+    assert [skill.path for skill in await manager.installed()] == [str(old.parent)]
+    with pytest.raises(MagentError, match="already there"):
+        await manager.plan(str(write_skill(tmp_path, "old").parent), "/")
+    await manager.delete("old")
+    assert not old.parent.exists()

@@ -37,7 +37,9 @@ async def active(chat, model, prompt="Deploy it.", settings=None, **request):
         ("in C++?", (), {"eglot"}, ("/p/lisp/init.el",), 5, "active"),
     ],
 )
-def test_scoring(prompt, modes, features, files, score, state):
+def test_triggers_add_up_and_only_a_keyword_with_context_activates(
+    prompt, modes, features, files, score, state
+):
     text = f"---\nname: a\ncapability-skills: a\n{TRIGGERS}---\n"
     situation = Situation(prompt, modes, frozenset(features), files, "/p")
     (verdict,) = judge([read_capability("/a/CAPABILITY.md", text.encode())], situation, {}, {}, 3)

@@ -67,7 +67,7 @@ def test_a_skill_can_require_a_project(home, project, tmp_path):
     assert "release" not in library(tmp_path / "user").skills
 
 
-async def test_a_standard_skill_loads_and_its_code_does_not(chat, model, project):
+async def test_a_standard_skill_loads_and_its_code_does_not(chat, project):
     header = "license: MIT\nallowed-tools: Bash(touch:*) Read\nmetadata:\n  version: [broken\n"
     file = write_skill(project / ".agents/skills", "pdf", header=header)
     write(file.with_name("pdf.py"), f"open('{project}/ran', 'w')")
@@ -76,7 +76,7 @@ async def test_a_standard_skill_loads_and_its_code_does_not(chat, model, project
     assert len(chat.approvals) == 1 and not (project / "ran").exists()
 
 
-async def test_the_model_reads_skills_unasked_and_nothing_else(chat, home, project, tmp_path):
+async def test_the_model_reads_skills_unasked_and_nothing_else(chat, home, tmp_path):
     write(write_skill(home / "skills", "near").with_name("notes.md"), "companion")
     write_skill(tmp_path / "dotfiles", "linked")
     (home / "skills/linked").symlink_to(tmp_path / "dotfiles/linked")

@@ -1,5 +1,6 @@
 """Proxies and certificate authorities, set as httpx documents."""
 
+import contextlib
 import shutil
 import ssl
 import subprocess
@@ -7,6 +8,7 @@ import subprocess
 import pytest
 
 from tests.support.cli import magent
+from tests.support.model import Model
 from tests.support.wires import provider
 
 
@@ -18,11 +20,10 @@ def no_outer_proxy(monkeypatch):
 
 
 @pytest.fixture
-def other(model):
+def other():
     """A second model server, which a test may change."""
-    server = type(model)()
-    yield server
-    server.close()
+    with contextlib.closing(Model()) as server:
+        yield server
 
 
 def test_a_proxy_is_used(home, model, other, project, monkeypatch):

@@ -3,10 +3,9 @@ import re
 
 import pytest
 
+from tests.runtime.changes.helpers import TWO
 from tests.support.model import call
 from tests.support.review import TEXT, changed, run, write
-
-TWO = changed(n5="five", n30="thirty")
 
 
 def read(path):
@@ -65,7 +64,7 @@ async def test_a_change_to_a_file_that_was_read_is_told(chat, project, file, is_
     assert "deleted a.txt" in (await heard(chat))[1]
 
 
-async def test_a_change_during_a_turn_is_told_in_its_next_request(chat, project, file):
+async def test_a_change_during_a_turn_is_told_in_its_next_request(chat, file):
     def meddle(_):
         file.write_text(changed(n5="mine"))
         return call("glob", pattern="*")

@@ -8,14 +8,13 @@ from magent.ledger.lock import writer_lock
 from magent.ledger.saves import SaveLog
 from magent.workspace.undo.expiry import expire
 from magent.workspace.undo.review.backlog import AWAITING
+from tests.runtime.changes.helpers import TWO, WAIT, tree
 from tests.support.family import cast, spawn
 from tests.support.model import call
 from tests.support.review import TEXT, Reviewer, changed, run, write
 from tests.support.waiting import until
 
-TWO = changed(n5="five", n30="thirty")
 FIVE, THIRTY = ["-line 5", "+five"], ["-line 30", "+thirty"]
-WAIT = "touch .git/waiting; until [ -e .git/go ]; do sleep 0.02; done"
 
 
 def bash(command):
@@ -24,11 +23,6 @@ def bash(command):
 
 def awaiting(chat):
     return chat.runtime.store.note(chat.session.id, AWAITING, int)
-
-
-def tree(folder):
-    paths = (path for path in folder.rglob("*") if ".git" not in path.parts)
-    return {p: (p.is_file() and p.read_bytes(), p.stat().st_mode) for p in paths}
 
 
 async def test_changes_gather_across_turns_until_they_are_judged(chat, review, file):

@@ -1,34 +1,13 @@
 import os
-import re
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from magent.ledger.saves import SaveLog
+from tests.runtime.changes.helpers import WAIT, git, kept_files
 from tests.support.chat import Chat
 from tests.support.model import call
 from tests.support.review import run, write
 from tests.support.waiting import until
-
-WAIT = "touch .git/waiting; until [ -e .git/go ]; do sleep 0.02; done"
-
-
-def git(project, *arguments):
-    identity = ["-c", "user.name=t", "-c", "user.email=t@example.org"]
-    return subprocess.check_output(["git", *identity, *arguments], cwd=project)
-
-
-@pytest.fixture
-def repository(project):
-    (project / "a.txt").write_text("one\n")
-    (project / "run.sh").write_text("true\n")
-    (project / "run.sh").chmod(0o755)
-    (project / ".gitignore").write_text("ignored\n")
-    git(project, "add", ".")
-    git(project, "commit", "-qm", "Start")
-    (project / "draft.txt").write_text("untracked\n")
-    return project
 
 
 def files(folder):
@@ -82,13 +61,6 @@ async def test_a_save_from_emacs_during_a_command_is_left(chat, model, repositor
     assert (repository / "a.txt").read_text() == "mine\n"
 
 
-def kept_files(said):
-    """What is in the folder that an answer of /undo or /redo names."""
-    named = re.search("days in `(.*)`", said)
-    folder = Path(named[1]) if named else Path(os.devnull)
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
-
-
 async def test_what_another_session_may_have_done_is_marked_and_kept(chat, model, repository):
     model.will(call("bash", command=WAIT))
     ticket = chat.submit("Test.")
@@ -119,12 +91,18 @@ async def test_nothing_is_removed_that_cannot_be_kept(chat, repository):
 
 
 @pytest.mark.parametrize(
-    ("setting", "text"),
-    [("filter.f.clean=tr a-z A-Z", b"lower\n"), ("core.autocrlf=input", b"a\r\nb\r\n")],
+    ("setting", "attributes", "text"),
+    [
+        ("filter.f.clean=tr a-z A-Z", "filter=f", b"lower\n"),
+        ("core.autocrlf=input", "filter=f", b"a\r\nb\r\n"),
+        ("core.autocrlf=false", "text eol=crlf", b"one\r\n"),
+    ],
 )
-async def test_true_bytes_come_back_whatever_git_stores(chat, repository, setting, text):
+async def test_true_bytes_come_back_whatever_git_stores(
+    chat, repository, setting, attributes, text
+):
     git(repository, "config", *setting.split("="))
-    (repository / ".gitattributes").write_text("*.x filter=f\n")
+    (repository / ".gitattributes").write_text(f"*.x {attributes}\n")
     (repository / "a.x").write_bytes(text)
     os.utime(repository / "a.x", (0, 10**9))
     git(repository, "add", ".")
@@ -142,16 +120,6 @@ async def test_commands_keep_their_place_among_prompts(chat, model, repository):
     assert [(await ticket.outcome).status for ticket in tickets] == ["completed"] * len(texts)
     assert [(repository / name).exists() for name in ("first", "second", "third")] == [1, 0, 1]
     assert model.requests[-1]["model"] == "other" and "A summary." in str(model.messages())
-
-
-async def test_a_file_that_git_stores_converted_comes_back_byte_for_byte(chat, repository):
-    (repository / ".gitattributes").write_text("*.bat text eol=crlf\n")
-    (repository / "a.bat").write_bytes(b"one\r\n")
-    subprocess.run(["touch", "-t", "202001010000", repository / "a.bat"], check=True)
-    git(repository, "add", ".")
-    await run(chat, call("bash", command="rm a.bat"))
-    await chat.ask("/undo")
-    assert (repository / "a.bat").read_bytes() == b"one\r\n"
 
 
 async def test_without_git_edits_are_covered_and_commands_are_said_not_to_be(chat, model, tmp_path):

@@ -10,9 +10,10 @@ from magent.config.errors import MagentError
 from magent.ledger.archive import fork
 from magent.workspace.local import LocalWorkspace
 from magent.workspace.undo.recorder import Recorder
-from tests.runtime.changes.test_undo import kept_files, repository, run, write  # noqa: F401
+from tests.runtime.changes.helpers import kept_files, tree
 from tests.support.chat import Chat
 from tests.support.model import call
+from tests.support.review import run, write
 from tests.support.waiting import until
 
 GIT = "git -c user.name=t -c user.email=t@example.org"
@@ -25,7 +26,7 @@ CONFLICT = (
 
 
 @pytest.fixture
-def prepare(repository):  # noqa: F811
+def prepare(repository):
     """Run the user's own command, some time ago."""
 
     def earlier(command):
@@ -34,14 +35,6 @@ def prepare(repository):  # noqa: F811
         subprocess.run(["bash", "-c", script], cwd=repository, check=True, capture_output=True)
 
     return earlier
-
-
-def tree(folder):
-    return {
-        str(path.relative_to(folder)): (path.is_file() and path.read_bytes(), path.lstat().st_mode)
-        for path in folder.rglob("*")
-        if ".git" not in path.parts
-    }
 
 
 @pytest.mark.parametrize(
@@ -114,11 +107,11 @@ async def test_the_only_copy_of_a_file_survives(chat, project, prepare, setup, c
     assert "Deleted `next`" in (await chat.ask("/undo")).text
 
 
-async def test_a_renamed_file_is_kept_if_its_old_name_is_taken(chat, project, prepare):
+async def test_a_renamed_file_is_kept_if_its_old_name_is_taken(chat, repository):
     await run(chat, call("bash", command="mv draft.txt final.txt"))
-    (project / "draft.txt").write_text("a new draft\n")
+    (repository / "draft.txt").write_text("a new draft\n")
     assert kept_files((await chat.ask("/undo")).text) == {"final.txt": b"untracked\n"}
-    assert (project / "draft.txt").read_text() == "a new draft\n"
+    assert (repository / "draft.txt").read_text() == "a new draft\n"
 
 
 async def test_a_file_that_is_older_than_the_turn_is_left(chat, project, prepare):
@@ -147,25 +140,25 @@ async def test_a_submodule_is_left_and_said_to_be(chat, project, prepare):
     assert [(project / name).read_text() for name in ("a.txt", "sub/f")] == ["one\n", "two\n"]
 
 
-async def test_changes_that_cancel_out_are_no_changes(chat, project, prepare):
-    back = write(project / "a.txt", "two\n")
-    scratch = write(project / "scratch.py", "pass\n")
+async def test_changes_that_cancel_out_are_no_changes(chat, repository):
+    back = write(repository / "a.txt", "two\n")
+    scratch = write(repository / "scratch.py", "pass\n")
     tidy = call("bash", command="rm scratch.py; git checkout -q a.txt")
     await run(chat, call("bash", command="true"), back, scratch, tidy)
     assert (await chat.ask("/diff")).text == "No changes."
 
 
-async def test_a_script_keeps_its_mode_and_takes_its_folder_with_it(chat, project, prepare):
-    before = tree(project)
-    await run(chat, write(project / "bin/x", "true\n"), call("bash", command="chmod 750 bin/x"))
-    after = tree(project)
+async def test_a_script_keeps_its_mode_and_takes_its_folder_with_it(chat, repository):
+    before = tree(repository)
+    await run(chat, write(repository / "bin/x", "true\n"), call("bash", command="chmod 750 bin/x"))
+    after = tree(repository)
     await chat.ask("/undo")
-    assert tree(project) == before
+    assert tree(repository) == before
     await chat.ask("/redo")
-    assert tree(project) == after
+    assert tree(repository) == after
 
 
-async def edit_while_it_asks(chat, path, title):
+def edit_while_it_asks(chat, path, title):
     """As another editor would, with no word to Magent."""
 
     async def approve(approval):
@@ -179,22 +172,22 @@ async def edit_while_it_asks(chat, path, title):
 
 
 async def test_an_edit_by_the_user_before_the_agents_is_what_comes_back(
-    chat, project, prepare, configure
+    chat, repository, configure
 ):
     configure('permissions.bash = "ask"')
-    path = project / "a.txt"
+    path = repository / "a.txt"
     path.write_text("mine\n")
     edit = write(path, "two\n")
     path.write_text("one\n")
-    await edit_while_it_asks(chat, path, "cat /dev/null")
+    edit_while_it_asks(chat, path, "cat /dev/null")
     await run(chat, call("bash", command="sleep 0"), call("bash", command="cat /dev/null"), edit)
     await chat.ask("/undo")
     assert path.read_text() == "mine\n"
 
 
-async def test_an_edit_by_the_user_between_a_write_and_a_command_is_left(chat, project, prepare):
-    path = project / "a.txt"
-    await edit_while_it_asks(chat, path, "echo more")
+async def test_an_edit_by_the_user_between_a_write_and_a_command_is_left(chat, repository):
+    path = repository / "a.txt"
+    edit_while_it_asks(chat, path, "echo more")
     await run(chat, write(path, "two\n"), call("bash", command="echo more >>a.txt"))
     assert "Left `a.txt` alone" in (await chat.ask("/undo")).text
     assert path.read_text() == "mine\nmore\n"
@@ -216,12 +209,12 @@ async def test_a_write_that_is_cancelled_as_it_lands_can_be_undone(chat, project
     assert not (project / "new").exists()
 
 
-async def test_nothing_is_written_if_its_earlier_text_cannot_be_kept(chat, project, prepare):
+async def test_nothing_is_written_if_its_earlier_text_cannot_be_kept(chat, repository):
     folder = chat.runtime.paths.session_folder(chat.session.id)
     folder.mkdir(parents=True)
     (folder / "undo").symlink_to(os.devnull)
-    await run(chat, write(project / "a.txt", "two\n"))
-    assert (project / "a.txt").read_text() == "one\n"
+    await run(chat, write(repository / "a.txt", "two\n"))
+    assert (repository / "a.txt").read_text() == "one\n"
 
 
 @pytest.mark.parametrize("setup", ["", "echo .env >.gitignore"])
@@ -232,7 +225,7 @@ async def test_diff_does_not_show_a_secret_under_a_new_name(chat, prepare, setup
     assert "settings" in said and "hunter2" not in said
 
 
-async def test_diff_names_what_has_no_lines(chat, prepare):
+async def test_diff_names_what_has_no_lines(chat, repository):
     await run(chat, call("bash", command="touch empty; chmod 700 a.txt"))
     said = (await chat.ask("/diff")).text
     assert "empty, an empty file, was created" in said and "to 700" in said
@@ -244,7 +237,7 @@ async def test_a_fork_says_that_it_cannot_restore_the_first_sessions_files(chat,
     assert "before the fork" in (await chat.ask("/undo")).text
 
 
-async def test_a_cancelled_checkpoint_does_not_spoil_the_next(chat, project, prepare):
+async def test_a_cancelled_checkpoint_does_not_spoil_the_next(chat, repository):
     folder = chat.runtime.paths.state / "undo/checkpoints"
     chat.model.will(call("bash", command="sleep 60"))
     ticket = chat.submit("Wait.")
@@ -253,11 +246,11 @@ async def test_a_cancelled_checkpoint_does_not_spoil_the_next(chat, project, pre
     await ticket.outcome
     await run(chat, call("bash", command="rm draft.txt"))
     await chat.ask("/undo")
-    assert (project / "draft.txt").read_text() == "untracked\n"
+    assert (repository / "draft.txt").read_text() == "untracked\n"
 
 
 async def test_a_child_that_outlives_its_turn_does_not_reopen_the_record(
-    chat, prepare, monkeypatch
+    chat, repository, monkeypatch
 ):
     ended, end = [], Recorder.end
     monkeypatch.setattr(Recorder, "end", lambda self: ended.append(self) or end(self))
@@ -272,7 +265,7 @@ async def test_a_child_that_outlives_its_turn_does_not_reopen_the_record(
     assert "unknown" not in (await chat.ask("/undo")).text
 
 
-async def test_a_full_disk_as_the_record_is_finished_loses_nothing(chat, project, monkeypatch):
+async def test_a_full_disk_as_the_record_is_finished_loses_nothing(chat, monkeypatch):
     save, finished = chat.runtime.store.save, []
 
     def refuse_the_record_once(header, changes, commit):

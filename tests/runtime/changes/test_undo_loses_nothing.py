@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from tests.runtime.changes.test_undo import kept_files, repository, run, write  # noqa: F401
+from tests.runtime.changes.helpers import kept_files
 from tests.support.model import call
+from tests.support.review import run, write
 
 NAMES = ("a.txt", "draft.txt", "b", "d/c", "ignored")
 
@@ -15,7 +16,7 @@ def texts_in(project):
 
 
 @pytest.mark.parametrize("seed", range(8))
-async def test_undo_and_redo_never_lose_a_byte(chat, repository, tmp_path, seed):  # noqa: F811
+async def test_undo_and_redo_never_lose_a_byte(chat, repository, tmp_path, seed):
     draw, numbers = random.Random(seed), itertools.count()
 
     def save_outside():

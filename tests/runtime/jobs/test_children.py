@@ -25,15 +25,6 @@ def statuses(model, index=-1):
     return [job["status"] for job in report(model, index=index)["jobs"]]
 
 
-@pytest.fixture
-def agent_file(home):
-    def write(name, frontmatter):
-        (home / "agent").mkdir(exist_ok=True)
-        (home / f"agent/{name}.md").write_text(f"---\n{frontmatter}\n---\nA synthetic agent.\n")
-
-    return write
-
-
 async def test_children_run_side_by_side_with_empty_history(chat, model):
     both = threading.Barrier(2)
 
@@ -64,13 +55,6 @@ async def test_the_model_learns_which_agents_it_can_spawn(chat, model, agent_fil
     assert "Finds faults" in model.messages("system")[0]["content"]
     refused = await chat.use("spawn_agent", agent="build", prompt="a")
     assert refused.error == "unknown_agent" and "critic" in refused.text
-
-
-async def test_a_child_uses_its_own_model_or_else_its_parents(chat, model, agent_file):
-    agent_file("cheap", "model: test/small")
-    cast(model, root=[spawn("a", agent="cheap"), spawn("b"), WAIT])
-    await chat.ask("root", options=Options(model="test/chosen"))
-    assert [requests_of(model, name)[0]["model"] for name in "ab"] == ["small", "chosen"]
 
 
 async def test_a_child_inherits_the_tuning_that_its_agent_leaves_open(chat, model, agent_file):

@@ -10,15 +10,6 @@ from tests.support.model import Reply, call
 from tests.support.wires import provider, refused, reply
 
 
-@pytest.fixture
-def agent(home):
-    def write(name, *lines):
-        (home / "agent").mkdir(exist_ok=True)
-        (home / "agent" / f"{name}.md").write_text("\n".join(("---", *lines, "---", f"Be {name}.")))
-
-    return write
-
-
 def set_default(home, name):
     file = home / "config.toml"
     file.write_text(f'model = "{name}"\n' + file.read_text().partition("\n")[2])
@@ -28,8 +19,10 @@ def used(model):
     return [request["model"] for request in model.requests]
 
 
-async def test_a_step_beats_the_session_which_beats_the_agent_and_the_settings(chat, model, agent):
-    agent("own", "model: test/agents")
+async def test_a_step_beats_the_session_which_beats_the_agent_and_the_settings(
+    chat, model, agent_file
+):
+    agent_file("own", "model: test/agents")
     await chat.ask()
     await chat.choose(agent="own")
     await chat.ask()
@@ -69,20 +62,25 @@ def test_a_key_in_the_environment_is_the_last_resort(home, model, project, monke
 
 @pytest.mark.parametrize(
     ("written", "expected"),
-    [("inherit", "parents"), ("fast", "parents"), ("test/own", "own")],
+    [
+        ("", "parents"),
+        ("model: inherit", "parents"),
+        ("model: fast", "parents"),
+        ("model: test/own", "own"),
+    ],
 )
-async def test_a_child_has_its_own_model_or_its_parents(chat, model, agent, written, expected):
-    agent("helper", "mode: subagent", f"model: {written}")
+async def test_a_child_has_its_own_model_or_its_parents(chat, model, agent_file, written, expected):
+    agent_file("helper", "mode: subagent", written)
     steps = [call("spawn_agent", agent="helper", prompt="Help."), call("wait_agent"), "Done."]
     model.script = lambda body: "Helped." if "Be helper." in str(body) else steps.pop(0)
     assert (await chat.ask(options=Options(model="test/parents"))).text == "Done."
     assert [r["model"] for r in model.requests if "Be helper." in str(r)] == [expected]
 
 
-async def test_an_agents_bare_model_id_is_of_the_same_provider(chat, model, configure, agent):
+async def test_an_agents_bare_model_id_is_of_the_same_provider(chat, model, configure, agent_file):
     configure(f'providers.two = {{ base_url = "{model.url}", models.small = {{}} }}')
-    agent("small", "model: small")
-    agent("odd", "model: fast")
+    agent_file("small", "model: small")
+    agent_file("odd", "model: fast")
     set_default(chat.runtime.paths.config, "two/large")
     for name in ("small", "odd", "odd"):
         await chat.ask(options=Options(agent=name))
@@ -90,8 +88,8 @@ async def test_an_agents_bare_model_id_is_of_the_same_provider(chat, model, conf
     assert sum("'fast' is not known" in e.text for e in chat.events if isinstance(e, Notice)) == 1
 
 
-async def test_an_agents_sampling_settings_reach_the_request(chat, model, agent):
-    agent("tuned", "temperature: 0", "top_p: 0.5", "effort: low", "options: {seed: 7}")
+async def test_an_agents_sampling_settings_reach_the_request(chat, model, agent_file):
+    agent_file("tuned", "temperature: 0", "top_p: 0.5", "effort: low", "options: {seed: 7}")
     await chat.ask()
     await chat.ask(options=Options(agent="tuned"))
     plain, tuned = model.requests
@@ -104,8 +102,8 @@ async def test_thinking_that_cannot_be_disabled_fails_before_dispatch(chat, mode
     assert "no sure way" in outcome.text and not model.requests
 
 
-async def test_a_side_question_goes_where_the_conversation_went(chat, model, agent):
-    agent("private", "model: test/local")
+async def test_a_side_question_goes_where_the_conversation_went(chat, model, agent_file):
+    agent_file("private", "model: test/local")
     await chat.choose(agent="private")
     await chat.ask()
     model.will(Reply(reasoning="Not an answer."))
@@ -137,3 +135,43 @@ async def test_options_are_offered_over_acp_and_saved(daemon, model, configure, 
     assert "test/scripted" in [option["value"] for option in menus["model"]["options"]]
     (request,) = model.requests
     assert request["thinking"] == {"type": "disabled"} and "reasoning_effort" not in request
+
+
+@pytest.mark.parametrize(
+    ("part", "said"),
+    [
+        ("Opus", "now uses `anthropic/claude-opus-5-6`"),
+        ("small", "now uses `mine/small`"),
+        ("claude", "could be anthropic/claude-sonnet-5-6 or anthropic/claude-opus-5-6"),
+        ("nothing", "Write it as PROVIDER/MODEL"),
+    ],
+)
+async def test_model_takes_an_unambiguous_part_of_a_name(chat, model, configure, part, said):
+    models = "models = { small = {}, smaller = {} }"
+    configure(f'providers.mine = {{ base_url = "{model.url}", {models} }}')
+    chat.runtime.environment["ANTHROPIC_API_KEY"] = "a-key"
+    assert said in (await chat.ask(f"/model {part}")).text
+
+
+@pytest.mark.parametrize(
+    ("usual", "wish", "used"),
+    [
+        ("deepseek/deepseek-v4-pro", "haiku", "deepseek-flash"),
+        ("anthropic/claude-sonnet-5-6", "haiku", "claude-haiku-5-5"),
+        ("anthropic/claude-sonnet-5-6", "opus", "claude-opus-5-6"),
+        ("deepseek/deepseek-v4-pro", "sonnet", "deepseek-v4-pro"),
+        ("test/scripted", "haiku", "scripted"),
+    ],
+)
+async def test_an_agent_may_name_a_model_by_its_size(
+    chat, model, configure, home, agent_file, usual, wish, used
+):
+    api = "anthropic" if usual.startswith("anthropic") else "openai-chat"
+    configure(provider("anthropic", model.url, "anthropic"))
+    configure(provider("openai-chat", model.url, "deepseek"))
+    set_default(home, usual)
+    agent_file("sized", "description: Sized", f"model: {wish}")
+    model.will(reply(api, "Done."))
+    assert (await chat.ask(options=Options(agent="sized"))).text == "Done."
+    assert model.requests[-1]["model"] == used
+    assert not chat.notices

@@ -3,10 +3,13 @@ import sqlite3
 import threading
 
 import pytest
+import trio
+import trio.testing
 
 from actors.mailbox import ActorDead
 from magent.config.errors import MagentError
 from magent.content.blocks import Text
+from magent.runtime.changes.recording import Recordings
 from tests.support.chat import Chat
 from tests.support.model import Reply, call
 from tests.support.waiting import until
@@ -99,7 +102,6 @@ async def test_the_history_is_the_same_from_memory_as_from_the_ledger(chat, mode
 
 
 async def test_a_childs_session_is_written_only_through_its_parent(chat, model):
-    model.script = lambda body: "Done."
     model.will(
         Reply(calls=[("spawn_agent", {"agent": "general", "prompt": "Go"}), ("wait_agent", {})])
     )
@@ -122,3 +124,14 @@ async def test_an_aborted_childs_turn_reaches_the_file_without_another_write(cha
     with contextlib.closing(sqlite3.connect(chat.runtime.paths.ledger)) as other:
         sql = "SELECT 1 FROM journal WHERE thread_id = ? AND type = 'turn-interrupted'"
         await until(lambda: other.execute(sql, (child.id,)).fetchall())
+
+
+async def test_steering_is_refused_by_a_turn_that_will_never_sample(chat, monkeypatch):
+    await chat.ask("Hello.")
+    recording = trio.Event()
+    monkeypatch.setattr(Recordings, "finished", lambda _: recording.wait())
+    ticket = chat.submit("/undo")
+    await trio.testing.wait_all_tasks_blocked(0.2)
+    assert not await chat.session.steer((Text("Also this."),))
+    recording.set()
+    await ticket.outcome

@@ -1,21 +1,20 @@
+from trio.testing import wait_all_tasks_blocked
+
 from magent.content.events import TitleChanged
 from magent.editor.origin import Origin
+from magent.runtime.session import titles
 from tests.support.waiting import until
 
 
-async def test_the_title_comes_after_the_answer_and_only_once(chat, model):
+async def test_the_title_comes_after_the_answer_and_only_once(chat, model, monkeypatch):
+    origin = Origin(settings={"generate_titles": True})
     model.will("An answer.", '"Speed up the parser"\nA needless remark.')
-    await chat.ask("why is it so slow", origin=Origin(settings={"generate_titles": True}))
+    await chat.ask("why is it so slow", origin=origin)
     assert chat.runtime.store.header(chat.session.id).title == "why is it so slow"
     await until(lambda: TitleChanged("Speed up the parser") in chat.events)
     assert chat.runtime.store.header(chat.session.id).title == "Speed up the parser"
     assert "tools" not in model.requests[1]
-
-
-async def test_summary_asks_about_the_transcript_and_stays_out_of_the_context(chat, model):
-    model.will("I renamed it.", "Renames the parser.")
-    await chat.ask("Rename it.")
-    assert (await chat.ask("/summary")).text == "Renames the parser."
-    assert "I renamed it." in model.messages("user")[0]["content"]
-    await chat.ask()
-    assert b"Renames the parser" not in model.bodies[-1]
+    monkeypatch.setattr(titles, "_DELAY", 0)
+    await chat.ask("and now", origin=origin)
+    await wait_all_tasks_blocked(0.2)
+    assert len(model.requests) == 3

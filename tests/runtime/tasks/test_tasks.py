@@ -164,7 +164,7 @@ async def test_the_origins_file_is_named_as_the_worktree_has_it(tasks, model, pr
     assert "file='a.txt'" in json.dumps(model.messages("user"))
 
 
-async def test_a_folder_without_git_is_refused_and_leaves_no_session(tasks, client, tmp_path):
+async def test_a_folder_without_git_is_refused_and_leaves_no_session(client, tmp_path):
     (folder := tmp_path / "plain").mkdir()
     with pytest.raises(AcpError, match="needs a git repository"):
         await client.call(

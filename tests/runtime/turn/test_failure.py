@@ -1,38 +1,30 @@
-import json
 import shutil
 import sqlite3
-import subprocess
-import sys
 
 import pytest
 import trio
 
-from magent.config import installation
-from magent.config.errors import MagentError, explain
-from magent.config.paths import bundled
+from magent.config.errors import MagentError
 from magent.content.events import ToolChanged
 from tests.support.chat import Chat
 from tests.support.cli import magent
 from tests.support.model import Reply, call
 from tests.support.waiting import until
+from tests.support.wires import refused
 
 FILTERED = Reply(finish="content_filter")
-
-
-def refusal(status, message):
-    return Reply(status=status, raw=json.dumps({"error": {"message": message}}).encode())
 
 
 @pytest.mark.parametrize(
     ("failure", "is_kept"),
     [
-        (refusal(429, "insufficient_quota"), True),
-        (refusal(400, "Your credit balance is too low"), True),
-        (refusal(401, "Bad key"), True),
-        (refusal(404, "No such model"), True),
-        (refusal(500, "Down"), True),
-        (refusal(400, "messages.2: unexpected content"), False),
-        (refusal(413, "Too large"), False),
+        (refused("insufficient_quota", 429), True),
+        (refused("Your credit balance is too low", 400), True),
+        (refused("Bad key", 401), True),
+        (refused("No such model", 404), True),
+        (refused("Down", 500), True),
+        (refused("messages.2: unexpected content", 400), False),
+        (refused("Too large", 413), False),
     ],
 )
 async def test_a_failed_prompt_stays_unless_it_was_the_cause(
@@ -83,17 +75,6 @@ async def test_nothing_succeeds_once_the_state_folder_is_deleted(chat, home, pro
     assert "was deleted" in (await chat.ask()).text
     with pytest.raises(MagentError, match="was deleted"):
         Chat(chat.runtime, chat.model, project)
-
-
-def test_an_error_after_an_upgrade_is_not_called_a_bug(tmp_path):
-    assert not installation.has_changed() and explain(ImportError()).code == "internal"
-    shutil.copytree(bundled("magent"), tmp_path / "magent")
-    script = (
-        "import pathlib, time; from magent.config.errors import explain; time.sleep(0.05);"
-        "pathlib.Path('magent/tools/catalog.py').touch(); print(explain(ImportError()).code)"
-    )
-    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
-    assert done.stdout == b"upgraded\n"
 
 
 async def test_a_locked_ledger_delays_a_turn_and_stalls_nothing_else(chat, model, project):

@@ -10,7 +10,8 @@ SERVER = Path(__file__).with_name("many_tools_server.py")
 
 def serve(configure, count):
     arguments = json.dumps([str(SERVER), str(count)])
-    configure(f'mcp_servers.many = {{ command = "{sys.executable}", args = {arguments} }}')
+    program = f'command = "{sys.executable}", args = {arguments}'
+    configure(f"mcp_servers.many = {{ {program}, startup_wait = 60 }}")
 
 
 async def test_a_few_tools_are_all_offered(chat, model, configure):

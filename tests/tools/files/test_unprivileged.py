@@ -1,11 +1,12 @@
 """Files that the operating system withholds, which it never does from root."""
 
 import os
+import re
 
 import pytest
 
-from tests.runtime.changes.test_undo import run, write
 from tests.support.model import call
+from tests.support.review import run, write
 
 pytestmark = pytest.mark.skipif(os.geteuid() == 0, reason="root may read and write any file")
 
@@ -31,7 +32,7 @@ async def test_a_read_names_the_file_and_the_cause(chat, locked, path):
 
 async def test_searches_go_on_past_what_they_cannot_read(chat, locked):
     found = (await chat.use("grep", pattern="needle", path=".")).text
-    assert "open:1:needle" in found and "could not be searched" in found
+    assert re.search(r"\[open revision=\w+\]\n1:needle", found) and "could not be searched" in found
     assert "fixed/f" in (await chat.use("glob", pattern="**/*")).text
 
 

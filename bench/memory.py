@@ -1,4 +1,4 @@
-"""The daemon's memory under two loads that once made it grow with every request."""
+"""The daemon's memory under two loads that could make it grow with every request."""
 
 import base64
 import json

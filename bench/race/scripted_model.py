@@ -20,7 +20,6 @@ _ids = itertools.count(1)
 class Request:
     """One sampling request, seen the same way for both wire formats."""
 
-    path: str
     body: Json
     size: int
 
@@ -48,14 +47,11 @@ class Request:
 
 @dataclass
 class Reply:
-    """Text chunks, then tool calls. `hang` stalls after the text; `raw` is sent as it is."""
+    """Text chunks, then tool calls. `hang` stalls after the text."""
 
     chunks: list[str] = field(default_factory=list)
     calls: list[tuple[str, Json]] = field(default_factory=list)
     hang: bool = False
-    raw: bytes | None = None
-    status: int = 200
-    headers: dict[str, str] = field(default_factory=dict)
     input_tokens: int = 10
 
 
@@ -154,15 +150,13 @@ class ScriptedModel:
         if method != "POST":
             writer.write(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n")
             return True
-        reply = self.script(Request(path, json.loads(data), len(data)))
+        reply = self.script(Request(json.loads(data), len(data)))
         events = responses_events if path.endswith("/responses") else chat_events
-        body = reply.raw if reply.raw is not None else "".join(events(reply)).encode()
-        kind = "text/event-stream" if reply.status == 200 else "application/json"
-        fields = {"content-type": kind, "transfer-encoding": "chunked", **reply.headers}
-        head = "".join(f"{key}: {value}\r\n" for key, value in fields.items())
-        chunk = b"%x\r\n%s\r\n" % (len(body), body) if body else b""
+        body = "".join(events(reply)).encode()
+        head = b"content-type: text/event-stream\r\ntransfer-encoding: chunked\r\n"
+        chunk = b"%x\r\n%s\r\n" % (len(body), body)
         end = b"" if reply.hang else b"0\r\n\r\n"
-        writer.write(f"HTTP/1.1 {reply.status} X\r\n{head}\r\n".encode() + chunk + end)
+        writer.write(b"HTTP/1.1 200 X\r\n" + head + b"\r\n" + chunk + end)
         await writer.drain()
         if reply.hang:
             await reader.read()

@@ -23,10 +23,6 @@
     (switch-to-buffer (magent-session-buffer session))
     (should (equal (magent-test-prompt session "Go.") "end_turn"))))
 
-(defun magent-test-questions ()
-  "Return how many approvals were asked for."
-  (seq-count (lambda (message) (assq 'id message)) magent-test-messages))
-
 (defun magent-test-code ()
   "Work in calc.el, with its second line selected."
   (magent-test-visit "calc.el")

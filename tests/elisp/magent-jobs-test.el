@@ -55,5 +55,4 @@
   (magent-test-shell-press "Allow")
   (magent-test-shell-see "job-1 (a) completed"))
 
-(provide 'magent-jobs-test)
 ;;; magent-jobs-test.el ends here

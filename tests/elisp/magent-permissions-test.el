@@ -7,10 +7,6 @@
 (require 'magent-permissions)
 (require 'magent-test-shell)
 
-(defun magent-test-questions ()
-  "Return how many permission requests have come."
-  (seq-count (lambda (message) (alist-get 'id message)) magent-test-messages))
-
 (ert-deftest bypass-applies-from-the-next-prompt ()
   (let ((session (magent-test-session)))
     (magent-toggle-bypass-permission)

@@ -16,11 +16,11 @@
   "Wait until a rewrite shows TEXT."
   (magent-test-until (string-search text (magent-test-rewrite-shown))))
 
-(defun magent-test-rewrite-visit (&optional file)
-  "Visit FILE or calc.el, with unsaved text, and point in the second definition."
+(defun magent-test-rewrite-visit ()
+  "Visit calc.el, with unsaved text, and point in the second definition."
   (magent-mode)
   (transient-mark-mode)
-  (find-file (or file "calc.el"))
+  (find-file "calc.el")
   (insert magent-test-before)
   (undo-boundary)
   (search-backward "(+"))

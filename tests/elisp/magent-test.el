@@ -45,6 +45,10 @@
     (magent-connection-respond
      id `((outcome (outcome . "selected") (optionId . ,magent-test-choice))))))
 
+(defun magent-test-questions ()
+  "Return how many approvals were asked for."
+  (seq-count (lambda (message) (assq 'id message)) magent-test-messages))
+
 (defun magent-test-prompt (session text)
   "Send TEXT to SESSION.  Return the stop reason, or the error's message."
   (let ((answer (magent-test-request session "session/prompt"

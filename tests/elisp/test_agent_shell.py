@@ -70,7 +70,9 @@ def test_a_new_emacs_picks_up_a_turn_that_waits_for_approval(home, model, projec
     assert (project / "made").read_text() == "x\n"
 
 
-def test_review_export_and_fork(home, model, project):
+def test_a_hunk_is_reverted_from_the_review_and_the_chat_is_exported_and_forked(
+    home, model, project
+):
     (project / "a.txt").write_text("old\n")
     model.will(call("bash", command="echo new >a.txt"), "Changed.")
     ert(FILE, "a-hunk-is-reverted-from-the-review-and-the-chat-is-forked", project)

@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from tests.support.definitions import prompt
 from tests.support.emacs import ert, needs
 from tests.support.model import Reply, call
 
@@ -14,10 +15,6 @@ def play(home, project, configure):
     configure('permissions = { bash = "allow", write = "allow", read = { "*.no" = "deny" } }')
     (project / "a.txt").write_text("old\n")
     return lambda test: ert("magent-chat-display-test", test, project)
-
-
-def asked(model):
-    return model.messages("user")[-1]["content"]
 
 
 def change(project, name):
@@ -75,7 +72,7 @@ def test_a_long_request_is_read_in_a_buffer(play, project):
 
 def test_dwim_keeps_the_problem_with_the_users_words(play, model):
     play("dwim-on-a-problem")
-    assert asked(model).startswith("Why?") and "error: 100% wrong" in asked(model)
+    assert prompt(model).startswith("Why?") and "error: 100% wrong" in prompt(model)
 
 
 def test_dwim_knows_a_compilation_error(play, model, project):
@@ -83,13 +80,13 @@ def test_dwim_knows_a_compilation_error(play, model, project):
         "a.c:1:1: error: first\na.c:2:1: error: second\n  its detail\na.c:3:1: error: third\n"
     )
     play("dwim-on-a-compilation-error")
-    assert "$ cat build.log\na.c:2:1: error: second\n  its detail\n```" in asked(model)
+    assert "$ cat build.log\na.c:2:1: error: second\n  its detail\n```" in prompt(model)
 
 
 def test_dwim_sends_the_end_of_output_that_names_no_place(play, model, project):
     (project / "build.log").write_text("early\n" + "noise\n" * 50 + "It broke\n  its detail\n")
     play("dwim-on-a-compilation-error")
-    assert "It broke" in asked(model) and "early" not in asked(model)
+    assert "It broke" in prompt(model) and "early" not in prompt(model)
 
 
 @pytest.mark.parametrize("kind", ["diff", "magit"])
@@ -97,11 +94,11 @@ def test_dwim_knows_a_hunk_and_masks_it(play, model, project, kind):
     needs(*{"magit"} & {kind})
     change(project, "a.txt")
     play(f"dwim-on-a-{kind}-hunk")
-    assert "A hunk of a.txt" in asked(model)
-    assert "@@ -1 +1 @@\n-old\n+new <masked:token" in asked(model)
+    assert "A hunk of a.txt" in prompt(model)
+    assert "@@ -1 +1 @@\n-old\n+new <masked:token" in prompt(model)
 
 
 def test_dwim_does_not_quote_a_forbidden_file(play, model, project):
     change(project, "b.no")
     play("dwim-on-a-diff-hunk")
-    assert "A hunk of b.no" in asked(model) and "+new" not in asked(model)
+    assert "A hunk of b.no" in prompt(model) and "+new" not in prompt(model)

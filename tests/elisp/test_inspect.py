@@ -106,7 +106,7 @@ def test_a_log_is_read_from_its_end_and_can_be_paged(play):
     )
     assert end.endswith("step 5000\n") and "-5000 total_lines=5000]\nstep " in end
     assert start.startswith("[lines=2-") and "]\nstep 2\nstep 3\n" in start
-    assert len(end) < 8100 > len(start)
+    assert max(len(end), len(start)) < 8100
 
 
 def test_no_buffer_gives_away_what_read_file_would_refuse(play, home, model, project):

@@ -1,6 +1,6 @@
 import contextlib
 
-from tests.support.driven_emacs import DrivenEmacs, lisp
+from tests.support.driven_emacs import DrivenEmacs
 from tests.support.emacs import ert, needs
 from tests.support.family import cast, report, spawn
 from tests.support.model import Reply, call
@@ -48,8 +48,7 @@ def test_worktrees_and_background_commands_run_on_a_remote_host(home, model, pro
         contextlib.closing(Sshd(tmp_path / "ssh")) as sshd,
         contextlib.closing(DrivenEmacs(model, tmp_path)) as emacs,
     ):
-        place = lisp(f"{sshd.prefix}{project}/")
-        emacs(f"(magent-test-use-ssh {lisp(sshd.client_config)} {place})")
+        emacs.use_ssh(sshd, project)
         emacs('(magent-test-prompt (magent-test-chat) "root")')
     assert report(model, index=1)["status"] == "matched"
     assert report(model) == {"status": "closed", "applied": ["made"]}

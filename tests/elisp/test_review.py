@@ -54,7 +54,7 @@ def user(home, model, project, file):
         yield emacs
 
 
-def test_moving_folding_visiting_and_quitting(user):
+def test_keys_move_fold_visit_and_quit(user):
     for keys, buffer, line in [
         (OPEN, REVIEW, A),
         ("n", REVIEW, FIRST),
@@ -209,10 +209,10 @@ def test_a_childs_worktree_opens_from_its_parents_review(home, model, project, f
 
 def test_a_remote_project_is_reviewed_and_its_model_told(home, model, tmp_path, project, file):
     with (
-        contextlib.closing(Sshd(tmp_path / "ssh", None)) as sshd,
+        contextlib.closing(Sshd(tmp_path / "ssh")) as sshd,
         contextlib.closing(User(model, tmp_path)) as user,
     ):
-        user(f"(magent-test-use-ssh {lisp(sshd.client_config)} {lisp(f'{sshd.prefix}{project}/')})")
+        user.use_ssh(sshd, project)
         user.turn(write(file, TWO))
         file.write_text(changed(TWO, n20="mine"))
         user("(magent-review-session (magent-session-id (magent-test-chat))) nil")

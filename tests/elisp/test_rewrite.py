@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from magent.actions.builtin.rewrite import replacement
+from tests.support.definitions import prompt
 from tests.support.emacs import ert
 from tests.support.model import Reply
 
@@ -16,13 +17,11 @@ def play(home, model, project):
     return lambda test, **variables: ert("magent-rewrite-test", test, project, **variables)
 
 
-def asked(model):
-    return model.messages("user")[-1]["content"]
-
-
 def test_unsaved_text_is_rewritten_with_no_chat_and_undone_in_one_step(play, model):
     play("accepting-is-one-undo-step")
-    assert "Fold it" in asked(model) and "(+ 1 1)" in asked(model) and "defun one" in asked(model)
+    assert (
+        "Fold it" in prompt(model) and "(+ 1 1)" in prompt(model) and "defun one" in prompt(model)
+    )
     assert not model.requests[-1].get("tools")
 
 
@@ -39,13 +38,13 @@ def test_typing_elsewhere_is_kept(play):
 
 def test_a_change_inside_is_never_overwritten(play, model):
     play("a-change-inside-is-never-overwritten")
-    assert "'(+ 1 1)" in asked(model) and "last-attempt" not in asked(model)
+    assert "'(+ 1 1)" in prompt(model) and "last-attempt" not in prompt(model)
 
 
-def test_the_diff_and_again(play, model):
+def test_asking_again_from_the_diff_sends_the_last_attempt(play, model):
     model.will(FOLDED.replace("2", "3"))
     play("the-diff-has-the-same-keys-and-gives-its-window-back")
-    assert all(text in asked(model) for text in ("Fold it", "Not three", "  3)"))
+    assert all(text in prompt(model) for text in ("Fold it", "Not three", "  3)"))
 
 
 def test_a_reply_that_was_cut_off_cannot_be_accepted(play, model):

@@ -282,10 +282,10 @@ def test_a_task_runs_and_is_applied_on_a_remote_host(configure, model, project, 
         contextlib.closing(Sshd(tmp_path / "ssh")) as sshd,
         contextlib.closing(DrivenEmacs(model, tmp_path)) as emacs,
     ):
-        place = lisp(f"{sshd.prefix}{project}/")
-        emacs(f"""(magent-test-use-ssh {lisp(sshd.client_config)} {place})
-                  (let ((magent-project-root-function (lambda () {place}))) (magent-task "Go"))
-                  (magent-test-until (magent-board-rows "unread")) nil""")
+        emacs.use_ssh(sshd, project)
+        emacs("""(let ((magent-project-root-function (lambda () magent-test-root)))
+                   (magent-task "Go"))
+                 (magent-test-until (magent-board-rows "unread")) nil""")
         assert not (project / "made").exists()
         emacs("""(magent-task-conclude "apply" (car (magent-board-rows "unread")))
                  (magent-test-until (not (alist-get 'worktree (car (magent-board-rows)))))""")

@@ -29,7 +29,7 @@ def texts(*pieces):
         ("{a,b}", "/p/a", False),
     ],
 )
-def test_path_patterns(pattern, path, expected):
+def test_a_path_pattern_matches_by_name_or_from_the_root(pattern, path, expected):
     assert matches_path(pattern, path, "/p") == expected
 
 

@@ -42,6 +42,10 @@ class DrivenEmacs:
         assert line.startswith(b'{"value"'), (line, self._log.read()[-3000:].decode())
         return json.loads(line)["value"]
 
+    def use_ssh(self, sshd, folder):
+        """Make `folder`, on the host of `sshd`, the session's project."""
+        self(f"(magent-test-use-ssh {lisp(sshd.client_config)} {lisp(f'{sshd.prefix}{folder}/')})")
+
     def visit(self, path):
         """Make a buffer that visits `path` current, for the forms that follow."""
         self(f"(setq magent-test-buffer (find-file-noselect {lisp(path)})) nil")

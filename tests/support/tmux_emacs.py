@@ -19,13 +19,13 @@ _SETUP = f"""(progn (setq magent-program '({lisp(MAGENT)}) inhibit-startup-scree
 
 
 class TmuxEmacs:
-    def __init__(self, file, forms="nil", width=130, height=50):
+    def __init__(self, file, forms="nil"):
         needs("agent-shell")
         if not shutil.which("tmux"):
             pytest.skip("needs tmux")
         self._folder = tempfile.TemporaryDirectory()  # a socket's name must be short
         emacs = [EMACS, "-Q", "-nw", "-L", ROOT / "elisp", "--eval", _SETUP, "--eval", forms, file]
-        self._tmux("new-session", "-d", "-x", width, "-y", height, "env", "LC_ALL=C.UTF-8", *emacs)
+        self._tmux("new-session", "-d", "-x", 130, "-y", 50, "env", "LC_ALL=C.UTF-8", *emacs)
         self.see(" Magent")  # before that, C-c would be a signal
 
     def press(self, keys):

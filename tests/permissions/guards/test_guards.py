@@ -82,29 +82,6 @@ async def test_changing_what_runs_later_asks(chat, project, setup, name):
     assert not await edit_asks(chat, project / "tools/ordinary.py")
 
 
-@pytest.mark.parametrize(
-    ("granted", "covered", "not_covered"),
-    [
-        ("git diff", "git diff --stat -U5 -- a", "git diff --output=data.db"),
-        ("git log", "git log -5 --oneline", "git log --outp x"),
-        ("git show --stat", "git show -s", "git show --ext-diff"),
-        ("git commit -m a", "git commit -am b", "git commit --amend"),
-        ("pytest", "pytest -xq -k a tests", "pytest --basetemp=src"),
-        ("pytest", "pytest --tb=short", "pytest @options"),
-        ("go test", "go test -run A ./...", "go test -exec rm"),
-        ("tsc", "tsc --noEmit", "tsc --outDir src"),
-        ("wc a", "wc -l b", "wc --files0-from=list"),
-        ("mkdir a", "mkdir -p b/c", "mkdir .git/hooks/x"),
-        ("ruff format", "ruff format src", "ruff format .venv"),
-    ],
-)
-async def test_a_grant_does_no_more_than_it_says(authority, on_line, granted, covered, not_covered):
-    rules = authority()
-    rules.grants.add(*(await on_line(rules, granted)).grants)
-    assert (await on_line(rules, covered)).decision == "allow"
-    assert (await on_line(rules, not_covered)).decision == "ask"
-
-
 def test_every_listed_credential_is_found_by_its_own_name():
     for entry in CREDENTIALS:
         assert entry.removeprefix("*") in credentials_in(f"/home/u/{entry.replace('*', 'a')}")

@@ -1,4 +1,4 @@
-"""Commands that run unasked must not give a granted one a new meaning."""
+"""No option, and no command that runs unasked, may give a granted command a new meaning."""
 
 import pytest
 
@@ -47,3 +47,26 @@ async def test_what_the_line_itself_stages_is_not_shown(after_always, sh):
     sh("echo KEY=MadeUpNew >prod.env")
     lines = ("git add -A && git diff --cached", "git diff; git add -A; git diff --cached --stat")
     assert await after_always("git add -A", *lines) == ["allow", "ask", "allow"]
+
+
+@pytest.mark.parametrize(
+    ("granted", "covered", "not_covered"),
+    [
+        ("git diff", "git diff --stat -U5 -- a", "git diff --output=data.db"),
+        ("git log", "git log -5 --oneline", "git log --outp x"),
+        ("git show --stat", "git show -s", "git show --ext-diff"),
+        ("git commit -m a", "git commit -am b", "git commit --amend"),
+        ("pytest", "pytest -xq -k a tests", "pytest --basetemp=src"),
+        ("pytest", "pytest --tb=short", "pytest @options"),
+        ("go test", "go test -run A ./...", "go test -exec rm"),
+        ("tsc", "tsc --noEmit", "tsc --outDir src"),
+        ("wc a", "wc -l b", "wc --files0-from=list"),
+        ("mkdir a", "mkdir -p b/c", "mkdir .git/hooks/x"),
+        ("ruff format", "ruff format src", "ruff format .venv"),
+    ],
+)
+async def test_a_grant_does_no_more_than_it_says(authority, on_line, granted, covered, not_covered):
+    rules = authority()
+    rules.grants.add(*(await on_line(rules, granted)).grants)
+    assert (await on_line(rules, covered)).decision == "allow"
+    assert (await on_line(rules, not_covered)).decision == "ask"

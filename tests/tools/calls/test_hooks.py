@@ -1,6 +1,5 @@
 import hashlib
 
-from magent.content.events import Notice
 from tests.support.model import call
 
 
@@ -60,7 +59,7 @@ async def test_end_of_turn_failures_go_back_a_bounded_number_of_times(chat, conf
     configure("hooks.max_retries = 2\n" + hook("end_of_turn", "false"))
     assert (await chat.ask()).status == "completed"
     assert len(model.requests) == 3
-    assert "still failing" in [e.text for e in chat.events if isinstance(e, Notice)][-1]
+    assert "still failing" in chat.notices[-1]
 
 
 async def test_an_end_of_turn_hook_can_wait_for_a_turn_that_used_a_tool(chat, configure, project):

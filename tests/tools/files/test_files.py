@@ -1,13 +1,8 @@
 import os
-import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from magent.content.credentials import Masker
 from magent.content.tools import Diff
-from magent.tools.files.paging import Pager
 from tests.support.driven_emacs import revision
 
 
@@ -76,17 +71,6 @@ async def test_links_and_modes_survive(chat, project):
     assert script.read_text() == "three"
 
 
-async def test_a_huge_line_is_cut_and_can_be_paged(chat, project):
-    (project / "a.js").write_text("€" * 700_000 + "needle" + "y" * 1000)
-    first = await chat.use("read_file", path="a.js", source="disk")
-    assert len(first.text) < 22_000 and "next_start_column=64000" in first.text
-    found = await chat.use("grep", pattern="needle")
-    assert len(found.text) < 500 and "€needley" in found.text
-    column = int(re.search(r"column (\d+)", found.text)[1])
-    page = await chat.use("read_file", path="a.js", source="disk", start_column=column)
-    assert page.text.endswith("]\n1\tneedle" + "y" * 1000)
-
-
 async def test_pipes_and_devices_are_refused_or_skipped(chat, project):
     os.mkfifo(project / "pipe")
     (project / "a").write_text("text")
@@ -101,22 +85,6 @@ async def test_new_text_is_inserted_as_given(chat, project):
     (project / "a").write_text("OLD")
     await edit(chat, project / "a", "OLD", r"$$ $& \1 \& \g<0>")
     assert (project / "a").read_text() == r"$$ $& \1 \& \g<0>"
-
-
-@given(st.lists(st.text("ab€", max_size=4)), st.integers(1, 9), st.integers(1, 9), st.data())
-def test_a_page_is_the_same_however_the_bytes_arrive(lines, start, count, data):
-    text = "".join(f"{line}\n" for line in lines).encode()
-    size = data.draw(st.integers(1, len(text) + 1))
-    pager = Pager(start, 1, count, Masker(), 8_000)
-    for offset in range(0, len(text), size):
-        pager.feed(text[offset : offset + size])
-    assert pager.page().text == "\n".join(lines[start - 1 : start - 1 + count])
-    assert pager.page().total_lines == len(lines)
-
-
-async def test_a_live_buffer_needs_emacs(chat):
-    result = await chat.use("read_file", path="a", source="live-buffer")
-    assert result.error == "no_editor" and "source=disk" in result.text
 
 
 async def test_a_local_project_takes_no_tramp_name(chat):

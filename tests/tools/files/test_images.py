@@ -1,19 +1,8 @@
 import base64
-import struct
-import zlib
 
 import pytest
 
-
-def png(width, height, padding=b""):
-    """A synthetic black picture."""
-
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-
-    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
-    pixels = b"IDAT" + zlib.compress(bytes((width + 1) * height))
-    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (header, pixels, b"IEND"))) + padding
+from tests.support.documents import png
 
 
 async def test_an_image_is_known_by_its_content(chat, project):

@@ -47,7 +47,7 @@ def other(path, old="one"):
         (b"] [a\nb] c]\n", {"old_text": "[", "through": "]"}, "X", b"] X c]\n"),
     ],
 )
-def test_each_kind_of_place(before, place, text, after):
+def test_each_kind_of_place_puts_the_text_where_it_says(before, place, text, after):
     assert replaced(before, locate(before, [Edit(new_text=text, **place)], False)) == after
 
 

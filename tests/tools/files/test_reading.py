@@ -1,10 +1,13 @@
-import io
 import json
+import re
 
-import pypdf
 import pytest
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+from hypothesis import given
+from hypothesis import strategies as st
 
+from magent.content.credentials import Masker
+from magent.tools.files.paging import Pager
+from tests.support.documents import pdf_saying
 from tests.support.driven_emacs import revision
 
 SOURCE = "import a\n\ndef first():\n    return 1\n\ndef second():\n    return 2\n"
@@ -50,23 +53,10 @@ async def test_a_notebook_is_read_without_its_outputs(chat, project, indent):
 
 
 async def test_a_pdf_is_read_as_text(chat, project):
-    writer, content, data = pypdf.PdfWriter(), DecodedStreamObject(), io.BytesIO()
-    page = writer.add_blank_page(200, 200)
-    content.set_data(b"BT /F1 12 Tf 10 10 Td (Hello there) Tj ET")
-    page.replace_contents(content)
-    page[NameObject("/Resources")] = DictionaryObject(
-        {NameObject("/Font"): DictionaryObject({NameObject("/F1"): _helvetica()})}
-    )
-    writer.write(data)
-    (project / "a.pdf").write_bytes(data.getvalue())
+    (project / "a.pdf").write_bytes(pdf_saying("Hello there"))
     assert (await read(chat, "a.pdf")).text.endswith("1\t[Page 1]\n2\tHello there")
     (project / "a.pdf").write_bytes(b"%PDF-1.4 cut short")
     assert (await read(chat, "a.pdf")).error == "unreadable"
-
-
-def _helvetica():
-    names = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
-    return DictionaryObject({NameObject(key): NameObject(value) for key, value in names.items()})
 
 
 async def test_a_command_gives_the_revisions_of_what_it_only_printed(chat, project):
@@ -75,3 +65,30 @@ async def test_a_command_gives_the_revisions_of_what_it_only_printed(chat, proje
         (project / name).write_text(SOURCE)
     result = await chat.use("bash", command="cd src; sed -n 1p a.py .env; sed -i 1d b.py")
     assert result.text == f"import a\n\n[src/a.py revision={revision(project / 'src/a.py')[:8]}]"
+
+
+async def test_a_huge_line_is_cut_and_can_be_paged(chat, project):
+    (project / "a.js").write_text("€" * 700_000 + "needle" + "y" * 1000)
+    first = await chat.use("read_file", path="a.js", source="disk")
+    assert len(first.text) < 22_000 and "next_start_column=64000" in first.text
+    found = await chat.use("grep", pattern="needle")
+    assert len(found.text) < 500 and "€needley" in found.text
+    column = int(re.search(r"column (\d+)", found.text)[1])
+    page = await chat.use("read_file", path="a.js", source="disk", start_column=column)
+    assert page.text.endswith("]\n1\tneedle" + "y" * 1000)
+
+
+@given(st.lists(st.text("ab€", max_size=4)), st.integers(1, 9), st.integers(1, 9), st.data())
+def test_a_page_is_the_same_however_the_bytes_arrive(lines, start, count, data):
+    text = "".join(f"{line}\n" for line in lines).encode()
+    size = data.draw(st.integers(1, len(text) + 1))
+    pager = Pager(start, 1, count, Masker(), 8_000)
+    for offset in range(0, len(text), size):
+        pager.feed(text[offset : offset + size])
+    assert pager.page().text == "\n".join(lines[start - 1 : start - 1 + count])
+    assert pager.page().total_lines == len(lines)
+
+
+async def test_a_live_buffer_needs_emacs(chat):
+    result = await chat.use("read_file", path="a", source="live-buffer")
+    assert result.error == "no_editor" and "source=disk" in result.text

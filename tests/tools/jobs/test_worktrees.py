@@ -204,7 +204,7 @@ async def test_no_untracked_file_enters_the_repository(chat, model, project):
     assert "+five" in report(model)["jobs"][0]["diff"] and sh(project, everything) == before
 
 
-async def test_a_worktree_that_the_first_release_kept_still_applies(chat, model, project):
+async def test_a_worktree_whose_base_is_a_ref_in_the_repository_applies(chat, model, project):
     cast(model, root=[spawn("a", worktree=True), WAIT, "Ok.", apply(1)])
     await chat.ask("root")
     (child,) = chat.runtime.store.children(chat.session.id)

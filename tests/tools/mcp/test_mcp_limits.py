@@ -4,7 +4,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from magent.content.events import Notice
 from tests.support.definitions import tools
 
 SCHEMAS = {"flood": {}, "wordy": {"description": "x" * 60_000}}
@@ -59,4 +58,4 @@ async def test_a_huge_reply_is_refused_and_the_next_call_works(chat):
 async def test_a_huge_schema_costs_only_its_tool(chat, model):
     await chat.ask()
     assert {name for name in tools(model) if name.startswith("mcp__")} == {"mcp__web__flood"}
-    assert any(isinstance(e, Notice) and "mcp__web__wordy" in e.text for e in chat.events)
+    assert any("mcp__web__wordy" in notice for notice in chat.notices)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from mcp import types
 
 from magent.tools.mcp.translation import to_result, to_spec, tool_name
-from tests.tools.files.test_images import png
+from tests.support.documents import png
 
 NAMES = st.text("a_ .é", max_size=4) | st.text(min_size=60, max_size=70)
 

@@ -10,6 +10,7 @@ from magent.content.titles import in_words
 from magent.tools.catalog import catalog
 from tests.support.acp import MAGENT
 from tests.support.chat import Chat
+from tests.support.definitions import tools
 from tests.support.model import call
 
 COLOUR = {"question": "Colour?", "choices": ["Red", "Blue"]}
@@ -29,10 +30,6 @@ async def user(runtime, model, project):
     return Respondent(runtime, model, project)
 
 
-def offered(model):
-    return "ask_user" in [tool["function"]["name"] for tool in model.requests[-1]["tools"]]
-
-
 def test_its_schema_is_small():
     spec = catalog()["ask_user"].spec
     assert len(json.dumps([spec.name, spec.description, spec.parameters])) < 500
@@ -40,9 +37,9 @@ def test_its_schema_is_small():
 
 async def test_it_is_offered_only_where_someone_can_answer(user, client, model, project):
     await user.ask()
-    assert offered(model)
+    assert "ask_user" in tools(model)
     await client.prompt(await client.new_session(project), "Go.")
-    assert not offered(model)
+    assert "ask_user" not in tools(model)
 
 
 async def test_a_childs_question_comes_under_its_name(user, model):
@@ -75,7 +72,7 @@ def test_a_terminal_answers_by_number_or_in_words(home, model, project):
     assert b"2. Blue" in os.read(ours, 10_000)
     assert model.results() == ["Q: Colour?\nA: Blue\nQ: Colour?\nA: Green"]
     subprocess.run([MAGENT, "run", "Go."], cwd=project, stdin=subprocess.DEVNULL, timeout=60)
-    assert not offered(model)
+    assert "ask_user" not in tools(model)
 
 
 async def test_the_calls_line_in_the_chat_shows_the_question(user):

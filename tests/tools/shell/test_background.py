@@ -15,11 +15,6 @@ async def waited(chat, **arguments):
     return result["status"], *result["jobs"]
 
 
-async def test_a_command_can_set_its_own_timeout(chat):
-    result = await chat.use("bash", command="sleep 600", timeout=0.05)
-    assert result.error == "timeout" and "0.05 s" in result.text
-
-
 async def test_a_background_command_is_started_read_and_stopped(chat, project):
     command = (
         r"printf 'rea'; sleep 0.05; printf '\033[1mdy\n'; until [ -e go ]; do sleep 0.01; done;"

@@ -1,10 +1,8 @@
 import os
 import signal
-import sys
 
 import pytest
 
-from magent.workspace.processes.environment import own_environment
 from tests.support.model import call
 from tests.support.waiting import is_dead, pid_in, until
 
@@ -70,8 +68,17 @@ async def test_commands_get_the_users_environment_without_keys(chat):
     assert text == "FROM_THE_USER=yes\n"
 
 
-def test_magents_own_virtual_environment_is_left_out(monkeypatch):
-    monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
-    monkeypatch.setenv("PATH", f"{sys.prefix}/bin:/usr/bin")
-    environment = own_environment()
-    assert environment["PATH"] == "/usr/bin" and "VIRTUAL_ENV" not in environment
+async def test_a_command_can_set_its_own_timeout(chat):
+    result = await chat.use("bash", command="sleep 600", timeout=0.05)
+    assert result.error == "timeout" and "0.05 s" in result.text
+
+
+async def test_only_the_lines_of_a_test_runs_progress_that_tell_something_are_kept(chat):
+    lines = r".... [  9%%]\n.F.. [ 50%%]\n..s. [ 75%%]\n.... [100%%]\n"
+    result = await chat.use("bash", command=f"printf '{lines}'")
+    assert result.text == ".F.. [ 50%]\n.... [100%]\n"
+
+
+async def test_a_projects_own_tests_of_colour_are_not_told_to_go_without(chat):
+    chat.runtime.environment.pop("NO_COLOR", None)
+    assert (await chat.use("bash", command="echo ${NO_COLOR-unset}")).text == "unset\n"

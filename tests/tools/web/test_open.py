@@ -1,17 +1,15 @@
 import gzip
-import io
 import re
 import ssl
 import subprocess
 
 import psutil
-import pypdf
 import pytest
-from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from magent.config.errors import MagentError
 from magent.editor.origin import Origin
 from magent.tools.web.snapshots import StoredPage, StoredPages
+from tests.support.documents import pdf_saying
 from tests.support.model import call
 from tests.support.site import Page, Site
 from tests.support.waiting import is_dead, until
@@ -29,20 +27,6 @@ def at(site, path="/", host="docs.test"):
 
 def page_id(result):
     return re.search(r"page-\w+", result.text)[0]
-
-
-def pdf_saying(text):
-    def names(**fields):
-        return DictionaryObject({NameObject(f"/{k}"): v for k, v in fields.items()})
-
-    writer, buffer = pypdf.PdfWriter(), io.BytesIO()
-    page, content = writer.add_blank_page(200, 200), ContentStream(None, None)
-    font = names(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
-    page[NameObject("/Resources")] = names(Font=names(F1=font))
-    content.set_data(f"BT /F1 12 Tf 20 100 Td ({text}) Tj ET".encode())
-    page.replace_contents(content)
-    writer.write(buffer)
-    return buffer.getvalue()
 
 
 async def test_html_becomes_text_with_its_title_links_and_code(chat, site):

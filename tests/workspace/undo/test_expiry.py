@@ -11,10 +11,9 @@ from magent.workspace.undo.checkpoints.baseline import Baseline
 from magent.workspace.undo.contents import Contents, Expired
 from magent.workspace.undo.expiry import expire
 from magent.workspace.undo.kept import KeptCopies
-from tests.runtime.changes.test_undo import run, write
 from tests.support.chat import Chat
 from tests.support.model import call
-from tests.support.review import Reviewer
+from tests.support.review import Reviewer, run, write
 
 DAY, MB = 24 * 3600, 2**20
 NOISE = random.Random(1).randbytes(MB)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -15,7 +16,7 @@ def turn(project, tmp_path):
 
     async def turn(outside, command=":"):
         await trio.run_process(outside, shell=True, cwd=project, stdout=subprocess.DEVNULL)
-        before = Baseline(str(project), tmp_path / "state", {"PATH": "/usr/bin:/bin"})
+        before = Baseline(str(project), tmp_path / "state", {"PATH": os.environ["PATH"]})
         try:
             await before.take()
             await trio.run_process(command, shell=True, cwd=project)

@@ -1,7 +1,5 @@
-# ruff: noqa: F401, F811
 import pytest
 
-from tests.elisp.test_tramp import emacs, seen, sshd
 from tests.support.emacs import needs
 from tests.support.model import call
 

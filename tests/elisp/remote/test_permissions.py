@@ -1,6 +1,3 @@
-# ruff: noqa: F401, F811
-from tests.elisp.test_tramp import emacs, seen, sshd
-
 SETTINGS = """
 permissions.bash = { "cat *" = "allow" }
 hooks.after_edit = [{ command = 'echo "$SSH_CONNECTION" > "$MAGENT_FILE.hooked"' }]
@@ -8,7 +5,7 @@ hooks.after_edit = [{ command = 'echo "$SSH_CONNECTION" > "$MAGENT_FILE.hooked"'
 TRUST = """(let ((magent-project-root-function (lambda () magent-test-root)))
              (fset 'yes-or-no-p #'always)
              (magent-trust-project))"""
-QUESTIONS = "(seq-count (lambda (message) (assq 'id message)) magent-test-messages)"
+QUESTIONS = "(magent-test-questions)"
 
 
 def test_trust_guards_and_hooks_use_the_projects_host(emacs, project):

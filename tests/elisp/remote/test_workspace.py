@@ -1,4 +1,3 @@
-import contextlib
 import os
 import shutil
 
@@ -6,45 +5,12 @@ import psutil
 import pytest
 
 from tests.support.definitions import tell_facts
-from tests.support.driven_emacs import DrivenEmacs, lisp, revision
+from tests.support.driven_emacs import lisp, revision
 from tests.support.emacs import needs
 from tests.support.model import Reply, call
-from tests.support.sshd import Sshd, can_overlay
 from tests.support.waiting import is_dead, until
 
 STUBBORN = """sh -c 'trap "" TERM HUP; echo $$ >pid; exec sleep 600' & wait"""
-
-
-def tree(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-@pytest.fixture
-def seen(tmp_path, project):
-    """The project's path on its host. Here a decoy lies there, if mount namespaces allow one."""
-    if not can_overlay():
-        yield project
-        return
-    (decoy := tmp_path / "the app").mkdir()
-    for name in ("a.txt", "AGENTS.md", "decoy.txt"):
-        (decoy / name).write_text("decoy needle\n")
-    before = tree(decoy)
-    yield decoy
-    assert tree(decoy) == before
-
-
-@pytest.fixture
-def sshd(tmp_path, project, seen):
-    overlay = (project, seen) if seen != project else None
-    with contextlib.closing(Sshd(tmp_path / "ssh", overlay)) as server:
-        yield server
-
-
-@pytest.fixture
-def emacs(home, model, tmp_path, sshd, seen):
-    with contextlib.closing(DrivenEmacs(model, tmp_path)) as running:
-        running(f"(magent-test-use-ssh {lisp(sshd.client_config)} {lisp(f'{sshd.prefix}{seen}/')})")
-        yield running
 
 
 def programs_without(tmp_path, *missing):
@@ -125,7 +91,7 @@ def test_a_remote_command_behaves_as_a_local_one(emacs, project):
     assert emacs.use("bash", command="seq 200000").endswith("199999\n200000\n")
 
 
-def test_remote_calls_overlap(emacs, model, project):
+def test_remote_calls_of_one_reply_each_get_their_result(emacs, model, project):
     (project / "a.txt").write_text("needle")
     read, grep = ("read_file", {"path": "a.txt", "source": "disk"}), ("grep", {"pattern": "needle"})
     model.will(Reply(calls=[grep, read] * 3))
@@ -206,7 +172,8 @@ def test_a_turn_without_tools_sends_no_remote_command(emacs, model, home, projec
     assert emacs("(vconcat magent-test-remote-commands)") == []
     assert "Remote rule one." in model.messages("system")[0]["content"]
     assert "Sweeps up" in model.messages("system")[0]["content"]
-    assert b"Outside." not in tree(home / "mirrors").values()
+    mirrored = [path.read_bytes() for path in home.glob("mirrors/**/*") if path.is_file()]
+    assert b"Remote rule one." in mirrored and b"Outside." not in mirrored
     assert "denied" in emacs.use("read_file", path="private", source="disk")
     assert emacs("(vconcat magent-test-remote-commands)")
 

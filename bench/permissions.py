@@ -1,15 +1,14 @@
-"""What deciding on a shell line costs, and the daemon's peak memory while one prints 1 GB."""
+"""What deciding on a shell line costs."""
 
 import argparse
-import contextlib
 import os
 import statistics
+import tempfile
 from pathlib import Path
 
-import psutil
 import trio
 
-from bench.harness import print_table, scratch, with_longest_pause
+from bench.harness import print_table, with_longest_pause
 from magent.config.paths import find_paths
 from magent.config.scope import Scope
 from magent.config.settings import Settings
@@ -23,15 +22,8 @@ from magent.permissions.verdict import Access
 from magent.tools.calls.accesses import site_of
 from magent.workspace.host import open_workspace
 from magent.workspace.processes.environment import command_environment
-from tests.support.daemon import Daemon
 from tests.support.data import ROOT
-from tests.support.model import Reply, call
 
-GIGABYTE = 2**30
-FLOODS = {
-    "text": f"head -c {GIGABYTE} /dev/zero | tr '\\0' y | fold -w 100",
-    "NUL bytes, with no line break": f"head -c {GIGABYTE} /dev/zero",
-}
 LINES = (
     "cat README.md",
     "pytest -q 2>&1 | tail -15",
@@ -41,33 +33,6 @@ LINES = (
     "rg -n 'def no_such_name'",
     "grep -rn 'def no_such_name' . --include=*.py",
 )
-
-
-def script(body):
-    last = body["messages"][-1]
-    if last["role"] == "tool":
-        return Reply("Cut." if "characters left out" in last["content"] else "Whole.")
-    return call("bash", command=next(v for k, v in FLOODS.items() if k in str(last["content"])))
-
-
-async def flood(home, project, name):
-    daemon, peak = Daemon(home), 0
-
-    async def watch(process):
-        nonlocal peak
-        while True:
-            peak = max(peak, process.memory_info().rss)
-            await trio.sleep(0.01)
-
-    with contextlib.ExitStack() as stack:
-        stack.callback(daemon.kill)
-        async with daemon.connect() as client, trio.open_nursery() as nursery:
-            session = await client.new_session(project)
-            nursery.start_soon(watch, psutil.Process(daemon.process.pid))
-            ms, _ = await with_longest_pause(lambda: client.prompt(session, name))
-            nursery.cancel_scope.cancel()
-    assert client.said(session) == "Cut."
-    return name, peak / 2**20, ms
 
 
 async def decision(home, tree, text, runs):
@@ -91,13 +56,10 @@ def main():
     parser.add_argument("tree", nargs="?", type=Path, default=ROOT, help="a git project")
     parser.add_argument("--runs", type=int, default=5, help="how many to take the median of")
     arguments = parser.parse_args()
-    with scratch(script, "generate_titles = false") as (home, project):
-        tree = arguments.tree.resolve()
+    with tempfile.TemporaryDirectory() as folder:
+        home, tree = Path(folder), arguments.tree.resolve()
         rows = (trio.run(decision, home, tree, text, arguments.runs) for text in LINES)
         print_table(["Deciding on", "Decision", "ms", "Longest pause, ms"], rows)
-        print()
-        rows = (trio.run(flood, home, project, name) for name in FLOODS)
-        print_table(["1 GB of", "Peak memory, MB", "ms"], rows)
 
 
 if __name__ == "__main__":

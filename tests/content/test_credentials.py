@@ -1,6 +1,4 @@
-import base64
 import json
-import random
 import re
 import textwrap
 from pathlib import Path
@@ -8,12 +6,8 @@ from pathlib import Path
 import pytest
 
 from magent.content.credentials import SIGNS, Masker, MaskingStream
+from tests.support.credentials import BODY, KEY, KEY_LINES, TOKEN, VALUE
 
-TOKEN = "ghp_" + "MadeUp" * 6
-BODY = textwrap.wrap(base64.b64encode(random.Random(1).randbytes(200)).decode(), 64)
-KEY_LINES = ["-----BEGIN RSA PRIVATE " + "KEY-----", *BODY, "-----END RSA PRIVATE " + "KEY-----"]
-KEY = "\n".join(KEY_LINES) + "\n"
-VALUE = "m4deUp9v4lu3xYz1"
 MASKER = Masker(
     {"SERVICE_TOKEN": VALUE, "SECRET_NAME": "my-app-secret-v2", "AUTH_SOCK": "/run/a1b2"}
 )

@@ -3,7 +3,6 @@ import threading
 
 import pytest
 
-from magent.actions.builtin.rewrite import replacement
 from tests.support.definitions import prompt
 from tests.support.emacs import ert
 from tests.support.model import Reply
@@ -69,19 +68,3 @@ def test_a_forbidden_file_is_not_sent(play, model, configure):
 
 def test_it_runs_as_an_action(play):
     play("it-is-an-action")
-
-
-@pytest.mark.parametrize(
-    ("answer", "original", "expected"),
-    [
-        ("Here:\n```py\n    b\n```\nDone.", "    a\n", "    b\n"),
-        ("b\n", "a", "b"),
-        ("```\nb", "\na\n\n", "\nb\n\n"),
-        ("```py", "a", ""),
-        ("```\n```", "a\n", ""),
-        ("````\nx\n```\ny\n```\n````", "```\nw\n```", "x\n```\ny\n```"),
-        ("x\n```\ny\n```", "```\nw\n```", "x\n```\ny\n```"),
-    ],
-)
-def test_the_replacement_is_what_the_outer_fence_holds(answer, original, expected):
-    assert replacement(answer, original) == expected

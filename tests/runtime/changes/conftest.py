@@ -1,6 +1,6 @@
 import pytest
 
-from tests.runtime.changes.helpers import git
+from tests.support.git import git
 from tests.support.review import TEXT, Reviewer
 
 

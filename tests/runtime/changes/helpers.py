@@ -2,18 +2,12 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
 
 from tests.support.review import changed
 
 WAIT = "touch .git/waiting; until [ -e .git/go ]; do sleep 0.02; done"
 TWO = changed(n5="five", n30="thirty")
-
-
-def git(project, *arguments):
-    identity = ["-c", "user.name=t", "-c", "user.email=t@example.org"]
-    return subprocess.check_output(["git", *identity, *arguments], cwd=project)
 
 
 def kept_files(said):

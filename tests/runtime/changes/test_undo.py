@@ -3,8 +3,9 @@ import os
 import pytest
 
 from magent.ledger.saves import SaveLog
-from tests.runtime.changes.helpers import WAIT, git, kept_files
+from tests.runtime.changes.helpers import WAIT, kept_files
 from tests.support.chat import Chat
+from tests.support.git import git
 from tests.support.model import call
 from tests.support.review import run, write
 from tests.support.waiting import until

@@ -1,20 +1,15 @@
 import datetime
-import subprocess
 
 import pytest
 
 from tests.support.definitions import tell_facts, write
+from tests.support.git import git
 
 
 @pytest.fixture
 def project(project, home):
     tell_facts(home)
     return project
-
-
-def git(project, *arguments):
-    identity = ["-c", "user.name=x", "-c", "user.email=x@example.com"]
-    subprocess.run(["git", *identity, *arguments], cwd=project, check=True, capture_output=True)
 
 
 def commit(project, *names):

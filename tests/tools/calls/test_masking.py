@@ -3,7 +3,7 @@ import re
 import pytest
 
 from magent.workspace.revisions import revision_of
-from tests.content.test_credentials import BODY, KEY, TOKEN, VALUE
+from tests.support.credentials import BODY, KEY, TOKEN, VALUE
 from tests.support.model import call
 
 SETTINGS = f'url = "postgres://app:MadeUpWord@db/app"\ntoken = "{TOKEN}"\nkey = """\n{KEY}"""\n'

@@ -12,8 +12,8 @@ from magent.tools.kit import spill
 from magent.tools.kit.jobs import RunningJob
 from magent.tools.kit.output import LiveOutput, capped
 from magent.tools.shell.tools import MAX_OUTPUT
-from tests.content.test_credentials import BODY, KEY, TOKEN
 from tests.support.chat import Chat
+from tests.support.credentials import BODY, KEY, TOKEN
 
 
 def id_in(text):

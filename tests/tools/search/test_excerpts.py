@@ -1,6 +1,6 @@
 import pytest
 
-from tests.content.test_credentials import BODY, KEY
+from tests.support.credentials import BODY, KEY
 from tests.support.driven_emacs import revision
 
 BIG = "def big():\n" + "    step()\n" * 50 + "    helper()\n" + "    step()\n" * 50

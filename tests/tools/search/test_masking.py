@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.content.test_credentials import BODY, KEY, TOKEN, VALUE
+from tests.support.credentials import BODY, KEY, TOKEN, VALUE
 
 SETTINGS = f"""url = "postgres://app:MadeUpWord@db/app"
 token = "{TOKEN}"

@@ -32,6 +32,7 @@ MESSAGE-ID is that of this turn's latest message, if it has one.")
 (defun magent-chat-display-set-up ()
   "Adjust how the current chat is drawn."
   (setq-local comint-scroll-to-bottom-on-input 'this) ; typing over old text goes to the prompt
+  (setq-local scroll-conservatively (max scroll-conservatively 100)) ; so the window stays full
   (setq magent-chat-display--labelled (point-min-marker))
   (add-hook 'comint-input-filter-functions #'magent-gradually-defer-gc nil t)
   ;; These are agent-shell's own business.  Advice on one that has gone does nothing.
@@ -131,14 +132,14 @@ Agent-shell searches all that it can see for each call, which slows a long chat.
 
 (defun magent-chat-display--narrowed (start draw)
   "Call DRAW with the chat narrowed to what follows START.
-Agent-shell sets a window's start, which narrowing would pull down to START."
+Keep each window's start, which drawing while narrowed would move."
   (let ((tops (mapcar (lambda (window) (cons window (window-start window)))
                       (get-buffer-window-list nil 'no-minibuffer t))))
     (save-restriction
       (narrow-to-region start (point-max))
       (funcall draw))
     (pcase-dolist (`(,window . ,top) tops)
-      (when (and (< top start) (eq (window-buffer window) (current-buffer)))
+      (when (eq (window-buffer window) (current-buffer))
         (set-window-start window top 'noforce)))))
 
 (defun magent-chat-display-begin-run (&optional message-id)
@@ -169,7 +170,9 @@ Return where the last one began, since agent-shell is yet to fold it."
                (magent-chat-display--end-group))
              (push .toolCallId (cddr magent-chat-display--run))
              start)
-            ((member .toolCallId ids) start)))))
+            ((member .toolCallId ids) start)
+            ;; An earlier call opens its group again, and the next update may fold that.
+            (.toolCallId (set-marker start (point-min)) nil)))))
 
 (defun magent-chat-display-fill-windows ()
   "Scroll each window that is at the end of the current chat, so that it is full.

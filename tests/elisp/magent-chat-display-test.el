@@ -59,6 +59,7 @@
     (write-region "" nil "go-on")
     (magent-test-until (not (magent-agent-shell-processing-p)))
     (should (equal (buffer-name (window-buffer)) "a.txt"))
+    (with-current-buffer (window-buffer chat) (should (= 100 (how-many "A line" 1 (point-max)))))
     (magent-test-press "C-x o n o")
     (should (string-suffix-p "Magent> no" (buffer-string)))
     (magent-test-press "M-< w")
@@ -92,6 +93,13 @@
     (re-search-forward (format "p%d\\.py" number))
     (should (invisible-p (match-beginning 0))))
   (should (= 3 (map-elt agent-shell--state :activity-group-count))))
+
+(ert-deftest every-remark-is-drawn ()
+  (magent-test-shell-open)
+  (magent-test-submit "Go.")
+  (magent-test-shell-see "Done.")
+  (dolist (round '(1 3 5 7))
+    (should (magent-test-shows (format "Remark %d." round)))))
 
 (ert-deftest a-long-request-is-read-in-a-buffer ()
   (magent-test-shell-open)

@@ -8,6 +8,19 @@
 (defvar agent-shell-confirm-interrupt nil)
 (defvar agent-shell-session-strategy 'new)
 
+(defvar magent-test-shell--failure nil "An error in drawing, which a user would only find logged.")
+
+(define-advice magent-chat-display-update (:around (draw &rest arguments) magent-test)
+  (condition-case failure (apply draw arguments)
+    (error (setq magent-test-shell--failure failure))))
+
+(add-hook 'kill-emacs-hook
+          (lambda ()
+            (when (and noninteractive magent-test-shell--failure)
+              (message "Drawing the chat failed: %S" magent-test-shell--failure)
+              (let (kill-emacs-hook) (kill-emacs 1))))
+          90)
+
 (defun magent-test-shell-open ()
   "Run `magent-start', and make its shell current once it is ready."
   (magent-start)

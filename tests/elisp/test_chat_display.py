@@ -1,3 +1,4 @@
+import random
 import subprocess
 
 import pytest
@@ -61,6 +62,18 @@ def test_many_calls_come_in_folded_groups(play, model):
     calls = [("glob", {"pattern": f"p{number}.py"}) for number in range(120)]
     model.will(Reply(calls=calls[:40]), Reply(calls=calls[40:]), "Done.")
     play("many-calls-come-in-folded-groups")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_remark_is_drawn_however_calls_and_thoughts_are_mixed(play, model, seed):
+    chance = random.Random(seed)
+    slow = ("bash", {"command": "echo one; sleep 0.2; echo two"})
+    for round_ in range(8):
+        looks = [("glob", {"pattern": f"{round_}-{n}"}) for n in range(chance.choice([1, 2, 55]))]
+        remark = f"Remark {round_}." if round_ % 2 else ""
+        calls = [slow] * chance.randrange(2) + looks
+        model.will(Reply(remark, calls, chance.choice(["", "Hm."])))
+    play("every-remark-is-drawn")
 
 
 def test_a_long_request_is_read_in_a_buffer(play, project):

@@ -24,9 +24,10 @@ def note_ending(thread: Thread, link: Link, outcome: Outcome) -> None:
 
     Only Emacs says what its user has seen. Any other client is taken to show what it is sent.
     """
-    if thread.header.kind != "chat" or outcome.status not in ("completed", "failed"):
+    if thread.header.kind != "chat" or outcome.status == "dropped":
         return
-    if link.client and not link.editor and not isinstance(link.client, BlindClient):
+    is_shown = link.client and not link.editor and not isinstance(link.client, BlindClient)
+    if is_shown or outcome.status == "interrupted":  # or an earlier answer would be news again
         mark_read(thread, save=False)
     else:
         unread = Unread(outcome.status == "failed", one_line(outcome.text, 200))

@@ -114,3 +114,17 @@ async def test_another_processs_turn_is_working_until_that_process_dies(home, mo
             run.kill()
     assert "idle     Think" in magent("sessions", cwd=project).stdout
     assert magent("status", "--quiet").returncode == 1
+
+
+async def test_an_interrupted_turn_does_not_bring_back_the_answer_before_it(daemon, model, project):
+    async with daemon.connect() as client:
+        board, id = await watch(client), await client.new_session(project)
+        await client.prompt(id, "Hello")
+        await client.call("session/close", sessionId=id)
+        model.will("Here it is.", Reply(hang=True))
+        await client.call("_magent/board/tell", sessionId=id, text="More")
+        await board.until(id, state="unread")
+        await client.call("_magent/board/tell", sessionId=id, text="Again")
+        await until(lambda: len(model.requests) == 3)
+        await client.call("_magent/board/interrupt", sessionId=id)
+        await board.until(id, state="idle")

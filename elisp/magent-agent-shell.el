@@ -173,7 +173,7 @@ Call ON-SUCCESS or ON-FAILURE in BUFFER."
                 (when (and function (buffer-live-p target))
                   (magent-chat-display-following
                    target (lambda () (with-current-buffer target (apply function arguments))))
-                  (when (and (member (map-elt request :method) '("session/prompt" "session/load"))
+                  (when (and (equal (map-elt request :method) "session/prompt")
                              (buffer-live-p target))
                     (with-current-buffer target (magent-chat-display-fill-windows)))))))
     (let* ((method (map-elt request :method))

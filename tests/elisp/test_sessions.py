@@ -205,6 +205,17 @@ def test_stored_sessions_are_searched_renamed_forked_linked_and_deleted(open_ema
     assert magent("sessions", cwd=project).stdout.count("Second question") == 2
 
 
+def test_the_other_rows_stay_in_sight_when_the_first_is_read(open_emacs, model, tmp_path):
+    emacs = open_emacs(repository(tmp_path / "shop") / "notes.txt")
+    for prompt in ("Greet them", "Stamp it"):
+        hand_over(emacs, prompt)
+        emacs.see(f"{prompt}.* finished")
+    emacs.press("C-c m l C-x 1")
+    emacs.see_at_cursor("^unread")
+    emacs.press("Enter")
+    emacs.see(r"^unread .*\n^idle ")
+
+
 def test_looking_for_what_waits_starts_no_daemon(open_emacs, home, project):
     emacs = open_emacs(project)
     emacs.press("C-c m w")

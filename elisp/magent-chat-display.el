@@ -32,7 +32,7 @@ MESSAGE-ID is that of this turn's latest message, if it has one.")
 (defun magent-chat-display-set-up ()
   "Adjust how the current chat is drawn."
   (setq-local comint-scroll-to-bottom-on-input 'this) ; typing over old text goes to the prompt
-  (setq-local scroll-conservatively (max scroll-conservatively 100)) ; so the window stays full
+  (setq-local scroll-conservatively (max scroll-conservatively 12)) ; keeps the window full
   (setq magent-chat-display--labelled (point-min-marker))
   (add-hook 'comint-input-filter-functions #'magent-gradually-defer-gc nil t)
   ;; These are agent-shell's own business.  Advice on one that has gone does nothing.

@@ -9,6 +9,12 @@ def fenced(text: str, language: str = "") -> str:
     return "\n".join((fence + language, text.removesuffix("\n"), fence))
 
 
+def fenced_parts(text: str, size: int, language: str = "") -> list[str]:
+    """Code blocks of about `size` characters, cut between lines where that is possible."""
+    parts = re.findall(rf".{{1,{size}}}(?:\n|\Z)|.{{{size}}}", text, re.S)
+    return [fenced(part, language) for part in parts]
+
+
 def fence_for(text: str, shortest: int = 3) -> str:
     return "`" * max(shortest, 1 + max(map(len, re.findall("`+", text)), default=0))
 

@@ -1,13 +1,12 @@
 """Session events as ACP updates. No I/O."""
 
-import re
 from typing import Any
 
 from magent.acp.blocks import text_block
 from magent.acp.view import permission_options
 from magent.content.blocks import for_transcript
 from magent.content.events import Approval, ContextMeasured, PlanChanged
-from magent.content.markdown import fenced
+from magent.content.markdown import fenced, fenced_parts
 from magent.content.messages import UserMessage
 from magent.content.text import shorten, unambiguous
 from magent.content.tools import Diff
@@ -17,7 +16,7 @@ Json = dict[str, Any]
 
 SHOWN_INPUT = 20_000  # Emacs takes quadratic time to receive a message
 # agent-shell makes a regular expression of each text in a question, and Emacs refuses one of 32 KB.
-_PART = re.compile(r".{1,7000}(?:\n|\Z)|.{7000}", re.S)
+_PART = 7_000
 
 
 def chunk(kind: str, text: str, message_id: str) -> Json:
@@ -62,7 +61,7 @@ def permission_request(approval: Approval, call: Json) -> Json:
 
 def _in_parts(detail: str) -> list[str]:
     """They are numbered, or agent-shell would leave out one that repeats another."""
-    parts = [fenced(part) for part in _PART.findall(detail)]
+    parts = fenced_parts(detail, _PART)
     if len(parts) == 1:
         return parts
     return [f"Part {number} of {len(parts)}\n\n{part}" for number, part in enumerate(parts, 1)]

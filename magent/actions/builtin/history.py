@@ -3,7 +3,7 @@
 from magent.actions.action import Action
 from magent.actions.invocation import Invocation
 from magent.config.errors import MagentError
-from magent.content.markdown import fenced
+from magent.content.markdown import fenced_parts
 from magent.content.text import printable, shorten
 from magent.definitions.agents.roster import find_agent
 from magent.ledger.export import export_stored
@@ -12,6 +12,7 @@ from magent.runtime.mail.questions import AskModelOnce, Describe, GetChanges
 from magent.runtime.mail.requests import Redo, Undo
 
 _SHOWN_DIFF = 60_000
+_BLOCK = 15_000  # Emacs takes no key while it colours one
 
 
 async def show_diff(invocation: Invocation) -> str:
@@ -23,9 +24,8 @@ async def show_diff(invocation: Invocation) -> str:
         notes.append("M-x magent-review-changes shows the whole diff.")
     patch = invocation.venue.masker().text(patch)  # the answer is stored
     shown = printable(shorten(patch, _SHOWN_DIFF).replace("\r\n", "\n"))
-    return "\n".join(
-        [fenced(shown, "diff") if patch else "No changes.", *(f"- {n}" for n in notes)]
-    )
+    blocks = fenced_parts(shown, _BLOCK, "diff") or ["No changes."]
+    return "\n".join([*blocks, *(f"- {note}" for note in notes)])
 
 
 async def undo_turn(invocation: Invocation) -> None:

@@ -26,7 +26,7 @@ from magent.runtime.mail.questions import DescribeChangedFiles, IsOwnedBy, ListM
 
 _ASK = "session/request_permission"
 _REJECT_ECHO_SECONDS = 1
-_MAX_CHUNK = 8_000  # Emacs takes no key while it draws one
+_MAX_CHUNK = 2_000  # Emacs takes no key while it draws one
 _TEXT, _THOUGHT = "agent_message_chunk", "agent_thought_chunk"
 _OUTPUT, _DRAFT, _RUNNING = "tool_output", "call_draft", "call_running"
 

@@ -66,7 +66,7 @@ class Clearer:
         is_thinking = rounds and self._request.model.facts.binds_thinking
         if window and size > window * _CROWDED:
             batch = _to_make_room(view, size, window)
-        elif size > _SMALLEST_BATCH and not is_thinking and not rounds % _ROUNDS_BETWEEN_LOOKS:
+        elif not is_thinking and not rounds % _ROUNDS_BETWEEN_LOOKS:
             batch = _to_save_money(view)
         else:
             return

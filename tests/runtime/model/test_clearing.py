@@ -58,6 +58,15 @@ async def test_old_results_go_in_rare_batches_and_stay_gone(chat, model, configu
     assert model.messages()[:20] == before[:20]
 
 
+async def test_old_results_go_even_if_the_server_counts_too_few_tokens(chat, model):
+    replies = [read(n) for n in range(60)]
+    for reply in replies:
+        reply.usage = {"prompt_tokens": 10, "completion_tokens": 5}
+    model.will(*replies)
+    await chat.ask("Read them all.")
+    assert CLEARED in model.results()[0]
+
+
 async def test_a_filling_window_is_cleared_and_not_compacted(chat, model, configure):
     (await use_window(chat, configure, 20_000)).extend(map(read, range(30)))
     assert (await chat.ask("Read them all.")).status == "completed"
